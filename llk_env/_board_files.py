@@ -1,0 +1,1 @@
+read_layouts=read_positions=read_board=None

@@ -1,0 +1,3 @@
+class Renderer:
+    def __init__(self,*a): pass
+    def close(self): pass

@@ -1,0 +1,1 @@
+"""The compiled engine. It trusts its input: callers validate first."""

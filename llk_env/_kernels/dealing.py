@@ -1,0 +1,140 @@
+"""Arranging tiles: uniformly with an opening move, or so that the board can be won."""
+
+import numpy as np
+
+from llk_env._checks import EMPTY, MAX_CELLS, Array
+from llk_env._kernels.board import Board, Boards, board_at, copy, pack, unpack
+from llk_env._kernels.chance import below, permute
+from llk_env._kernels.jit import Record, helper, kernel, row_at, start_of
+from llk_env._kernels.links import flood, is_flooded
+from llk_env._kernels.moves import load, map_lines, survey, take_pair
+
+OPEN, NEEDS_SHUFFLE, HOPELESS = range(3)
+
+CONSTRUCTION = np.dtype(
+    [
+        ("start", "i2", MAX_CELLS),
+        ("result", "i2", MAX_CELLS),
+        ("deck", "i2", MAX_CELLS),  # a kind for each pair
+        ("places", "i2", MAX_CELLS),
+        ("partners", "i2", MAX_CELLS),
+        ("strandings", "i8", MAX_CELLS),  # how often the tile from each cell was left over
+        ("urgency", "i8", MAX_CELLS),
+        ("work", "i8"),
+    ]
+)
+# Cells visited before a layout is given up: a count, so that all machines agree. About a second.
+_CONSTRUCTION_WORK = 200_000_000
+_FLOOD_OVERHEAD = 64
+
+
+@helper
+def shuffle_can_help(board: Board) -> bool:
+    """Whether any two occupied cells link, whatever stands on them."""
+    map_lines(board)
+    tiles = start_of(board.scratch.tiles)
+    for first in range(board.counts.tiles - 1):
+        flood(board, tiles[first])
+        for second in range(first + 1, board.counts.tiles):
+            if is_flooded(board, tiles[second]):
+                return True
+    return False
+
+
+@helper
+def scramble(board: Board, owner: Record) -> None:
+    """Permutes the tiles, uniformly among the arrangements with a legal pair.
+
+    Call it only if `shuffle_can_help`. Then, with paired tiles of at most 127 kinds, each try
+    succeeds at least once in 253, so retrying cannot spin.
+    """
+    map_lines(board)
+    while True:
+        permute(owner, board.cells, start_of(board.scratch.tiles), board.counts.tiles)
+        survey(board)
+        if board.counts.legal:
+            return
+
+
+@kernel
+def judge_openings(boards: Boards, positions: Array, verdicts: Array) -> None:
+    board = board_at(boards, 0)
+    for index in range(len(positions)):
+        load(board, row_at(positions, index))
+        if board.counts.legal:
+            verdicts[index] = OPEN
+        else:
+            verdicts[index] = NEEDS_SHUFFLE if shuffle_can_help(board) else HOPELESS
+
+
+@helper
+def _pick_linked_pair(board: Board, owner: Record, plan: Record) -> int:
+    """The most urgent tile that links to any other, with a random such partner; or -1."""
+    tiles, count = start_of(board.scratch.tiles), board.counts.tiles
+    for tried in range(count - 1):
+        best = tried
+        for index in range(tried + 1, count):
+            if plan.urgency[board.cells[tiles[index]] - 1] > (
+                plan.urgency[board.cells[tiles[best]] - 1]
+            ):
+                best = index
+        tiles[tried], tiles[best] = tiles[best], tiles[tried]
+        flood(board, tiles[tried])
+        plan.work += board.grid.size + _FLOOD_OVERHEAD
+        found = 0
+        for index in range(tried + 1, count):
+            plan.partners[found] = tiles[index]
+            found += is_flooded(board, tiles[index])
+        if found:
+            return pack(tiles[tried], plan.partners[below(owner, found)])
+    return -1
+
+
+@helper
+def _try_to_clear(board: Board, owner: Record, plan: Record) -> bool:
+    """Plays the layout with blank tiles, and gives each removed pair the next kind of the deck.
+
+    A blank tile holds its starting cell + 1, so it can be traced however it falls.
+    """
+    for cell in range(board.grid.size):
+        board.cells[cell] = cell + 1 if plan.start[cell] > EMPTY else plan.start[cell]
+        plan.urgency[cell] = (plan.strandings[cell] << 20) + below(owner, 1 << 20)
+    map_lines(board)
+    for move in range(board.counts.tiles // 2):
+        pair = _pick_linked_pair(board, owner, plan)
+        if pair < 0:
+            for index in range(board.counts.tiles):
+                plan.strandings[board.cells[board.scratch.tiles[index]] - 1] += 1
+            return False
+        for cell in unpack(pair):
+            plan.result[board.cells[cell] - 1] = plan.deck[move]
+        take_pair(board.grid, board.cells, pair)
+        map_lines(board)
+        plan.work += 2 * board.grid.size
+    return True
+
+
+@kernel
+def construct(boards: Boards, owners: Array, index: int, starts: Array, plans: Array) -> bool:
+    """Arranges the deck of a random start so that it can be won. False if no way was found.
+
+    A start lists its deck pair by pair, in reading order.
+    """
+    board, owner, plan = board_at(boards, index), owners[index], plans[0]
+    size = board.grid.size
+    copy(row_at(starts, below(owner, len(starts))), start_of(plan.start), size)
+    tiles = 0
+    for cell in range(size):
+        plan.result[cell] = plan.start[cell]
+        plan.strandings[cell] = 0
+        plan.places[cell] = cell
+        if plan.start[cell] > EMPTY:
+            plan.deck[tiles // 2] = plan.start[cell]
+            tiles += 1
+    permute(owner, start_of(plan.deck), start_of(plan.places), tiles // 2)
+    plan.work = 0
+    while plan.work < _CONSTRUCTION_WORK:
+        if _try_to_clear(board, owner, plan):
+            copy(start_of(plan.result), board.cells, size)
+            return True
+    return False

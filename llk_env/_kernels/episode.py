@@ -1,0 +1,210 @@
+"""Episodes: starting, rewards, dead ends and the end, for one board or a batch."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from llk_env._checks import Array
+from llk_env._kernels.board import Board, Boards, action_of, board_at, copy, fill, pair_of
+from llk_env._kernels.chance import below
+from llk_env._kernels.dealing import scramble, shuffle_can_help
+from llk_env._kernels.jit import Pointer, Record, helper, inlined, kernel, pasted, row_at, start_of
+from llk_env._kernels.moves import is_legal, play, survey
+
+RUNNING, WON, LOST, TRUNCATED, UNDEALT = range(5)  # an episode's status
+SKIP, DEAL, BEGIN, RESUME, SHUFFLE = range(5)  # orders for `prepare`
+NEXT_STEP, SAME_STEP, DISABLED = range(3)  # autoreset modes
+HOLD = -1  # in place of an action: leave this board as it is
+
+EPISODE = np.dtype(
+    [("rng", "u8"), ("status", "i8"), ("shuffles_left", "i8"), ("illegal_count", "i8")]
+)
+SETTINGS = np.dtype(
+    [
+        ("pair_reward", "f8"),
+        ("clear_bonus", "f8"),
+        ("stuck_reward", "f8"),
+        ("illegal_reward", "f8"),
+        ("shuffles", "i8"),
+        ("max_illegal", "i8"),
+        ("illegal_terminates", "i8"),
+        ("scramble_starts", "i8"),  # whether starts are decks to shuffle or finished boards
+        ("deals_itself", "i8"),  # if not, a board due for a reset is left UNDEALT for the caller
+    ]
+)
+
+
+class Games(NamedTuple):
+    boards: Boards
+    episodes: Array
+    settings: Array
+    starts: Array  # (count, cells); a deal begins with one of them
+
+
+class Report(NamedTuple):
+    """What agents see, with a row for each board. A mask of width 0 is left out."""
+
+    observation: Array
+    action_mask: Array
+    legal_actions: Array
+    legal_count: Array
+    pairs_left: Array
+    shuffles_left: Array
+    illegal: Array
+    is_success: Array
+
+
+class Outcome(NamedTuple):
+    reward: Array
+    terminated: Array
+    truncated: Array
+
+
+@helper
+def _spend_shuffle(board: Board, episode: Record) -> None:
+    """Shuffles if that is allowed and can leave a legal pair; otherwise the game is lost."""
+    if episode.shuffles_left and shuffle_can_help(board):
+        episode.shuffles_left -= 1
+        scramble(board, episode)
+    else:
+        episode.status = LOST
+
+
+@helper
+def _begin(board: Board, episode: Record, settings: Record, scrambled: int) -> None:
+    episode.status = RUNNING
+    episode.shuffles_left = settings.shuffles
+    episode.illegal_count = 0
+    if scrambled:
+        scramble(board, episode)
+    else:
+        survey(board)
+        if not board.counts.legal:
+            _spend_shuffle(board, episode)
+
+
+@pasted
+def _deal(board: Board, episode: Record, settings: Record, starts: Array) -> None:
+    copy(row_at(starts, below(episode, len(starts))), board.cells, board.grid.size)
+    _begin(board, episode, settings, settings.scramble_starts)
+
+
+@pasted
+def _act(board: Board, episode: Record, settings: Record, action: int) -> tuple[float, bool]:
+    """Takes an action in a running episode. Returns the reward, and whether it was illegal."""
+    pair = pair_of(action, board.grid.size)
+    if not is_legal(board, pair):
+        episode.illegal_count += 1
+        if settings.illegal_terminates:
+            episode.status = LOST
+        elif episode.illegal_count >= settings.max_illegal:
+            episode.status = TRUNCATED
+        return settings.illegal_reward, True
+    play(board, pair)
+    if not board.counts.tiles:
+        episode.status = WON
+        return settings.pair_reward + settings.clear_bonus, False
+    if not board.counts.legal:
+        _spend_shuffle(board, episode)
+    return settings.pair_reward + (settings.stuck_reward if episode.status == LOST else 0.0), False
+
+
+@inlined
+def _offered(board: Board, episode: Record) -> int:
+    """How many pairs the mask shows: none once the episode is over."""
+    return board.counts.legal if episode.status == RUNNING else 0
+
+
+@inlined
+def _write_mask(board: Board, offered: int, mask: Pointer, width: int) -> None:
+    fill(mask, 0, width)
+    for index in range(offered if width else 0):
+        mask[action_of(board.legal[index], board.grid.size)] = 1
+
+
+@inlined
+def _describe(board: Board, episode: Record, illegal: bool, report: Report, index: int) -> None:
+    size, offered = board.grid.size, _offered(board, episode)
+    copy(board.cells, row_at(report.observation, index), size)
+    _write_mask(board, offered, row_at(report.action_mask, index), report.action_mask.shape[1])
+    width = report.legal_actions.shape[1]
+    actions = row_at(report.legal_actions, index)
+    fill(actions, -1, width)
+    for place in range(offered if width else 0):
+        actions[place] = action_of(board.legal[place], size)
+    report.legal_count[index] = offered
+    report.pairs_left[index] = board.counts.tiles >> 1
+    report.shuffles_left[index] = episode.shuffles_left
+    report.illegal[index] = illegal
+    report.is_success[index] = episode.status == WON
+
+
+@kernel
+def prepare(games: Games, first: int, orders: Array) -> None:
+    """Carries out an order on each board from `first`. BEGIN and RESUME use the cells as found."""
+    settings = games.settings[0]
+    for offset in range(len(orders)):
+        board, episode = board_at(games.boards, first + offset), games.episodes[first + offset]
+        if orders[offset] == DEAL:
+            _deal(board, episode, settings, games.starts)
+        elif orders[offset] == BEGIN:
+            _begin(board, episode, settings, int(0))  # noqa: RUF046, UP018 (a literal compiles anew)
+        elif orders[offset] == RESUME:
+            survey(board)
+        elif orders[offset] == SHUFFLE:
+            _spend_shuffle(board, episode)
+
+
+@kernel
+def step_single(
+    games: Games, action: int, observation: Array, mask: Array
+) -> tuple[float, bool, int, int, int]:
+    """Steps the first board. Returns reward, illegal, status, pairs left and shuffles left."""
+    board, episode = board_at(games.boards, 0), games.episodes[0]
+    reward, illegal = 0.0, False
+    if action != HOLD and episode.status == RUNNING:
+        reward, illegal = _act(board, episode, games.settings[0], action)
+    copy(board.cells, start_of(observation), board.grid.size)
+    _write_mask(board, _offered(board, episode), start_of(mask), len(mask))
+    return reward, illegal, episode.status, board.counts.tiles >> 1, episode.shuffles_left
+
+
+@kernel
+def describe(games: Games, first: int, last: int, report: Report) -> None:
+    for index in range(first, last):
+        board = board_at(games.boards, index)
+        _describe(board, games.episodes[index], np.bool_(False), report, index)  # type: ignore[arg-type]
+
+
+@kernel
+def step_batch(
+    games: Games,
+    first: int,
+    last: int,
+    actions: Array,
+    autoreset: int,
+    outcome: Outcome,
+    report: Report,
+    final: Report,
+) -> None:
+    """Steps a range of boards. `final` gets the last view of those that reset in the same step."""
+    settings = games.settings[0]
+    for index in range(first, last):
+        board, episode = board_at(games.boards, index), games.episodes[index]
+        reward, illegal = 0.0, False
+        moves = actions[index] != HOLD
+        due = moves and episode.status != RUNNING and autoreset == NEXT_STEP
+        if moves and episode.status == RUNNING:
+            reward, illegal = _act(board, episode, settings, actions[index])
+        reported = episode.status if moves and not due else RUNNING
+        outcome.reward[index] = reward
+        outcome.terminated[index] = reported == WON or reported == LOST  # noqa: PLR1714, SIM109
+        outcome.truncated[index] = reported == TRUNCATED
+        if reported != RUNNING and autoreset == SAME_STEP:
+            _describe(board, episode, illegal, final, index)
+            due, illegal = True, False
+        if due and settings.deals_itself:
+            _deal(board, episode, settings, games.starts)
+        elif due:
+            episode.status = UNDEALT
+        _describe(board, episode, illegal, report, index)
