@@ -125,7 +125,9 @@ def _cache_folder(package: Path) -> str | None:
 def _row_pointer(_typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         view = context.make_array(array)(context, builder, arguments[0])
-        offset = builder.mul(arguments[1], builder.extract_value(view.shape, 1))
+        offset = arguments[1]
+        for axis in range(1, array.ndim):
+            offset = builder.mul(offset, builder.extract_value(view.shape, axis))
         return builder.gep(view.data, [offset])
 
     return types.CPointer(array.dtype)(array, types.intp), generate
@@ -153,11 +155,11 @@ leading_zeros = _bit_count("ctlz")
 trailing_zeros = _bit_count("cttz")
 count_ones = _bit_count("ctpop")
 
-row_at: Callable[[Any, int], Pointer]  # a row of a C-ordered 2-D array
-start_of: Callable[[Any], Pointer]  # a 1-D array
+row_at: Callable[[Any, int], Pointer]  # one entry of a C-ordered stack, flattened
+start_of: Callable[[Any], Pointer]  # a C-ordered array, flattened
 if _settings.BOUNDSCHECK:
-    row_at = inlined(lambda array, index: array[index])
-    start_of = inlined(lambda array: array[:])
+    row_at = inlined(lambda array, index: array[index].reshape(-1))
+    start_of = inlined(lambda array: array[:].reshape(-1))
 else:
     row_at = intrinsic(_row_pointer)
     start_of = intrinsic(_start_pointer)

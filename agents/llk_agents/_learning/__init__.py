@@ -1,0 +1,1 @@
+"""Networks and their training. Everything here needs the `train` extra."""

@@ -1,0 +1,54 @@
+"""Learning from rewards alone, with MaskablePPO."""
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from llk_agents._learning.learner import Learner
+from llk_agents._learning.sb3_env import LianLianKanVecEnv
+from llk_agents._learning.sb3_policy import CompactRolloutBuffer, PairPolicy, StockNetwork
+from llk_agents._recipe import Recipe
+
+
+class PpoLearner(Learner):
+    def __init__(self, recipe: Recipe, seed: int) -> None:
+        super().__init__(recipe, seed)
+        self._progress = 0.0
+        ours = recipe.network == "pairs"
+        self._envs = LianLianKanVecEnv(
+            recipe.env, recipe.envs, masks="compact", **self.scaled_rewards()
+        )
+        self._model = MaskablePPO(
+            PairPolicy if ours else "MlpPolicy",
+            self._envs,
+            learning_rate=lambda _: self.learning_rate(self._progress),
+            n_steps=recipe.rollout_steps,
+            batch_size=recipe.batch_size,
+            n_epochs=recipe.epochs,
+            gamma=1.0,
+            gae_lambda=recipe.trace_decay,
+            ent_coef=recipe.entropy,
+            rollout_buffer_class=CompactRolloutBuffer if ours else None,
+            policy_kwargs={"rules": self.config.rules, "width": recipe.width} if ours else None,
+            seed=seed,
+            device=self.device,
+        )
+        self._model.set_logger(Logger(None, []))
+        policy = self._model.policy
+        self.optimizer = policy.optimizer
+        if isinstance(policy, PairPolicy):
+            self.network = policy.network
+        else:
+            self.network = StockNetwork(self.config.shape, policy)
+
+    def advance(self, progress: float) -> tuple[int, dict[str, float]]:
+        self._progress = progress
+        steps = self.recipe.envs * self.recipe.rollout_steps
+        self._model.learn(steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        figures = dict(self._model.logger.name_to_value)
+        if self._model.ep_success_buffer:
+            figures["train/clear_rate"] = float(np.mean(self._model.ep_success_buffer))
+        return steps, figures
+
+    def close(self) -> None:
+        self._envs.close()
