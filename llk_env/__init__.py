@@ -1,6 +1,6 @@
 """LianLianKan (Shisen-Sho, Onet) for reinforcement learning. Importing it registers the ids."""
 
-from llk_env._board_files import read_board
+from llk_env._files.boards import BoardFileNotice, read_board
 from llk_env._board_sets import load_boards
 from llk_env._env import LianLianKanEnv
 from llk_env._layouts import LAYOUTS
@@ -17,6 +17,7 @@ __all__ = [
     "ENV_IDS",
     "GRAVITY_MODES",
     "LAYOUTS",
+    "BoardFileNotice",
     "LianLianKanEnv",
     "LianLianKanVectorEnv",
     "Rules",

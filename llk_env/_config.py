@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from llk_env import _checks, _layouts
-from llk_env._board_files import read_layouts, read_positions
+from llk_env._files.boards import read_layouts, read_positions
 from llk_env._checks import EMPTY, MAX_COUNT, MAX_KINDS, MAX_SIDE, Array
 from llk_env._kernels import dealing
 from llk_env._registry import DEFAULT_ID, PRESETS

@@ -73,6 +73,7 @@ class LianLianKanEnv(GameHost, gym.Env[Array, Any]):
         self._host({**arguments, "render_mode": render_mode}, 1)
         self.observation_space, self.action_space = self._spaces()
         self._last_move: tuple[Array, int] | None = None
+        self._override: int | None = None
 
     def _host(self, arguments: Arguments, count: int) -> None:
         super()._host(arguments, count)
@@ -98,6 +99,8 @@ class LianLianKanEnv(GameHost, gym.Env[Array, Any]):
             action = int(action)
         if type(action) is not int or not 0 <= action < self._action_count:
             action = _checks.integer("action", action, 0, self._action_count - 1)
+        if self._override is not None:
+            action, self._override = self._override, None
         if self.render_mode is None:
             return self._advance(action)
         before = self._engine.board(0)
@@ -106,6 +109,10 @@ class LianLianKanEnv(GameHost, gym.Env[Array, Any]):
         if self.render_mode == "human":
             self.render()
         return result
+
+    def _override_next_action(self, stand_in: int) -> None:
+        """Makes the next step a HOLD or a FAULT, while it still passes through every wrapper."""
+        self._override = stand_in
 
     def _advance(self, action: int) -> tuple[Array, float, bool, bool, Info]:
         observation, mask = np.empty(self._shape, _INT8), np.empty(self._mask_width, _INT8)

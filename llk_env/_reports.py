@@ -29,11 +29,10 @@ class Reporter:
         self._action_count = engine.config.action_count
         self._masks: list[Array] = []
 
-    def blank(self, dense: bool = False) -> Report:
+    def blank(self, masks: str | None = None) -> Report:
         """Arrays for a kernel to fill. Nobody else holds any of them."""
-        count = self._engine.count
-        dense = dense or "action_mask" in self._keys
-        width = self._engine.max_pairs if "legal_actions" in self._keys else 0
+        count, masks = self._engine.count, masks or self._engine.config.masks
+        dense, width = masks != "compact", 0 if masks == "dense" else self._engine.max_pairs
         return Report(
             np.empty(self._shape, np.int8),
             self._unheld_mask() if dense else np.empty((count, 0), np.int8),
@@ -68,8 +67,8 @@ class Reporter:
             *(np.zeros(count, dtype) for dtype in (np.int64, np.int64, np.int64, bool, bool)),
         )
 
-    def current(self, dense: bool = False) -> Report:
-        report = self.blank(dense)
+    def current(self, masks: str | None = None) -> Report:
+        report = self.blank(masks)
         describe(self._engine.games, 0, self._engine.count, report)
         return report
 

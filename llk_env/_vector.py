@@ -61,7 +61,7 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         self.single_observation_space, self.single_action_space = self._spaces()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._held: Array | None = None
+        self._overrides: Array | None = None  # for the next step: HOLD, FAULT or 0 for none
         self._last_moves: tuple[Array, Array] | None = None
 
     def _host(self, arguments: Arguments, count: int) -> None:
@@ -102,7 +102,7 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         return [None if each is None else _checks.integer("seed", each, 0) for each in seed]
 
     def _fresh_view(self, chosen: Array | None = None) -> tuple[Array, Info]:
-        self._started, self._held, self._last_moves = True, None, None
+        self._started, self._overrides, self._last_moves = True, None, None
         report = self._reporter.current()
         if self.render_mode == "human":
             self.render()
@@ -113,7 +113,10 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
 
         Their actions are ignored, they are not reset, and they report no reward and no end.
         """
-        self._held = _checks.flags("hold", boards, self.num_envs)
+        self._overrides = np.where(_checks.flags("hold", boards, self.num_envs), HOLD, 0)
+
+    def _override_next_actions(self, boards: Array, stand_ins: Array) -> None:
+        self._overrides = np.where(boards, stand_ins, 0 if self._overrides is None else self._overrides)
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
         self._require_start("step")
@@ -124,7 +127,7 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         else:
             with self._engine.rolled_back_on_error():
                 result = self._advance(checked)
-        self._held = None
+        self._overrides = None
         if before is not None:
             self._last_moves = before.reshape(-1, *self._shape), checked.copy()
             if self.render_mode == "human":
@@ -136,22 +139,24 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         # Seen as unsigned, a negative action is a huge one, so one comparison covers both ends.
         unsigned = array.view(np.uint64)
         if unsigned.max() >= self._action_count:
-            wrong = (unsigned >= self._action_count) & ~self.ignores_actions()
+            wrong = (unsigned >= self._action_count) & ~self._ignores_actions()
             refuse_actions(np.asarray(actions), wrong, self._action_count)
             array = np.where(unsigned >= self._action_count, 0, array)
+        self._check_none_waits()
+        return array if self._overrides is None else np.where(self._overrides, self._overrides, array)
+
+    def _check_none_waits(self) -> None:
         if self.autoreset_mode is AutoresetMode.DISABLED:
-            waiting = self._engine.status != RUNNING
-            if (waiting := waiting if self._held is None else waiting & ~self._held).any():
+            if (waiting := (self._engine.status != RUNNING) & (self._overrides != HOLD)).any():
                 raise ValueError(
                     f"board {waiting.argmax()} has ended and autoreset is disabled; "
                     "reset it with options={'reset_mask': ...}, or hold() it"
                 )
-        return array if self._held is None else np.where(self._held, HOLD, array)
 
-    def ignores_actions(self) -> Array:
+    def _ignores_actions(self) -> Array:
         """For each board, whether the next step ignores its action: it is held, or has ended."""
-        ended: Array = self._engine.status != RUNNING
-        return ended if self._held is None else ended | self._held
+        ignores: Array = (self._engine.status != RUNNING) | (self._overrides == HOLD)
+        return ignores
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         engine, reporter, count = self._engine, self._reporter, self.num_envs
@@ -189,7 +194,12 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
     def action_masks(self) -> Array:
         """Whether each action is legal on each board: `bool`, shape (num_envs, actions)."""
         self._require_start("action_masks")
-        return self._reporter.current(dense=True).action_mask.view(np.bool_)
+        return self._reporter.current("dense").action_mask.view(np.bool_)
+
+    def legal_actions(self) -> Array:
+        """Each board's legal actions, in rising order and padded with -1."""
+        self._require_start("legal_actions")
+        return self._reporter.current("compact").legal_actions
 
     def get_state(self) -> list[State]:
         """A state for each board, as `LianLianKanEnv.get_state` gives it."""
@@ -220,7 +230,7 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         move = None
         if self._last_moves is not None:
             before, action = (part[index] for part in self._last_moves)
-            if action != HOLD and (before > 0).sum() == (self._engine.board(index) > 0).sum() + 2:
+            if action >= 0 and (before > 0).sum() == (self._engine.board(index) > 0).sum() + 2:
                 move = before, self.decode(action)
         return Scene.of(self._engine, index, move)
 

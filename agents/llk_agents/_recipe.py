@@ -10,7 +10,7 @@ from typing import Any
 from llk_env import ENV_IDS, _checks
 from llk_env._config import make_config
 from llk_env._registry import DEFAULT_ID
-from llk_env._text_files import read_text
+from llk_env._files.encoding import read_text
 
 _VERSION = 1
 _CHOICES = {

@@ -14,7 +14,7 @@ from llk_env._kernels.moves import is_legal, play, survey
 RUNNING, WON, LOST, TRUNCATED, UNDEALT = range(5)  # an episode's status
 SKIP, DEAL, BEGIN, RESUME, SHUFFLE = range(5)  # orders for `prepare`
 NEXT_STEP, SAME_STEP, DISABLED = range(3)  # autoreset modes
-HOLD = -1  # in place of an action: leave this board as it is
+HOLD, FAULT = -1, -2  # in place of an action: leave the board as it is; count an illegal pair
 
 EPISODE = np.dtype(
     [("rng", "u8"), ("status", "i8"), ("shuffles_left", "i8"), ("illegal_count", "i8")]
@@ -93,7 +93,7 @@ def _deal(board: Board, episode: Record, settings: Record, starts: Array) -> Non
 def _act(board: Board, episode: Record, settings: Record, action: int) -> tuple[float, bool]:
     """Takes an action in a running episode. Returns the reward, and whether it was illegal."""
     pair = pair_of(action, board.grid.size)
-    if not is_legal(board, pair):
+    if action == FAULT or not is_legal(board, pair):
         episode.illegal_count += 1
         if settings.illegal_terminates:
             episode.status = LOST

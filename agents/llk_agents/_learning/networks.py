@@ -3,6 +3,9 @@
 Neither sees a kind's number, only which tiles share one, and neither depends on the board's size.
 """
 
+import contextlib
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -17,6 +20,16 @@ from llk_env._checks import Array
 IMPOSSIBLE = -1e9  # the score of a padding slot; finite, so that entropies stay finite
 _STAGES = 73  # pairs left, as far as they are told apart
 _CHUNK = 384  # boards evaluated at once; more would fall out of the processor's cache
+
+
+@contextlib.contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 class _Trunk(nn.Module):
@@ -46,6 +59,12 @@ class Network(nn.Module):
     def rate(self, observations: Array, legal: Array) -> Array:
         """A rating from 0 to 1 for each legal action; the padding gets less than any of them."""
         raise NotImplementedError
+
+    def rate_alone(self, observation: Array, legal: Array) -> Array:
+        """The ratings on one board, for which more threads would only wait on each other."""
+        with torch_threads(1):
+            ratings: Array = self.rate(np.asarray(observation)[None], legal[None])[0]
+        return ratings
 
     def best_actions(self, observations: Array, legal: Array) -> Array:
         actions: Array = legal[np.arange(len(legal)), self.rate(observations, legal).argmax(axis=1)]

@@ -1,1 +1,0 @@
-read_layouts=read_positions=read_board=None

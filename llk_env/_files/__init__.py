@@ -1,0 +1,1 @@
+"""Reading boards from files as people type them and spreadsheets save them."""

@@ -1,0 +1,1 @@
+"""The wrappers that `llk_env.wrappers` publishes."""
