@@ -1,8 +1,8 @@
 """LianLianKan (Shisen-Sho, Onet) for reinforcement learning. Importing it registers the ids."""
 
-from llk_env._files.boards import BoardFileNotice, read_board
 from llk_env._board_sets import load_boards
 from llk_env._env import LianLianKanEnv
+from llk_env._files.boards import BoardFileNotice, read_board
 from llk_env._layouts import LAYOUTS
 from llk_env._moves import apply_move, legal_moves
 from llk_env._paths import find_path

@@ -55,6 +55,11 @@ class GameHost:
         return self._config.rules
 
     @property
+    def kinds(self) -> int:
+        """The highest kind that a board may hold."""
+        return self._config.kinds
+
+    @property
     def board_count(self) -> int | None:
         """How many boards `boards=` gave, or None if this environment deals its own."""
         return None if self._config.deal else len(self._config.starts)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from llk_env import _checks, _layouts
-from llk_env._files.boards import read_layouts, read_positions
 from llk_env._checks import EMPTY, MAX_COUNT, MAX_KINDS, MAX_SIDE, Array
+from llk_env._files.boards import read_layouts, read_positions
 from llk_env._kernels import dealing
 from llk_env._registry import DEFAULT_ID, PRESETS
 from llk_env._rules import Rules
@@ -102,7 +102,7 @@ def make_config(arguments: Arguments) -> Config:
     given: dict[str, Any] = {name: value for name, value in arguments.items() if value is not None}
     preset = _checks.choice("preset", given.get("preset", DEFAULT_ID), PRESETS)
     values = _DEFAULTS | PRESETS[preset] | given
-    rules = Rules(values["max_turns"], values["border"], values["gravity"])
+    rules = rules_of(preset, given)
     shuffles = _checks.integer("shuffles", values["shuffles"], 0, MAX_COUNT)
     deal = _checks.choice("deal", values["deal"], DEALS)
     for side in ("rows", "cols"):
@@ -141,6 +141,11 @@ def make_config(arguments: Arguments) -> Config:
         render_mode=given.get("render_mode"),
         arguments=given,
     )
+
+
+def rules_of(preset: str, given: dict[str, Any]) -> Rules:
+    values = _DEFAULTS | PRESETS[preset] | given
+    return Rules(values["max_turns"], values["border"], values["gravity"])
 
 
 def playable(name: str, boards: Array, kinds: int, rules: Rules, shuffles: int) -> Array:

@@ -41,6 +41,7 @@ def make_grid(rows: int, cols: int, rules: Rules) -> Array:
     row, col = np.divmod(np.arange(rows * cols), cols)
     grid["row_line"][0, : rows * cols] = row + 1
     grid["col_line"][0, : rows * cols] = col + 1
+    grid["lines"][0, : rows * cols] = (row + 1) << 16 | (col + 1)
     return grid
 
 

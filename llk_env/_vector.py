@@ -116,7 +116,9 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         self._overrides = np.where(_checks.flags("hold", boards, self.num_envs), HOLD, 0)
 
     def _override_next_actions(self, boards: Array, stand_ins: Array) -> None:
-        self._overrides = np.where(boards, stand_ins, 0 if self._overrides is None else self._overrides)
+        self._overrides = np.where(
+            boards, stand_ins, 0 if self._overrides is None else self._overrides
+        )
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
         self._require_start("step")
@@ -143,7 +145,9 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
             refuse_actions(np.asarray(actions), wrong, self._action_count)
             array = np.where(unsigned >= self._action_count, 0, array)
         self._check_none_waits()
-        return array if self._overrides is None else np.where(self._overrides, self._overrides, array)
+        return (
+            array if self._overrides is None else np.where(self._overrides, self._overrides, array)
+        )
 
     def _check_none_waits(self) -> None:
         if self.autoreset_mode is AutoresetMode.DISABLED:
@@ -223,7 +227,7 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         if self.render_mode is None:
             return None
         self._require_start("render")
-        scenes = [self._scene(index) for index in range(self.num_envs)]
+        scenes = map(self._scene, range(self.num_envs))
         return tuple(self._renderer.render(self.render_mode, scenes, self.metadata["render_fps"]))
 
     def _scene(self, index: int) -> Scene:

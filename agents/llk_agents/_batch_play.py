@@ -30,7 +30,8 @@ def cleared(policy: BatchPolicy, boards: Array, arguments: Mapping[str, Any]) ->
 
 def at_random(generator: np.random.Generator) -> BatchPolicy:
     def choose(_observations: Array, legal: Array) -> Array:
-        picks: Array = legal[np.arange(len(legal)), generator.integers((legal >= 0).sum(axis=1))]
+        counts = np.maximum((legal >= 0).sum(axis=1), 1)
+        picks: Array = legal[np.arange(len(legal)), generator.integers(counts)]
         return picks
 
     return choose

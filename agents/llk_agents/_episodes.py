@@ -22,7 +22,11 @@ class Start(NamedTuple):
         return None if self.board_index is None else {"board_index": self.board_index}
 
     def __str__(self) -> str:
-        return f"the board of seed {self.seed}" if self.options is None else f"board {self.board_index}"
+        return (
+            f"the board of seed {self.seed}"
+            if self.options is None
+            else f"board {self.board_index}"
+        )
 
 
 class Step(NamedTuple):
@@ -57,13 +61,13 @@ def play(
     env: gym.Env[Any, Any], policy: Policy, name: str, start: Start, first: tuple[Array, Any]
 ) -> Iterator[Step]:
     """Plays to the end of the episode that `env.reset` began by returning `first`."""
-    (observation, info), action_count = first, int(env.action_space.n)  # type: ignore[attr-defined]
+    observation, info = first
     number, over = 0, False
     while not over:
         number += 1
         where = f"policy {name!r} failed on {start}, step {number}"
         before = time.perf_counter()
-        action = checked_action(policy, observation, info, action_count, where)
+        action = checked_action(policy, env, observation, info, where)
         step = Step(action, time.perf_counter() - before, *env.step(action))  # type: ignore[arg-type]
         observation, info, over = step.observation, step.info, step.terminated or step.truncated
         yield step

@@ -117,7 +117,7 @@ def _import_file(path: Path) -> ModuleType:
 
 
 def checked_action(
-    policy: Policy, observation: Array, info: dict[str, Any], action_count: int, where: str
+    policy: Policy, env: gym.Env[Any, Any], observation: Array, info: dict[str, Any], where: str
 ) -> int:
     """Asks a policy for its action. `where` names the policy, the board and the step."""
     try:
@@ -125,6 +125,6 @@ def checked_action(
     except (Exception, SystemExit) as error:
         raise PolicyError(f"{where}: it raised {described(error)}") from error
     try:
-        return _checks.integer("its action", action, 0, action_count - 1)
+        return _checks.integer("its action", action, 0, int(env.action_space.n) - 1)  # type: ignore[attr-defined]
     except (TypeError, ValueError) as error:
         raise PolicyError(f"{where}: {error}") from None

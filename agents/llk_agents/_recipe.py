@@ -9,8 +9,8 @@ from typing import Any
 
 from llk_env import ENV_IDS, _checks
 from llk_env._config import make_config
-from llk_env._registry import DEFAULT_ID
 from llk_env._files.encoding import read_text
+from llk_env._registry import DEFAULT_ID
 
 _VERSION = 1
 _CHOICES = {
@@ -56,10 +56,10 @@ class Recipe:
     rollout_steps: int = 32  # steps of each board between updates
     batch_size: int = 512
     epochs: int = 1
-    learning_rate: float = 0.003  # falls in a straight line to a twentieth of this
+    learning_rate: float = 0.004  # falls in a straight line to a twentieth of this
     trace_decay: float = 0.8  # lambda, of GAE or of the teacher's returns
     entropy: float = 0.003  # ppo: the weight of the entropy bonus
-    clear_bonus: float = 0.5  # ppo: paid for a win, beside pair rewards that sum to 1
+    clear_bonus: float = 2.0  # ppo: paid for a win, beside pair rewards that sum to 1
     playouts: int = 8  # teach: random games that label a position
     playout_share: float = 0.03  # teach: the share of the budget spent on such labels
     exploration: float = 0.05  # teach: the chance of a random pair in the network's own games
@@ -146,7 +146,9 @@ def load_recipe(source: str | os.PathLike[str]) -> Recipe:
     path, shipped = Path(source), shipped_recipes()
     if not path.is_file():
         if path.stem not in shipped or path.parent not in (Path(), Path("configs")):
-            raise ValueError(f"there is no recipe {str(source)!r}; shipped are {', '.join(shipped)}")
+            raise ValueError(
+                f"there is no recipe {str(source)!r}; shipped are {', '.join(shipped)}"
+            )
         path = shipped[path.stem]
     text = read_text(path)
     try:

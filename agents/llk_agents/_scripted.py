@@ -103,4 +103,10 @@ class Solver(_Planner):
         return plan
 
 
-SCRIPTED = {"random": Random, "first": First, "greedy": Greedy, "rollout": Rollout, "solver": Solver}
+SCRIPTED = {
+    "random": Random,
+    "first": First,
+    "greedy": Greedy,
+    "rollout": Rollout,
+    "solver": Solver,
+}

@@ -13,6 +13,7 @@ from llk_agents._batch_play import cleared
 from llk_agents._lookahead import Lookahead
 from llk_agents._progress import progress_bar
 from llk_env import _board_sets, solve
+from llk_env._atomic import write_whole
 from llk_env._checks import Array
 from llk_env._config import BOARD_SETS, make_config
 from llk_env._storage import renumbered
@@ -26,13 +27,19 @@ _NO_HARD_SET = (
 )
 
 
-def build_sets(env_id: str, folder: Path, size: int = SET_SIZE, progress: bool = False) -> Path:
+def build_sets(env_id: str, size: int = SET_SIZE, progress: bool = False) -> dict[str, Any]:
     seen: set[bytes] = set()
     sets = {name: _build_set(env_id, name, size, seen, progress) for name in BOARD_SETS}
-    path = folder / f"{env_id}.json"
-    content = {"version": _board_sets.VERSION, "id": env_id, "sets": sets}
-    path.write_text(json.dumps(content, separators=(",", ":")) + "\n", encoding="utf-8")
-    return path
+    return {"version": _board_sets.VERSION, "id": env_id, "sets": sets}
+
+
+def write_sets(content: dict[str, Any], path: Path) -> None:
+    write_whole(path, (json.dumps(content, separators=(",", ":")) + "\n").encode())
+
+
+def matches_shipped(content: dict[str, Any]) -> bool:
+    path = _board_sets.FOLDER / f"{content['id']}.json"
+    return path.exists() and json.loads(path.read_bytes()) == content
 
 
 def canonical(board: Array) -> bytes:

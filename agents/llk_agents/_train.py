@@ -19,13 +19,16 @@ def train(
     """Trains in the folder `out`, which `make_policy` then takes. Returns a summary of the run."""
     if not isinstance(recipe, Recipe):
         raise TypeError(f"recipe must be a Recipe, as from load_recipe(); got {recipe!r}")
-    require_backend(recipe)
+    if recipe.backend == "rllib":
+        _extras.require("rllib", "training with RLlib")
+    _extras.require("train", "training")
     from llk_agents._learning import training
 
     return training.run(recipe, Path(out), resume, overwrite, progress)
 
 
-def require_backend(recipe: Recipe) -> None:
-    if recipe.backend == "rllib":
-        _extras.require("rllib", "training with RLlib")
+def recipe_of_run(folder: Path) -> Recipe:
     _extras.require("train", "training")
+    from llk_agents._learning.run_folder import read_recipe
+
+    return read_recipe(folder)

@@ -1,1 +1,1 @@
-"""Text and pictures of a game. Only `frames`, `faces` and their helpers import pygame."""
+"""Text and pictures of a game. pygame is imported only when a frame is drawn."""

@@ -33,6 +33,14 @@ class Labelled(NamedTuple):
     board: Array
     labels: dict[int, str]  # each kind as the file spells it
 
+    def with_small_kinds(self) -> "Labelled":
+        """Renumbered, if a kind's number is too large for an environment."""
+        if self.board.max() <= MAX_KINDS:
+            return self
+        board, tiles = renumbered(self.board), self.board > EMPTY
+        kinds = zip(board[tiles].tolist(), self.board[tiles].tolist(), strict=True)
+        return Labelled(board, {new: self.labels[old] for new, old in kinds})
+
 
 def read_board(path: FilePath, *, minus_one: str | None = None) -> Array:
     """The board in a text, CSV, JSON or .npy file of at most 1 MiB.
@@ -55,8 +63,8 @@ def read_labelled(path: FilePath, minus_one: str | None = None) -> Labelled:
 
 def read_positions(path: FilePath, minus_one: str | None = None) -> Array:
     """One board or several, as a stack whose kinds an environment can hold."""
-    stack = _stacked(path, _read(path, _MAX_STACK_BYTES, minus_one, paired=True))
-    return stack if stack.max() <= MAX_KINDS else np.stack([renumbered(each) for each in stack])
+    boards = _read(path, _MAX_STACK_BYTES, minus_one, paired=True)
+    return _stacked(path, [each.with_small_kinds() for each in boards])
 
 
 def read_layouts(path: FilePath) -> Array:

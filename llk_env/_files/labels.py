@@ -17,6 +17,7 @@ Notify = Callable[[str], None]
 
 _NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,2})?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufe0e\ufe0f\ufeff")) | {0x2212: "-"}
+_ORDERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _DOUBTFUL_BLANKS = {"-", "--", "_", "?", "nan", "none", "null", "n/a", "#n/a", "true", "false"}
 
 
@@ -28,6 +29,11 @@ class Row(NamedTuple):
 def cleaned(text: str) -> str:
     """Text with full-width forms made plain, and nothing invisible."""
     return unicodedata.normalize("NFKC", text).translate(_INVISIBLE).strip()
+
+
+def is_plain(text: str) -> bool:
+    """Whether a terminal would show the text, and not obey it."""
+    return bool(text.strip()) and not _ORDERS.search(text)
 
 
 def meaning(field: str) -> Decimal | str:
@@ -84,6 +90,8 @@ def _key(field: str, place: str, minus_one: str | None) -> int | str:
     if isinstance(value, str):
         if value.casefold() in _DOUBTFUL_BLANKS:
             raise ValueError(f"{place}: {value!r} is no kind; write 0 or . for an empty cell")
+        if not is_plain(value):
+            raise ValueError(f"{place}: {_checks.shown(value)} has a control character in it")
         return WALL if value == "#" else value
     if value == -1:
         if minus_one is None:

@@ -5,7 +5,8 @@ Cells are numbered row by row. Beside its cells a board keeps what makes links q
 - `row_bits`, `col_bits`: which places of each line are blocked. Lines and bits count from the
   ring, so cell (row, col) is bit `col + 1` of `row_bits[row + 1]`.
 - `row_reach`, `col_reach`: for each tile, the places that it sees along its row and column.
-- `pairs`: all pairs of tiles of one kind, in action order. `legal`: those that link.
+- `pairs`: all pairs of tiles of one kind, in action order; after `play`, also a few whose tiles
+  have gone and so reach nothing. `legal`: those that link.
 """
 
 import math
@@ -30,6 +31,7 @@ GRID = np.dtype(
         ("lanes", "i2", (4 * MAX_SIDE, 3)),  # start, stride, length; tiles pack towards the start
         ("row_line", "i1", MAX_CELLS),  # each cell's row + 1
         ("col_line", "i1", MAX_CELLS),
+        ("lines", "i4", MAX_CELLS),  # both, packed
     ]
 )
 COUNTS = np.dtype([("tiles", "i8"), ("pairs", "i8"), ("legal", "i8")])

@@ -74,8 +74,9 @@ def _pick_linked_pair(board: Board, owner: Record, plan: Record) -> int:
     for tried in range(count - 1):
         best = tried
         for index in range(tried + 1, count):
-            if plan.urgency[board.cells[tiles[index]] - 1] > (
-                plan.urgency[board.cells[tiles[best]] - 1]
+            if (
+                plan.urgency[board.cells[tiles[index]] - 1]
+                > (plan.urgency[board.cells[tiles[best]] - 1])
             ):
                 best = index
         tiles[tried], tiles[best] = tiles[best], tiles[tried]

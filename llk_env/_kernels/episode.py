@@ -117,7 +117,7 @@ def _offered(board: Board, episode: Record) -> int:
 
 @inlined
 def _write_mask(board: Board, offered: int, mask: Pointer, width: int) -> None:
-    fill(mask, 0, width)
+    """Sets the legal actions in a mask of zeros."""
     for index in range(offered if width else 0):
         mask[action_of(board.legal[index], board.grid.size)] = 1
 
@@ -137,6 +137,14 @@ def _describe(board: Board, episode: Record, illegal: bool, report: Report, inde
     report.shuffles_left[index] = episode.shuffles_left
     report.illegal[index] = illegal
     report.is_success[index] = episode.status == WON
+
+
+@inlined
+def _clear_masks(report: Report, first: int, last: int) -> None:
+    """All at once: cleared board by board, the stores would stall each board's step."""
+    if last > first and report.action_mask.shape[1]:
+        rows = report.action_mask[first:last]
+        fill(start_of(rows), 0, rows.size)
 
 
 @kernel
@@ -165,12 +173,14 @@ def step_single(
     if action != HOLD and episode.status == RUNNING:
         reward, illegal = _act(board, episode, games.settings[0], action)
     copy(board.cells, start_of(observation), board.grid.size)
+    fill(start_of(mask), 0, len(mask))
     _write_mask(board, _offered(board, episode), start_of(mask), len(mask))
     return reward, illegal, episode.status, board.counts.tiles >> 1, episode.shuffles_left
 
 
 @kernel
 def describe(games: Games, first: int, last: int, report: Report) -> None:
+    _clear_masks(report, first, last)
     for index in range(first, last):
         board = board_at(games.boards, index)
         _describe(board, games.episodes[index], np.bool_(False), report, index)  # type: ignore[arg-type]
@@ -189,6 +199,7 @@ def step_batch(
 ) -> None:
     """Steps a range of boards. `final` gets the last view of those that reset in the same step."""
     settings = games.settings[0]
+    _clear_masks(report, first, last)
     for index in range(first, last):
         board, episode = board_at(games.boards, index), games.episodes[index]
         reward, illegal = 0.0, False
@@ -198,7 +209,7 @@ def step_batch(
             reward, illegal = _act(board, episode, settings, actions[index])
         reported = episode.status if moves and not due else RUNNING
         outcome.reward[index] = reward
-        outcome.terminated[index] = reported == WON or reported == LOST  # noqa: PLR1714, SIM109
+        outcome.terminated[index] = reported == WON or reported == LOST
         outcome.truncated[index] = reported == TRUNCATED
         if reported != RUNNING and autoreset == SAME_STEP:
             _describe(board, episode, illegal, final, index)

@@ -143,7 +143,9 @@ def _start_pointer(_typing: Any, array: Any) -> Any:
 def _bit_count(instruction: str) -> Callable[[int], int]:
     def typer(_typing: Any, bits: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            zero_is_defined = [] if instruction == "ctpop" else [context.get_constant(types.bool, 0)]
+            zero_is_defined = (
+                [] if instruction == "ctpop" else [context.get_constant(types.bool, 0)]
+            )
             return getattr(builder, instruction)(arguments[0], *zero_is_defined)
 
         return types.int64(types.int64), generate

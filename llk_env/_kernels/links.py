@@ -1,7 +1,15 @@
 """The link rule: which pairs of cells a path joins."""
 
 from llk_env._kernels.board import LINES, Board, fill, unpack
-from llk_env._kernels.jit import Pointer, helper, inlined, pasted, leading_zeros, start_of, trailing_zeros
+from llk_env._kernels.jit import (
+    Pointer,
+    helper,
+    inlined,
+    leading_zeros,
+    pasted,
+    start_of,
+    trailing_zeros,
+)
 
 
 @inlined
@@ -49,21 +57,21 @@ def _keep_linked_in_two_turns(board: Board, pairs: Pointer, count: int, linked: 
     x A x | x
     x x x B x
     """
-    row_line, col_line = start_of(board.grid.row_line), start_of(board.grid.col_line)
+    lines, stride = start_of(board.grid.lines), max(board.grid.rows, board.grid.cols) + 1
     between_rows = start_of(board.scratch.between_rows)
     between_cols = start_of(board.scratch.between_cols)
-    _tabulate_gaps(board.row_bits, board.grid.rows, between_rows)
-    _tabulate_gaps(board.col_bits, board.grid.cols, between_cols)
+    # Of two cells in action order, the first is never the lower, but may be on either side.
+    _tabulate_gaps(board.row_bits, board.grid.rows, between_rows, stride, False)
+    _tabulate_gaps(board.col_bits, board.grid.cols, between_cols, stride, True)
     found = 0
     for first in range(0, count, 64):
         # Verdicts gather as bits, so that the loop has neither a branch nor a store to wait for.
         verdicts = 0
         for index in range(min(first + 64, count) - 1, first - 1, -1):
             a, b = unpack(pairs[index])
-            open_rows = between_cols[col_line[a] * LINES + col_line[b]]
-            open_cols = between_rows[row_line[a] * LINES + row_line[b]]
-            crossing_rows = board.col_reach[a] & board.col_reach[b] & open_rows
-            crossing_cols = board.row_reach[a] & board.row_reach[b] & open_cols
+            row_gap, col_gap = unpack(lines[a] * stride + lines[b])  # both table indices at once
+            crossing_rows = board.col_reach[a] & board.col_reach[b] & between_cols[col_gap]
+            crossing_cols = board.row_reach[a] & board.row_reach[b] & between_rows[row_gap]
             verdicts = verdicts << 1 | ((crossing_rows | crossing_cols) != 0)
         while verdicts:
             linked[found] = pairs[first + trailing_zeros(verdicts)]
@@ -73,14 +81,15 @@ def _keep_linked_in_two_turns(board: Board, pairs: Pointer, count: int, linked: 
 
 
 @inlined
-def _tabulate_gaps(bits: Pointer, lines: int, between: Pointer) -> None:
+def _tabulate_gaps(bits: Pointer, lines: int, between: Pointer, stride: int, mirror: bool) -> None:
     """For any two lines, the places that are free in every line strictly between them."""
     for first in range(1, lines + 1):
         free = -1
-        between[first * LINES + first] = free
+        between[first * stride + first] = free
         for last in range(first + 1, lines + 1):
-            between[first * LINES + last] = free
-            between[last * LINES + first] = free
+            between[first * stride + last] = free
+            if mirror:
+                between[last * stride + first] = free
             free &= ~bits[last]
 
 

@@ -130,6 +130,18 @@ def _vacate(board: Board, cell: int) -> None:
     unblock(board, cell)
     _widen(board.row_reach, cell, grid.col_line[cell], 1, grid.cols)
     _widen(board.col_reach, cell, grid.row_line[cell], grid.cols, grid.rows)
+    board.row_reach[cell] = board.col_reach[cell] = 0
+
+
+@inlined
+def _drop_gone_pairs(board: Board) -> None:
+    kept = 0
+    for index in range(board.counts.pairs):
+        pair = board.pairs[index]
+        a, b = unpack(pair)
+        board.pairs[kept] = pair
+        kept += board.cells[a] & board.cells[b] != EMPTY  # equal kinds, unless one has gone
+    board.counts.pairs = kept
 
 
 @helper
@@ -143,15 +155,11 @@ def play(board: Board, pair: int) -> None:
     a, b = unpack(pair)
     _vacate(board, a)
     _vacate(board, b)
-    kept = 0
-    for index in range(board.counts.pairs):
-        first, second = unpack(board.pairs[index])
-        if board.cells[first] & board.cells[second]:  # equal kinds, unless one has gone
-            board.pairs[kept] = board.pairs[index]
-            kept += 1
     board.counts.tiles -= 2
-    board.counts.pairs = kept
-    board.counts.legal = keep_linked(board, board.pairs, kept, board.legal)
+    # The two-turn test fails for a tile that reaches nothing, so its list is tidied only at times.
+    if board.grid.max_turns != 2 or board.counts.tiles % 8 == 0:
+        _drop_gone_pairs(board)
+    board.counts.legal = keep_linked(board, board.pairs, board.counts.pairs, board.legal)
 
 
 @inlined

@@ -157,8 +157,10 @@ def _next_branch(search: Record, size: int) -> bool:
         partner[tile] = partner[tried] = _OPEN
         other = (tried + 1) % size
         while other != first:
-            if other != tile and partner[other] == _OPEN and (
-                search.start[other] == search.start[tile]
+            if (
+                other != tile
+                and partner[other] == _OPEN
+                and (search.start[other] == search.start[tile])
             ):
                 _pair_up(partner, tile, other)
                 return True

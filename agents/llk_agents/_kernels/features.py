@@ -21,7 +21,16 @@ from llk_env._kernels.board import (
     pair_of,
     unpack,
 )
-from llk_env._kernels.jit import Pointer, Record, count_ones, helper, inlined, kernel, row_at, start_of
+from llk_env._kernels.jit import (
+    Pointer,
+    Record,
+    count_ones,
+    helper,
+    inlined,
+    kernel,
+    row_at,
+    start_of,
+)
 from llk_env._kernels.moves import load
 
 PARTNERS = 5  # a tile is related to this many of its kind before and after it

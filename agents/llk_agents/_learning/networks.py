@@ -32,6 +32,12 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+def dense_logits(legal: Tensor, logits: Tensor, action_count: int) -> Tensor:
+    """Logits of padded legal actions, spread over all actions."""
+    dense = logits.new_full((len(legal), action_count + 1), IMPOSSIBLE)
+    return dense.scatter(1, legal.long() + 1, logits)[:, 1:]
+
+
 class _Trunk(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()

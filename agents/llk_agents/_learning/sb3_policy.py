@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.distributions import Categorical
 
 from llk_agents._learning.inputs import compact
-from llk_agents._learning.networks import IMPOSSIBLE, Network, PairNetwork
+from llk_agents._learning.networks import IMPOSSIBLE, Network, PairNetwork, dense_logits
 from llk_env import Rules
 from llk_env._checks import Array
 
@@ -100,12 +100,6 @@ class PairPolicy(MaskableActorCriticPolicy):
         )
 
 
-def dense_logits(legal: Tensor, logits: Tensor, action_count: int) -> Tensor:
-    """Logits of padded legal actions, spread over all actions."""
-    dense = logits.new_full((len(legal), action_count + 1), IMPOSSIBLE)
-    return dense.scatter(1, legal.long() + 1, logits)[:, 1:]
-
-
 class CompactRolloutBuffer(MaskableRolloutBuffer):
     """The `rollout_buffer_class` for `PairPolicy`: it keeps only the legal actions' numbers."""
 
@@ -135,7 +129,10 @@ class StockNetwork(Network):
     def __init__(self, shape: tuple[int, ...], policy: MaskableActorCriticPolicy | None = None):
         super().__init__()
         cells = shape[0] * shape[1]
-        board, pairs = spaces.Box(-1, 127, shape, np.int8), spaces.Discrete(cells * (cells - 1) // 2)
+        board, pairs = (
+            spaces.Box(-1, 127, shape, np.int8),
+            spaces.Discrete(cells * (cells - 1) // 2),
+        )
         self.policy = policy or MaskableActorCriticPolicy(board, pairs, lambda _: 0.0)
 
     @torch.no_grad()

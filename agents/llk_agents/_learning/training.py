@@ -80,7 +80,10 @@ def _starting_point(
         return {}, Progress()
     config = make_config(recipe.arguments)
     tensors, description = weights.load(weights_path(recipe.start_from, config.shape, config.rules))
-    theirs, ours = (description["network"], description["width"]), (_network_name(recipe), recipe.width)
+    theirs, ours = (
+        (description["network"], description["width"]),
+        (_network_name(recipe), recipe.width),
+    )
     if theirs != ours:
         raise ValueError(f"start_from has the network and width {theirs}, but the recipe {ours}")
     return {f"network/{name}": tensor for name, tensor in tensors.items()}, Progress()

@@ -1,0 +1,71 @@
+"""Starts a private Ray on loopback, or joins a cluster that answers in time."""
+
+import contextlib
+import logging
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+CONNECT_SECONDS = 5
+ANSWER_SECONDS = 30
+_LOCAL_SETTINGS = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray on loopback
+}
+
+
+@contextlib.contextmanager
+def connected(address: str | None, workers: int) -> Iterator[None]:
+    """Ray reads its settings on import, so enter this before anything imports it."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    if address is None:
+        os.environ.update(_LOCAL_SETTINGS)
+    else:
+        _check_answers(address)
+    import ray
+
+    if ray.is_initialized():  # the caller's own Ray, which is theirs to stop
+        yield
+        return
+    try:
+        if address is None:
+            ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # in case it was imported before
+            ray.init(
+                "local",
+                num_cpus=workers + 1,
+                include_dashboard=False,
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+            )
+        else:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _check_answers(address: str) -> None:
+    """`ray.init` retries for many minutes, so a process that can be killed tries it first."""
+    if address != "auto":
+        try:
+            parts = urlsplit(address if "://" in address else f"//{address}")
+            if not (parts.hostname and parts.port):
+                raise ValueError
+        except ValueError:
+            raise ValueError(
+                f"the Ray address must be HOST:PORT or auto, got {address!r}"
+            ) from None
+        try:
+            socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()
+        except OSError as error:
+            raise ValueError(f"Ray at {address} does not answer: {error}") from None
+    probe = [sys.executable, "-c", "import ray, sys; ray.init(sys.argv[1])", address]
+    try:
+        result = subprocess.run(probe, capture_output=True, text=True, timeout=ANSWER_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise ValueError(f"Ray at {address} does not answer within {ANSWER_SECONDS} s") from None
+    if result.returncode:
+        cause = (result.stderr.strip().splitlines() or ["it ended with an error"])[-1]
+        raise ValueError(f"Ray at {address} does not answer: {cause}")

@@ -1,0 +1,68 @@
+"""The pair network as a masked RLlib module, and the environment as RLlib wants it."""
+
+from typing import Any
+
+import gymnasium as gym
+import torch
+from gymnasium.vector import VectorWrapper
+from ray.rllib.core.columns import Columns
+from ray.rllib.core.rl_module.apis import ValueFunctionAPI
+from ray.rllib.core.rl_module.torch import TorchRLModule
+from torch import Tensor
+
+from llk_agents._learning.inputs import compact
+from llk_agents._learning.networks import PairNetwork, dense_logits
+from llk_env import Rules
+from llk_env._registry import DEFAULT_ID
+from llk_env.wrappers import DictObservation
+
+
+class PairModule(TorchRLModule, ValueFunctionAPI):
+    """For the observations of `make_env`. Its `model_config` may hold `width` and `rules`.
+
+    `rules` is a dict of the fields of `Rules`.
+    """
+
+    def setup(self) -> None:
+        settings = self.model_config or {}
+        self.network = PairNetwork(Rules(**settings.get("rules", {})), settings.get("width", 32))
+
+    def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:
+        return {Columns.ACTION_DIST_INPUTS: self._forward_train(batch)[Columns.ACTION_DIST_INPUTS]}
+
+    def _forward_train(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:
+        seen = batch[Columns.OBS]
+        legal = compact(seen["action_mask"].cpu().numpy())
+        logits, values = self.network(seen["observations"].to("cpu", torch.int8).numpy(), legal)
+        actions = torch.from_numpy(legal).to(logits.device)
+        return {
+            Columns.ACTION_DIST_INPUTS: dense_logits(actions, logits, int(self.action_space.n)),
+            Columns.EMBEDDINGS: values,  # RLlib hands these back to `compute_values`
+        }
+
+    def compute_values(self, batch: dict[str, Any], embeddings: Tensor | None = None) -> Tensor:
+        if embeddings is not None:
+            return embeddings
+        boards = batch[Columns.OBS]["observations"].to("cpu", torch.int8).numpy()
+        values: Tensor = self.network(boards, None)[1]
+        return values
+
+
+class _SpreadSeeds(VectorWrapper):
+    """RLlib gives workers consecutive seeds, with which their batches would share boards."""
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        return self.env.reset(seed=None if seed is None else seed * self.num_envs, options=options)
+
+
+def make_env(config: dict[str, Any]) -> Any:
+    """The creator to give `ray.tune.register_env`.
+
+    `config` holds "id" and the environment's arguments. With RLlib's
+    `gym_env_vectorize_mode="vector_entry_point"` it makes the native batch.
+    """
+    arguments = dict(config)
+    env_id = arguments.pop("id", DEFAULT_ID)
+    if "num_envs" in arguments:
+        return _SpreadSeeds(DictObservation(gym.make_vec(env_id, **arguments)))  # type: ignore[arg-type]
+    return DictObservation(gym.make(env_id, **arguments))

@@ -1,0 +1,1 @@
+"""Playing and watching: one controller over the environment, and its three faces."""

@@ -1,0 +1,5 @@
+import sys
+
+from llk_cli import main
+
+sys.exit(main())

@@ -1,0 +1,25 @@
+"""Puts a finished run's best weights into the package: python tools/ship_weights.py RUN."""
+
+import dataclasses
+import sys
+from pathlib import Path
+
+from llk_agents import _shipped
+from llk_agents._learning import run_folder, weights
+
+
+def ship(folder: Path) -> Path:
+    recipe = run_folder.read_recipe(folder)
+    tensors, description = weights.load(folder / run_folder.POLICY)
+    _, checkpoint = weights.load(folder / run_folder.CHECKPOINT)
+    about = {key: description[key] for key in description if key not in ("tensors", "sha256")}
+    about |= {"recipe": dataclasses.asdict(recipe), "progress": checkpoint["progress"]}
+    name = "distilled" if recipe.method == "teach" else "ppo"
+    target = _shipped.FOLDER / f"{name}-{recipe.env}.json"
+    weights.save(target, tensors, about)
+    return target
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        print(ship(Path(argument)))
