@@ -150,12 +150,13 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         )
 
     def _check_none_waits(self) -> None:
-        if self.autoreset_mode is AutoresetMode.DISABLED:
-            if (waiting := (self._engine.status != RUNNING) & (self._overrides != HOLD)).any():
-                raise ValueError(
-                    f"board {waiting.argmax()} has ended and autoreset is disabled; "
-                    "reset it with options={'reset_mask': ...}, or hold() it"
-                )
+        if self.autoreset_mode is not AutoresetMode.DISABLED:
+            return
+        if (waiting := (self._engine.status != RUNNING) & (self._overrides != HOLD)).any():
+            raise ValueError(
+                f"board {waiting.argmax()} has ended and autoreset is disabled; "
+                "reset it with options={'reset_mask': ...}, or hold() it"
+            )
 
     def _ignores_actions(self) -> Array:
         """For each board, whether the next step ignores its action: it is held, or has ended."""

@@ -25,7 +25,8 @@ def weights_path(name: str, shape: tuple[int, ...], rules: Rules) -> Path:
             distances[path] = abs(rows * cols - shape[0] * shape[1])
     if not distances:
         raise ValueError(
-            f"{name!r} was not made for gravity={rules.gravity!r} with max_turns={rules.max_turns}: "
-            "it knows two turns, with gravity 'none' or 'down'. Train your own with llk train"
+            f"{name!r} was not made for gravity={rules.gravity!r} with "
+            f"max_turns={rules.max_turns}: it knows two turns, with gravity 'none' or 'down'. "
+            "Train your own with llk train"
         )
     return min(distances, key=distances.__getitem__)

@@ -1,6 +1,7 @@
 """From text to rows of labels: separators, and the titles and size lines above a board."""
 
 import csv
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -189,7 +190,7 @@ class _Table:
         return tiles <= len(strangers) * (1 if same_width else 3)
 
     def _check_body(self, numbers: list[int]) -> None:
-        steps = {after - before for before, after in zip(numbers, numbers[1:], strict=False)}
+        steps = {after - before for before, after in itertools.pairwise(numbers)}
         if len(steps) > 1:
             gap = next(number + 1 for number in numbers if number + 1 not in self._lines)
             self._notify(f"line {gap} is blank; the rows around it were read as one board")

@@ -209,7 +209,7 @@ def step_batch(
             reward, illegal = _act(board, episode, settings, actions[index])
         reported = episode.status if moves and not due else RUNNING
         outcome.reward[index] = reward
-        outcome.terminated[index] = reported == WON or reported == LOST
+        outcome.terminated[index] = reported in (WON, LOST)
         outcome.truncated[index] = reported == TRUNCATED
         if reported != RUNNING and autoreset == SAME_STEP:
             _describe(board, episode, illegal, final, index)

@@ -38,9 +38,7 @@ def run(options: argparse.Namespace) -> None:
         result = {"status": solution.status, "moves": solution.moves}
         print_json(result | {"labels": tiles, "shape": board.shape})
     elif solution.status == "solved":
-        print(
-            f"solved in {len(tiles)} moves. Cells are (row, column), from 0, at the time of the move."
-        )
+        print(f"solved in {len(tiles)} moves. Cells are (row, column), counted from 0.")
         for number, ((a, b), label) in enumerate(zip(solution.moves, tiles, strict=True), 1):
             print(f"{number:>3}. {a!s:<8} {b!s:<8}  {label}")
     else:

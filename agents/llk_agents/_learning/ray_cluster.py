@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
+from unittest import mock
 from urllib.parse import urlsplit
 
 CONNECT_SECONDS = 5
@@ -31,19 +32,29 @@ def connected(address: str | None, workers: int) -> Iterator[None]:
         return
     try:
         if address is None:
-            ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # in case it was imported before
-            ray.init(
-                "local",
-                num_cpus=workers + 1,
-                include_dashboard=False,
-                logging_level=logging.ERROR,
-                log_to_driver=False,
-            )
+            _start_locally(workers)
         else:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         yield
     finally:
         ray.shutdown()
+
+
+def _start_locally(workers: int) -> None:
+    import ray
+    from ray._private import node, ray_constants
+
+    # Even with the dashboard and usage reports off, Ray starts a server for them, and that asks
+    # cloud metadata addresses where it is running. No setting stops it.
+    with mock.patch.object(node.Node, "start_api_server"):
+        ray_constants.ENABLE_RAY_CLUSTER = False  # in case Ray was imported before the setting
+        ray.init(
+            "local",
+            num_cpus=workers + 1,
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+        )
 
 
 def _check_answers(address: str) -> None:

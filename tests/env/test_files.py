@@ -1,0 +1,171 @@
+import io
+import json
+import warnings
+
+import numpy as np
+import pytest
+
+from llk_env import BoardFileNotice, LianLianKanEnv, read_board
+
+BOARD = np.array([[1, 2, 0, 3], [3, 4, 4, 0], [2, 0, 0, 1]])
+NUMBERS, LETTERS, WORDS = "01234", ".ABCD", [".", "ant", "bee", "cat", "dog"]
+EMOJI, CHINESE = [".", "❤️", "🍎", "🐱", "👨‍👩‍👧"], ".万中发条"
+
+
+def typed(separator, labels=NUMBERS, end=""):
+    return "".join(separator.join(labels[kind] for kind in row) + end + "\n" for row in BOARD)
+
+
+def npy(array):
+    data = io.BytesIO()
+    np.save(data, array)
+    return data.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "board.txt"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_board(path, **options)
+
+    return read
+
+
+@pytest.mark.filterwarnings("ignore::llk_env.BoardFileNotice")
+@pytest.mark.parametrize("separator", [" ", "   ", ",", ", ", ";", "\t", "，", ""])
+@pytest.mark.parametrize("labels", [NUMBERS, LETTERS, WORDS, EMOJI, CHINESE], ids=str)
+@pytest.mark.parametrize(
+    "above",
+    [
+        "",
+        "\n\n",
+        "3 4\n",
+        "4,3\n",
+        "3x4\n\n",
+        "My board\n",
+        "Level 1\n4 3\n",
+        "连连看\n",
+        "# saved, by me\n\n",
+    ],
+)
+def test_every_way_of_typing_a_board(read, separator, labels, above):
+    if separator or labels is not WORDS:
+        assert read(above + typed(separator, labels)).tolist() == BOARD.tolist()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "content",
+    [
+        typed(",", ["", "01", "2.0", "+3", "4"]),
+        typed("\t", ["", "1", "2", "3", "4"]),
+        typed(";", ["0", "1,0", "2,0", "3,0", "4,0"]),
+        typed(",", ['""', '"a, x"', '"b b b x"', '"c"', '"d"']).replace("b b b", "bb"),
+        typed(" ", [f"{kind:.18e}" for kind in range(5)]),
+        typed(" ", "０１２３４"),
+        typed(" ", end="\t"),
+        typed(" ").replace("2 0", "2\t0"),
+        typed(",").replace("\n", "\r\n").encode("utf-8-sig"),
+        typed(",").replace("\n", "\r"),
+        typed("\t").encode("utf-16"),
+        typed(",").encode("utf-16-be"),
+        typed(",", CHINESE).encode("gbk"),
+        json.dumps(BOARD.tolist(), indent=2),
+        json.dumps({"name": "x", "board": [[WORDS[kind] for kind in row] for row in BOARD]}),
+        json.dumps(typed("", LETTERS).split()),
+        str(BOARD),
+        repr(BOARD.astype(np.int8)),
+        np.array2string(BOARD.astype(float), max_line_width=9),
+        npy(BOARD),
+        npy(np.asfortranarray(BOARD, float)),
+    ],
+)
+def test_every_way_of_saving_a_board(read, content):
+    assert read(content).tolist() == BOARD.tolist()
+
+
+def test_a_trailing_separator(read):
+    with pytest.warns(BoardFileNotice, match="last field was dropped"):
+        assert read(typed(",", end=",")).shape == (3, 4)
+    with warnings.catch_warnings(action="error"):
+        assert read("3,4\n" + typed(",", end=",")).shape == (3, 4)
+        assert read("5,3\n" + typed(",", end=",")).shape == (3, 5)
+
+
+def test_a_spreadsheets_title_and_blank_row(read):
+    with pytest.warns(BoardFileNotice, match="skipped"):
+        assert read("Board 1,,,\n,,,\n" + typed(",")).tolist() == BOARD.tolist()
+
+
+def test_a_first_row_that_could_be_a_size_line(read):
+    assert read("3 2\n1 1\n2 2\n3 3\n").shape == (3, 2)
+    assert read("3 2\n1 1\n2 0\n3 0\n").shape == (4, 2)
+    assert read("2x2\n1 1\n2 2\n").shape == (2, 2)
+
+
+def test_walls_and_minus_one(read):
+    assert read("# 7 7\n# # #\n").tolist() == [[-1, 7, 7], [-1, -1, -1]]
+    assert read("-1 7 7", minus_one="empty").tolist() == [[0, 7, 7]]
+    assert (
+        read("-1 7 7", minus_one="wall").tolist() == read("[[-1, 7, 7]]").tolist() == [[-1, 7, 7]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        (" \n\n", "empty"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
+        (b"1 1\n" * 300_000, "1 MiB"),
+        ("1 1\n" * 61, "60"),
+        ("1 1 2 2\n3 3 4\n4 5 5 0\n", "line 2 has 3"),
+        ("1 1 0\n2 2 3 3\n4 4 5 5\n", "line 1 has 3"),
+        ("A A X\nB B C C\nD D E E\n", "line 1 has 3"),
+        ("AAX\nBBCC\nDDEE\n", "line 1 has 3"),
+        ("1 1 x 0\n2 2 3 3\n", "'x' has 1 .line 1"),
+        ("1 1\n2 3\n", "odd.*line 2"),
+        ("Cat cat\ndog dog\n", "'cat' .line 1. may be a typo of 'Cat'"),
+        ("cat cat\nCat Cat\n", "'Cat' .line 2. may be a typo"),
+        ("cta cat dog dog\nbee bee ant ant\n", "typo of 'cat'"),
+        ("1 1\n-1 -1\n", "line 2.*--minus-one"),
+        ("[[ 1  1]\n [-1 -1]]", "line 2.*--minus-one"),
+        ("1.5 1.5", "whole"),
+        ("1 1 - -", "write 0 or ."),
+        ("2 2\n1 1\n3 3\n", "line 1 may be a size line"),
+        ("9 9\n1 1 2 2\n", "line 1 gives the size"),
+        ("1,1,0\n2 2,0,0\n2 2,0,0\n", "line 2 mixes"),
+        (str(np.ones((32, 32), int)), "left cells out"),
+        ("[[1, 1],\n [2, 2]", "cut off"),
+        ('{"board": [[1, 1]', "invalid JSON"),
+        ('[["\\u001b[2J", "\\u001b[2J"]]', "control character"),
+        ("[[[1, 1]], [[2, 2]]]", "2 boards"),
+        ("[" * 100_000, "nested"),
+        (npy(BOARD)[:-8], "cut short"),
+        (npy(np.array([[{}]])), "numbers or text"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_faults_are_named(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"nothing\.csv: no such file"):
+        read_board(tmp_path / "nothing.csv")
+
+
+def test_boards_and_layouts_from_files(tmp_path):
+    stack = np.stack([BOARD, BOARD[::-1]])
+    np.save(tmp_path / "two.npy", stack)
+    (tmp_path / "two.json").write_text(json.dumps(stack.tolist()))
+    for name in ("two.npy", "two.json"):
+        env = LianLianKanEnv(boards=tmp_path / name)
+        assert np.array_equal(env.reset(options={"board_index": 1})[0], stack[1])
+    (tmp_path / "large.txt").write_text("500 500 900 900")
+    assert LianLianKanEnv(boards=str(tmp_path / "large.txt")).reset()[0].tolist() == [[1, 1, 2, 2]]
+    (tmp_path / "shape.txt").write_text("xx#\n.xx\n")
+    board, _ = LianLianKanEnv(layout=tmp_path / "shape.txt").reset()
+    assert board.tolist() == [[1, 1, -1], [0, 1, 1]]
