@@ -1,6 +1,6 @@
 """The Gymnasium environment for one board."""
 
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import gymnasium as gym
 import numpy as np
@@ -70,7 +70,7 @@ class LianLianKanEnv(GameHost, gym.Env[Array, Any]):
 
     def __init__(self, render_mode: str | None = None, **arguments: Unpack[Arguments]) -> None:  # type: ignore[misc]
         self.metadata = dict(self.metadata)
-        self._host({**arguments, "render_mode": render_mode}, 1)
+        self._host(cast(Arguments, {**arguments, "render_mode": render_mode}), 1)
         self.observation_space, self.action_space = self._spaces()
         self._last_move: tuple[Array, int] | None = None
         self._override: int | None = None

@@ -15,9 +15,8 @@ BatchPolicy = Callable[[Array, Array], Array]
 def cleared(policy: BatchPolicy, boards: Array, arguments: Mapping[str, Any]) -> Array:
     """For each board, whether the policy clears it in an environment with these arguments."""
     kept = {name: value for name, value in arguments.items() if name not in ("layout", "deal")}
-    envs = LianLianKanVectorEnv(
-        len(boards), autoreset_mode="disabled", **kept | {"boards": boards, "masks": "compact"}
-    )
+    kept.update(boards=boards, masks="compact")
+    envs = LianLianKanVectorEnv(len(boards), autoreset_mode="disabled", **kept)
     observations, info = envs.reset(seed=0, options={"board_index": np.arange(len(boards))})
     actions = np.zeros(len(boards), np.int64)
     while (running := info["legal_count"] > 0).any():

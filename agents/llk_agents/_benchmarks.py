@@ -74,8 +74,8 @@ class Benchmarks:
         }
 
     def _games(self, others: tuple[str, ...]) -> list[tuple[str, dict[str, Any]]]:
-        rest = [(env_id, {}) for env_id in others if env_id != self.env_id and not self.quick]
-        return [(self.env_id, self.arguments), *rest]
+        rest = [env_id for env_id in others if env_id != self.env_id and not self.quick]
+        return [(self.env_id, self.arguments), *((env_id, {}) for env_id in rest)]
 
     def _recorded(self, env: Any, steps: int) -> list[int]:
         generator, actions = np.random.default_rng(self.seed), []

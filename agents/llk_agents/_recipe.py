@@ -123,8 +123,9 @@ class Recipe:
     def replace(self, **changes: Any) -> "Recipe":
         """A copy with some settings changed. A budget of one sort drops that of the other."""
         _refuse_unknown(changes)
-        budget = {"steps": None, "minutes": None} if {"steps", "minutes"} & set(changes) else {}
-        return dataclasses.replace(self, **budget | changes)
+        if "steps" in changes or "minutes" in changes:
+            changes = {"steps": None, "minutes": None, **changes}
+        return dataclasses.replace(self, **changes)
 
 
 def _refuse_unknown(settings: dict[str, Any]) -> None:

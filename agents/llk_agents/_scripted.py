@@ -1,7 +1,7 @@
 """The built-in policies that need no network."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -103,7 +103,7 @@ class Solver(_Planner):
         return plan
 
 
-SCRIPTED = {
+SCRIPTED: dict[str, Callable[[LianLianKanEnv, int], Callable[[Array, Info], int]]] = {
     "random": Random,
     "first": First,
     "greedy": Greedy,

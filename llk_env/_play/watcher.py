@@ -130,7 +130,8 @@ class WatchWindow(Window):
 
 def record(game: Game, faces: Faces, actor: Actor, path: Path, speed: float = 1.0) -> None:
     """Plays one game into a GIF, with no display."""
-    frames, durations = [], []
+    frames: list[Image.Image] = []
+    durations = []
     for surface, seconds in _film(game, faces, actor):
         image = Image.fromarray(painter.pixels(surface))
         if not frames:

@@ -40,7 +40,8 @@ class _BagSum(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradients: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
         rows = gradients.new_zeros(context.shape)
-        features.spread_gradients(gradients.contiguous().numpy(), *context.bags, rows.numpy())
+        items, offsets = context.bags
+        features.spread_gradients(gradients.contiguous().numpy(), items, offsets, rows.numpy())
         return rows, None, None
 
 

@@ -1,0 +1,104 @@
+import runpy
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import SubprocVecEnv
+
+from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy
+from llk_env import ENV_IDS
+from llk_env.wrappers import DictObservation, TwoClick
+from support import ROOT, assert_same, mostly_legal
+
+SMALL = "LianLianKan-Gravity-6x6-v0"
+
+
+@pytest.mark.filterwarnings("ignore:.*unconventional shape")
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_sb3_checker(env_id):
+    check_env(gym.make(env_id))
+
+
+@pytest.mark.parametrize(
+    ("policy", "make"),
+    [
+        ("MlpPolicy", lambda: gym.make("LianLianKan-v0")),
+        ("MultiInputPolicy", lambda: DictObservation(TwoClick(gym.make(SMALL)))),
+        (PairPolicy, lambda: gym.make(SMALL)),
+    ],
+)
+def test_stock_maskable_ppo(policy, make):
+    model = MaskablePPO(policy, make(), n_steps=128, n_epochs=1, seed=0).learn(256)
+    assert model.rollout_buffer.rewards.min() >= 0
+    assert model.ep_success_buffer
+
+
+def test_in_subprocesses():
+    envs = make_vec_env(
+        "llk_env:LianLianKan-v0",
+        2,
+        vec_env_cls=SubprocVecEnv,
+        vec_env_kwargs={"start_method": "spawn"},
+    )
+    envs.reset()
+    assert envs.step(get_action_masks(envs).argmax(axis=1))[1].tolist() == [1, 1]
+    envs.close()
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_the_adapter_equals_dummy_vec_env(env_id):
+    arguments = {"max_illegal": 12, "boards": "valid"}
+    pair = (
+        LianLianKanVecEnv(env_id, 4, threads=2, **arguments),
+        make_vec_env(env_id, 4, env_kwargs=arguments),
+    )
+    for envs in pair:
+        envs.seed(5)
+        envs.set_options([{}, {"board_index": 3}, {}, {}])
+    generator = np.random.default_rng(0)
+    results, ends = [[envs.reset() for envs in pair]], 0
+    for _ in range(120):
+        assert_same(*(get_action_masks(envs) for envs in pair))
+        actions = mostly_legal(get_action_masks(pair[0]), generator)
+        results.append([envs.step(actions) for envs in pair])
+        assert_same(*(envs.reset_infos for envs in pair))
+        for *_, infos in results[-1]:
+            ends += sum(info["episode"].pop("t") >= 0 for info in infos if "episode" in info)
+    for ours, theirs in results:
+        assert_same(ours, theirs)
+    assert ends
+
+
+@pytest.mark.parametrize("size", [{}, {"rows": 1, "cols": 2}, {"rows": 2, "cols": 2}])
+def test_our_policy_and_buffer(size, tmp_path):
+    envs = LianLianKanVecEnv(SMALL, 8, **size)
+    model = MaskablePPO(
+        PairPolicy, envs, rollout_buffer_class=CompactRolloutBuffer, n_steps=8, seed=0
+    ).learn(128)
+    assert model.rollout_buffer.action_masks.dtype == np.int32
+    assert model.rollout_buffer.action_masks.shape[-1] < 40
+    assert evaluate_policy(model, envs, 8)[0] >= 1
+
+    boards, masks = torch.from_numpy(envs.reset()), envs.action_masks()
+    actions, values, log_probs = model.policy(boards, action_masks=masks)
+    assert masks[np.arange(8), actions].all()
+    assert torch.allclose(model.policy.predict_values(boards), values)
+    assert torch.allclose(
+        model.policy.get_distribution(boards).log_prob(actions), log_probs, atol=1e-5
+    )
+    model.save(tmp_path / "model")
+    loaded = MaskablePPO.load(tmp_path / "model")
+    assert torch.allclose(loaded.policy.evaluate_actions(boards, actions, masks)[1], log_probs)
+
+
+def test_the_example_script(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["train_your_own.py", "4000"])
+    runpy.run_path(ROOT / "examples" / "train_your_own.py")
+    assert "mine: " in capsys.readouterr().out

@@ -1,0 +1,147 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import llk_env
+from llk_env import Rules, apply_move
+from support import ROOT
+
+COMMANDS = (
+    "eval",
+    "train",
+    "solve",
+    "play",
+    "watch",
+    "collect",
+    "bench",
+    "table",
+    "curves",
+    "boards",
+)
+
+
+def test_version(llk):
+    assert llk("--version")[:2] == (0, f"llk {llk_env.__version__}\n")
+    assert f"version: {llk_env.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(llk, command):
+    status, output, _ = llk(command, "--help")
+    assert status == 0
+    assert f"\n  llk {command}" in output.partition("example")[2]
+
+
+def test_eval(llk, tmp_path):
+    flags = [
+        "eval",
+        "--policy",
+        "random",
+        "--policy",
+        "greedy",
+        "--episodes",
+        20,
+        "--boards",
+        "hard",
+    ]
+    status, output, errors = llk(
+        *flags, "--json", "--csv", tmp_path / "a.csv", "--plot", tmp_path / "a.svg"
+    )
+    random, greedy = json.loads(output)["results"]
+    assert (status, errors) == (0, "")
+    assert (greedy["policy"], greedy["episodes"], greedy["clear_rate"]) == ("greedy", 20, 0)
+    assert greedy["difference"] == -random["clear_rate"] < 0
+    assert len((tmp_path / "a.csv").read_text().splitlines()) == 41
+    assert "<svg" in (tmp_path / "a.svg").read_text()
+    assert "| greedy | 0.000 [0.000, 0.161] |" in llk(*flags, "--blunders")[1]
+
+
+def test_solve_speaks_in_the_files_labels(llk, tmp_path):
+    path = tmp_path / "board.csv"
+    path.write_text("猫;dog;\nfox;猫;\nfox;dog;\n", "gbk")
+    status, output, errors = llk("solve", path, "--gravity", "down", "--json")
+    result = json.loads(output)
+    assert (status, result["status"]) == (0, "solved")
+    assert "notice" in errors
+    board, names = np.array([[1, 2], [3, 1], [3, 2]]), {1: "猫", 2: "dog", 3: "fox"}
+    for (a, b), label in zip(result["moves"], result["labels"], strict=True):
+        assert names[board[tuple(a)]] == label
+        board = apply_move(board, a, b, Rules(gravity="down"))
+    assert not board.any()
+    assert "猫" in llk("solve", path)[1]
+    path.write_text("1 2 1 2")
+    assert llk("solve", path, "--no-border")[1].startswith("unsolvable")
+
+
+@pytest.mark.parametrize("policy", ["greedy", "distilled"])
+def test_watch_records_a_gif(llk, tmp_path, policy):
+    path = tmp_path / "game.gif"
+    flags = ["--rows", 2, "--cols", 4, "--gravity", "down", "--seed", 0]
+    assert llk("watch", "--policy", policy, "--record", path, *flags)[0] == 0
+    with Image.open(path) as gif:
+        assert gif.n_frames >= 9
+
+
+def test_bench(llk):
+    parts = [f"--only={part}" for part in ("single", "batch", "memory", "solver", "frame")]
+    results = json.loads(llk("bench", "--quick", "--json", *parts)[1])
+    for row in results["single"] + results["batch"]:
+        assert row["times_cartpole"] == pytest.approx(
+            row["steps_per_second"] / row["cartpole_per_second"], abs=0.1
+        )
+    memory = {
+        row["masks"]: row["bytes_per_board"] for row in results["batch"] if row["boards"] == 1024
+    }
+    assert memory["compact"] < memory["dense"]
+    assert results["solver"][0]["solved"] + results["solver"][0]["unsolvable"] == 15
+
+
+def test_table(llk):
+    status, output, _ = llk(
+        "table", "--boards", "valid", "--episodes", 1, "--policy", "first", "--policy", "ppo"
+    )
+    assert status == 0
+    assert len(output.splitlines()) == 2 + 2 * len(llk_env.ENV_IDS)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("", "COMMAND"),
+        ("eval --policy gredy", "greedy"),
+        ("eval --env CartPole-v1", "--env"),
+        ("eval --episodes 0", "episodes"),
+        ("eval --episodes many", "--episodes"),
+        ("eval --seed -1", "--seed"),
+        ("eval --rows 3 --cols 3", "even"),
+        ("eval --boards test --gravity down", "gravity"),
+        ("eval --csv nowhere/games.csv", "nowhere"),
+        ("eval --plot rates.xyz", ".png"),
+        ("solve nothing.txt", "no such file"),
+        ("solve .", "directory"),
+        ("train --out run --resume", "no run"),
+        ("train --out run --config nothing", "ppo-8x12"),
+        ("play --pictures nowhere", "nowhere"),
+        ("watch --record nowhere/game.gif", "nowhere"),
+        ("watch --record game.mp4", ".gif"),
+        ("curves nowhere --out a.png", "not a run"),
+    ],
+)
+def test_a_mistake_gets_two_lines_and_status_2(llk, tmp_path, monkeypatch, command, cause):
+    monkeypatch.chdir(tmp_path)
+    status, output, errors = llk(*command.split())
+    assert (status, output) == (2, "")
+    assert cause in errors
+    assert len(errors.splitlines()) <= 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_a_display(llk, monkeypatch):
+    monkeypatch.setattr("sys.platform", "linux")
+    for name in ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    status, _, errors = llk("play")
+    assert status == 2
+    assert "--terminal" in errors

@@ -1,0 +1,78 @@
+"""Installs into fresh virtual environments, outside the checkout."""
+
+import json
+import shutil
+import subprocess
+import sys
+import venv
+import zipfile
+
+import pytest
+
+from support import ROOT
+
+pytestmark = pytest.mark.ecosystem
+NEEDS = {
+    "train --out run": "train",
+    "train --out run --config ppo-8x12": "train",
+    "eval --policy distilled": "train",
+    "train --out run --backend rllib": "rllib",
+    "collect --policy first": "datasets",
+    "play": "render",
+    "watch --record a.gif": "render",
+    "eval --plot a.png": "render",
+}
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree, committed afresh, so that uncommitted work is tested too."""
+    folder = tmp_path_factory.mktemp("source") / "llk-env"
+    shutil.copytree(
+        ROOT,
+        folder,
+        ignore=shutil.ignore_patterns(".git", ".venv*", ".*_cache", "__pycache__", "runs"),
+    )
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Test"]):
+        subprocess.run(["git", *command], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    """Built from the sdist, which so must hold everything too."""
+    out = tmp_path_factory.mktemp("dist")
+    subprocess.run([sys.executable, "-m", "build", "-o", out, repository], check=True)
+    return next(out.glob("*.whl"))
+
+
+def test_what_the_wheel_holds(wheel):
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.split("/")[0] for name in names if "dist-info" not in name} == {
+        "llk_env",
+        "llk_agents",
+        "llk_cli",
+    }
+    assert sum(name.endswith(".safetensors") for name in names) == 6
+    assert sum(name.endswith("py.typed") for name in names) == 3
+    assert sum(name.endswith(".toml") for name in names) == len(list((ROOT / "configs").iterdir()))
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_base_install(source, wheel, repository, tmp_path):
+    venv.create(tmp_path / "env", with_pip=True)
+
+    def run(program, *arguments):
+        command = [tmp_path / "env" / "bin" / program, *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    installed = run("pip", "install", wheel if source == "wheel" else f"git+{repository.as_uri()}")
+    assert installed.returncode == 0, installed.stderr
+    assert not {"torch", "pygame-ce", "pygame"} & set(run("pip", "list").stdout.split())
+    result = run("llk", "eval", "--policy", "greedy", "--boards", "test", "--json")
+    assert json.loads(result.stdout)["results"][0]["episodes"] == 1000
+    for command, extra in NEEDS.items():
+        result = run("llk", *command.split())
+        assert result.returncode == 2
+        assert f"'{extra}' extra" in result.stderr

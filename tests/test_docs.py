@@ -1,0 +1,44 @@
+"""The manual's snippets run, its commands parse and its links lead somewhere."""
+
+import re
+import shlex
+
+import pytest
+
+from llk_cli import _parser
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.ecosystem] * (page.stem == "ecosystem"))
+        for page in PAGES
+        if blocks(page, "python")
+    ],
+)
+def test_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    names = {"__name__": "snippet"}
+    for block in blocks(page, "python"):
+        exec(compile(block, str(page), "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_parse_and_links_resolve(page):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if line.startswith("llk "):
+            assert _parser().parse_args(shlex.split(line, comments=True)[1:]).run
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
+
+
+def test_the_recording_is_small():
+    assert (ROOT / "docs" / "images" / "game.gif").stat().st_size < 10**6
