@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from llk_env._storage import renumbered
 
 FilePath = str | os.PathLike[str]
 _MAX_STACK_BYTES = 32 * 2**20
+_CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # around a board pasted from Markdown
 
 
 class BoardFileNotice(UserWarning):
@@ -100,6 +102,7 @@ def _naming(path: FilePath) -> Iterator[Notify]:
 def _read(path: FilePath, limit: int, minus_one: str | None, paired: bool) -> list[Labelled]:
     data = encoding.read_bytes(path, limit)
     text = None if data.startswith(np.lib.format.MAGIC_PREFIX) else encoding.decode(path, data)
+    text = text and _CODE_FENCE.sub("", text)
     with _naming(path) as notify:
         nested = _npy(data) if text is None else _json(text)
         if nested is None:

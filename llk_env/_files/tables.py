@@ -91,7 +91,7 @@ class _Table:
                 break
             numbers = below
         rows = self._sized(numbers, *size) if size else self._unsized(numbers, titled)
-        self._check_body(numbers[len(numbers) - len(rows) :])
+        self._check_body(numbers)
         return rows
 
     def _is_blank(self, number: int) -> bool:
@@ -122,12 +122,18 @@ class _Table:
         """The rows, if a size with rows or columns first can describe them."""
         for drop_last in (False, True) if self._ends_empty(numbers) else (False,):
             for height, width in (size, size[::-1]):
-                extra = len(numbers) - height
-                if extra >= 0 and height and all(map(self._is_blank, numbers[:extra])):
-                    rows = self._body(numbers[extra:], drop_last)
-                    if Counter(len(row.fields) for row in rows).most_common(1)[0][0] == width:
-                        return rows
+                rows = self._body(self._trimmed(numbers, height), drop_last)
+                widths = Counter(len(row.fields) for row in rows)
+                if len(rows) == height and widths.most_common(1)[0][0] == width:
+                    return rows
         return None
+
+    def _trimmed(self, numbers: list[int], height: int) -> list[int]:
+        """Without the blank rows above, and then below, that a stated height has no room for."""
+        for end in (0, -1):
+            while len(numbers) > max(height, 1) and self._is_blank(numbers[end]):
+                numbers = numbers[:-1] if end else numbers[1:]
+        return numbers
 
     def _sized(self, numbers: list[int], line: int, size: tuple[int, int]) -> list[Row]:
         if rows := self._fitted(numbers, size):

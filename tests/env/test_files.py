@@ -74,6 +74,8 @@ def test_every_way_of_typing_a_board(read, separator, labels, above):
         json.dumps(BOARD.tolist(), indent=2),
         json.dumps({"name": "x", "board": [[WORDS[kind] for kind in row] for row in BOARD]}),
         json.dumps(typed("", LETTERS).split()),
+        "```csv\n" + typed(",") + "```\n",
+        "3,4,,\n,,,\n" + typed(",") + ",,,\n",
         str(BOARD),
         repr(BOARD.astype(np.int8)),
         np.array2string(BOARD.astype(float), max_line_width=9),
