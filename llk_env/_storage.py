@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from llk_env._checks import EMPTY, Array, Move
-from llk_env._kernels.board import COUNTS, GRID, RING_CELLS, SCRATCH, Boards
+from llk_env._kernels.board import COUNTS, GRID, MARKS, RING_CELLS, SCRATCH, Boards
 from llk_env._kernels.moves import survey_first
 from llk_env._rules import SWEEPS, Rules
 
@@ -41,7 +41,8 @@ def make_grid(rows: int, cols: int, rules: Rules) -> Array:
     row, col = np.divmod(np.arange(rows * cols), cols)
     grid["row_line"][0, : rows * cols] = row + 1
     grid["col_line"][0, : rows * cols] = col + 1
-    grid["lines"][0, : rows * cols] = (row + 1) << 16 | (col + 1)
+    grid["marks"] = marks = np.array(MARKS)
+    grid["cell_marks"][0, : rows * cols] = marks[row + 1] << 16 | marks[col + 1]
     return grid
 
 

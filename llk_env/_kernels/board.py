@@ -9,6 +9,7 @@ Cells are numbered row by row. Beside its cells a board keeps what makes links q
   have gone and so reach nothing. `legal`: those that link.
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -19,6 +20,23 @@ from llk_env._kernels.jit import Pointer, Record, inlined, pasted, row_at
 
 LINES = MAX_SIDE + 4  # the ring on both sides, rounded up to a power of two
 RING_CELLS = MAX_CELLS + 4 * LINES
+
+
+def _mian_chowla(count: int) -> list[int]:
+    """The smallest rising numbers of which no two pairs have the same sum."""
+    marks: list[int] = []
+    sums: set[int] = set()
+    for candidate in itertools.count():
+        if all(candidate + mark not in sums for mark in reversed(marks)):
+            marks.append(candidate)
+            sums.update(candidate + mark for mark in marks)
+            if len(marks) == count:
+                break
+    return marks
+
+
+# A mark for each line. The sum of two indexes a table of pairs of lines, whichever comes first.
+MARKS = _mian_chowla(MAX_SIDE + 2)
 
 GRID = np.dtype(
     [
@@ -31,14 +49,15 @@ GRID = np.dtype(
         ("lanes", "i2", (4 * MAX_SIDE, 3)),  # start, stride, length; tiles pack towards the start
         ("row_line", "i1", MAX_CELLS),  # each cell's row + 1
         ("col_line", "i1", MAX_CELLS),
-        ("lines", "i4", MAX_CELLS),  # both, packed
+        ("marks", "i8", len(MARKS)),
+        ("cell_marks", "i8", MAX_CELLS),  # those of each cell's row and column, packed
     ]
 )
 COUNTS = np.dtype([("tiles", "i8"), ("pairs", "i8"), ("legal", "i8")])
 SCRATCH = np.dtype(
     [
-        ("between_rows", "i8", LINES * LINES),
-        ("between_cols", "i8", LINES * LINES),
+        ("between_rows", "i8", 2 * MARKS[-1] + 1),
+        ("between_cols", "i8", 2 * MARKS[-1] + 1),
         ("swept", "i8", 2 * LINES),  # rows, then columns
         ("touched", "i8", 2 * LINES),
         ("queue", "i2", 2 * RING_CELLS),

@@ -32,11 +32,16 @@ def measure_reach(board: Board, cell: int) -> None:
     board.col_reach[cell] = reach(board.col_bits[col], row)
 
 
-@helper
+@pasted
 def keep_linked(board: Board, pairs: Pointer, count: int, linked: Pointer) -> int:
     """Copies the pairs that link into `linked`, in order, and counts them. Kinds play no part."""
     if board.grid.max_turns == 2:
         return _keep_linked_in_two_turns(board, pairs, count, linked)
+    return _keep_linked_by_floods(board, pairs, count, linked)
+
+
+@helper
+def _keep_linked_by_floods(board: Board, pairs: Pointer, count: int, linked: Pointer) -> int:
     found, flooded = 0, -1
     for index in range(count):
         a, b = unpack(pairs[index])
@@ -48,7 +53,7 @@ def keep_linked(board: Board, pairs: Pointer, count: int, linked: Pointer) -> in
     return found
 
 
-@pasted
+@helper
 def _keep_linked_in_two_turns(board: Board, pairs: Pointer, count: int, linked: Pointer) -> int:
     """Two tiles link when both see some row that is clear between their columns, or vice versa.
 
@@ -57,22 +62,23 @@ def _keep_linked_in_two_turns(board: Board, pairs: Pointer, count: int, linked: 
     x A x | x
     x x x B x
     """
-    lines, stride = start_of(board.grid.lines), max(board.grid.rows, board.grid.cols) + 1
+    marks, cell_marks = start_of(board.grid.marks), start_of(board.grid.cell_marks)
     between_rows = start_of(board.scratch.between_rows)
     between_cols = start_of(board.scratch.between_cols)
-    # Of two cells in action order, the first is never the lower, but may be on either side.
-    _tabulate_gaps(board.row_bits, board.grid.rows, between_rows, stride, False)
-    _tabulate_gaps(board.col_bits, board.grid.cols, between_cols, stride, True)
+    _tabulate_gaps(board.row_bits, board.grid.rows, marks, between_rows)
+    _tabulate_gaps(board.col_bits, board.grid.cols, marks, between_cols)
     found = 0
-    for first in range(0, count, 64):
+    for first in range(0, count, 63):
         # Verdicts gather as bits, so that the loop has neither a branch nor a store to wait for.
         verdicts = 0
-        for index in range(min(first + 64, count) - 1, first - 1, -1):
+        index = min(first + 63, count)
+        while index > first:
+            index -= 1
             a, b = unpack(pairs[index])
-            row_gap, col_gap = unpack(lines[a] * stride + lines[b])  # both table indices at once
+            row_gap, col_gap = unpack(cell_marks[a] + cell_marks[b])
             crossing_rows = board.col_reach[a] & board.col_reach[b] & between_cols[col_gap]
             crossing_cols = board.row_reach[a] & board.row_reach[b] & between_rows[row_gap]
-            verdicts = verdicts << 1 | ((crossing_rows | crossing_cols) != 0)
+            verdicts += verdicts + ((crossing_rows | crossing_cols) != 0)
         while verdicts:
             linked[found] = pairs[first + trailing_zeros(verdicts)]
             found += 1
@@ -80,17 +86,23 @@ def _keep_linked_in_two_turns(board: Board, pairs: Pointer, count: int, linked: 
     return found
 
 
-@inlined
-def _tabulate_gaps(bits: Pointer, lines: int, between: Pointer, stride: int, mirror: bool) -> None:
-    """For any two lines, the places that are free in every line strictly between them."""
-    for first in range(1, lines + 1):
-        free = -1
-        between[first * stride + first] = free
-        for last in range(first + 1, lines + 1):
-            between[first * stride + last] = free
-            if mirror:
-                between[last * stride + first] = free
-            free &= ~bits[last]
+@helper
+def _tabulate_gaps(bits: Pointer, lines: int, marks: Pointer, between: Pointer) -> None:
+    """For any two lines, the places that are free in every line strictly between them.
+
+    Each turn of the outer loop serves two first lines, which halves the inner loop's overhead.
+    """
+    for first in range(1, lines + 1, 2):
+        one, two = marks[first], marks[first + 1]
+        between[one + one] = between[one + two] = between[two + two] = -1
+        free_in_second, free = ~bits[first + 1], -1
+        last = first + 2
+        while last <= lines:
+            mark, blocked = marks[last], bits[last]
+            between[one + mark] = free & free_in_second
+            between[two + mark] = free
+            free &= ~blocked
+            last += 1
 
 
 @helper
