@@ -17,7 +17,7 @@ _KEYS = {
     "compact": (*_COMMON_KEYS, "legal_actions", "legal_count"),
     "both": ("action_mask", *_COMMON_KEYS, "legal_actions", "legal_count"),
 }
-_SPARE_MASKS = 2
+_SPARE_MASKS = 3
 
 
 class Reporter:

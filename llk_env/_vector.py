@@ -1,6 +1,5 @@
 """The Gymnasium vector environment: many boards, stepped by one compiled call."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -68,7 +67,7 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         super()._host(arguments, count)
         self._reporter = Reporter(self._engine)
         self._workers = Workers()
-        self._shares: list[tuple[Games, int, int]] = []
+        self._shares: list[tuple[Games, bool]] = []
         self._step_kernel: Any = None
 
     def reset(  # type: ignore[override]
@@ -169,14 +168,12 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
         outcome = Outcome(np.empty(count), np.empty(count, bool), np.empty(count, bool))
         report = reporter.blank()
         final = reporter.blank_final() if same_step else report
-        shared = actions, _AUTORESET[self.autoreset_mode], outcome, report, final
+        tally = np.zeros(2, np.int64)
+        shared = tally, actions, _AUTORESET[self.autoreset_mode], outcome, report, final
         if not self._shares or self._shares[0][0] is not engine.games:
             self._shares = self._divide(engine.games)
             self._step_kernel = specialised(episode.step_batch, *self._shares[0], *shared)
-        if self._threads == 1:
-            self._step_kernel(*self._shares[0], *shared)
-        else:
-            self._workers.run(self._step_kernel, [share + shared for share in self._shares])
+        self._workers.run(self._step_kernel, [share + shared for share in self._shares])
         if not engine.deals_itself:
             for index in np.flatnonzero(engine.status == UNDEALT).tolist():
                 engine.deal([index])
@@ -187,14 +184,11 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array]):
             info |= reporter.final_info(final, ended)
         return report.observation, *outcome, info
 
-    def _divide(self, games: Games) -> list[tuple[Games, int, int]]:
-        """A range of boards for each thread, with scratch space of its own."""
-        edges = [self.num_envs * part // self._threads for part in range(self._threads + 1)]
-        shares = []
-        for first, last in itertools.pairwise(edges):
-            own = games.boards._replace(scratch=np.empty_like(games.boards.scratch))
-            shares.append((games._replace(boards=own) if first else games, first, last))
-        return shares
+    def _divide(self, games: Games) -> list[tuple[Games, bool]]:
+        """The games for each thread, with scratch space of its own, and whether it waits."""
+        spaces = (np.empty_like(games.boards.scratch) for _ in range(self._threads - 1))
+        copies = (games._replace(boards=games.boards._replace(scratch=each)) for each in spaces)
+        return [(games, True), *((each, False) for each in copies)]
 
     def action_masks(self) -> Array:
         """Whether each action is legal on each board: `bool`, shape (num_envs, actions)."""

@@ -20,7 +20,9 @@ class Workers:
         self._inboxes: list[SimpleQueue[Any]] = []
         weakref.finalize(self, _dismiss, self._inboxes)
 
-    def run(self, function: Callable[..., None], jobs: Sequence[tuple[Any, ...]]) -> None:
+    def run(self, function: Callable[..., bool], jobs: Sequence[tuple[Any, ...]]) -> None:
+        """The first job runs here. If it reports that all work is done, nobody is waited for:
+        waking a sleeping thread takes as long as stepping a hundred boards."""
         if self._process != os.getpid():
             self._process = os.getpid()
             self._inboxes.clear()
@@ -30,10 +32,11 @@ class Workers:
         results: SimpleQueue[BaseException | None] = SimpleQueue()
         for inbox, job in zip(self._inboxes, jobs[1:], strict=False):
             inbox.put((function, job, results))
+        done = False
         try:
-            function(*jobs[0])
+            done = function(*jobs[0])
         finally:
-            errors = [results.get() for _ in jobs[1:]]
+            errors = [] if done else [results.get() for _ in jobs[1:]]
         for error in filter(None, errors):
             raise error
 

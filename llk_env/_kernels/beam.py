@@ -7,8 +7,9 @@ import numpy as np
 from llk_env._checks import EMPTY, Array
 from llk_env._kernels.board import Board, Boards, board_at, copy
 from llk_env._kernels.chance import mix
-from llk_env._kernels.jit import Pointer, inlined, kernel, row_at
+from llk_env._kernels.jit import Pointer, inlined, kernel
 from llk_env._kernels.moves import load, survey, take_pair
+from llk_env._kernels.primitives import row_at
 
 FREE_SLOT = -1
 _NOISE = 16  # a score's lowest values, which only break ties

@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from llk_env._checks import MAX_CELLS, MAX_SIDE, Array
-from llk_env._kernels.jit import Pointer, Record, inlined, pasted, row_at
+from llk_env._kernels.jit import Pointer, Record, inlined, pasted
+from llk_env._kernels.primitives import row_at
 
 LINES = MAX_SIDE + 4  # the ring on both sides, rounded up to a power of two
 RING_CELLS = MAX_CELLS + 4 * LINES

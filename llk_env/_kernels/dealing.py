@@ -5,9 +5,10 @@ import numpy as np
 from llk_env._checks import EMPTY, MAX_CELLS, Array
 from llk_env._kernels.board import Board, Boards, board_at, copy, pack, unpack
 from llk_env._kernels.chance import below, permute
-from llk_env._kernels.jit import Record, helper, kernel, row_at, start_of
+from llk_env._kernels.jit import Record, helper, kernel
 from llk_env._kernels.links import flood, is_flooded
 from llk_env._kernels.moves import load, map_lines, survey, take_pair
+from llk_env._kernels.primitives import row_at, start_of
 
 OPEN, NEEDS_SHUFFLE, HOPELESS = range(3)
 

@@ -8,13 +8,17 @@ from llk_env._checks import Array
 from llk_env._kernels.board import Board, Boards, action_of, board_at, copy, fill, pair_of
 from llk_env._kernels.chance import below
 from llk_env._kernels.dealing import scramble, shuffle_can_help
-from llk_env._kernels.jit import Pointer, Record, helper, inlined, kernel, pasted, row_at, start_of
+from llk_env._kernels.jit import Record, helper, inlined, kernel, pasted
 from llk_env._kernels.moves import is_legal, play, survey
+from llk_env._kernels.primitives import fetch_add, prefetch, row_at, start_of
 
 RUNNING, WON, LOST, TRUNCATED, UNDEALT = range(5)  # an episode's status
 SKIP, DEAL, BEGIN, RESUME, SHUFFLE = range(5)  # orders for `prepare`
 NEXT_STEP, SAME_STEP, DISABLED = range(3)  # autoreset modes
 HOLD, FAULT = -1, -2  # in place of an action: leave the board as it is; count an illegal pair
+
+_CLAIMED, _FINISHED = range(2)
+_BOARDS_PER_CLAIM, _SPINS, _CACHE_LINE = 16, 20_000, 64
 
 EPISODE = np.dtype(
     [("rng", "u8"), ("status", "i8"), ("shuffles_left", "i8"), ("illegal_count", "i8")]
@@ -116,9 +120,11 @@ def _offered(board: Board, episode: Record) -> int:
 
 
 @inlined
-def _write_mask(board: Board, offered: int, mask: Pointer, width: int) -> None:
-    """Sets the legal actions in a mask of zeros."""
-    for index in range(offered if width else 0):
+def _write_mask(board: Board, offered: int, mask: Array) -> None:
+    # In pieces: for a longer run, memset takes a way that is slow on memory already in the cache.
+    for start in range(0, len(mask), 1024):
+        fill(start_of(mask[start:]), 0, min(1024, len(mask) - start))
+    for index in range(offered if len(mask) else 0):
         mask[action_of(board.legal[index], board.grid.size)] = 1
 
 
@@ -126,7 +132,7 @@ def _write_mask(board: Board, offered: int, mask: Pointer, width: int) -> None:
 def _describe(board: Board, episode: Record, illegal: bool, report: Report, index: int) -> None:
     size, offered = board.grid.size, _offered(board, episode)
     copy(board.cells, row_at(report.observation, index), size)
-    _write_mask(board, offered, row_at(report.action_mask, index), report.action_mask.shape[1])
+    _write_mask(board, offered, report.action_mask[index])
     width = report.legal_actions.shape[1]
     actions = row_at(report.legal_actions, index)
     fill(actions, -1, width)
@@ -137,14 +143,6 @@ def _describe(board: Board, episode: Record, illegal: bool, report: Report, inde
     report.shuffles_left[index] = episode.shuffles_left
     report.illegal[index] = illegal
     report.is_success[index] = episode.status == WON
-
-
-@inlined
-def _clear_masks(report: Report, first: int, last: int) -> None:
-    """All at once: cleared board by board, the stores would stall each board's step."""
-    if last > first and report.action_mask.shape[1]:
-        rows = report.action_mask[first:last]
-        fill(start_of(rows), 0, rows.size)
 
 
 @kernel
@@ -173,49 +171,71 @@ def step_single(
     if action != HOLD and episode.status == RUNNING:
         reward, illegal = _act(board, episode, games.settings[0], action)
     copy(board.cells, start_of(observation), board.grid.size)
-    fill(start_of(mask), 0, len(mask))
-    _write_mask(board, _offered(board, episode), start_of(mask), len(mask))
+    _write_mask(board, _offered(board, episode), mask)
     return reward, illegal, episode.status, board.counts.tiles >> 1, episode.shuffles_left
 
 
 @kernel
 def describe(games: Games, first: int, last: int, report: Report) -> None:
-    _clear_masks(report, first, last)
     for index in range(first, last):
         board = board_at(games.boards, index)
         _describe(board, games.episodes[index], np.bool_(False), report, index)  # type: ignore[arg-type]
 
 
+@inlined
+def _fetch_half_mask(report: Report, index: int, half: int) -> None:
+    """Dense masks outgrow the cache. Fetched a little ahead, they arrive while a board moves."""
+    count, width = report.action_mask.shape
+    mask = row_at(report.action_mask, min(index, count - 1))
+    for place in range(half * width >> 1, (half + 1) * width >> 1, _CACHE_LINE):
+        prefetch(mask, place)
+
+
 @kernel
 def step_batch(
     games: Games,
-    first: int,
-    last: int,
+    waits: bool,
+    tally: Array,
     actions: Array,
     autoreset: int,
     outcome: Outcome,
     report: Report,
     final: Report,
-) -> None:
-    """Steps a range of boards. `final` gets the last view of those that reset in the same step."""
-    settings = games.settings[0]
-    _clear_masks(report, first, last)
-    for index in range(first, last):
-        board, episode = board_at(games.boards, index), games.episodes[index]
-        reward, illegal = 0.0, False
-        moves = actions[index] != HOLD
-        due = moves and episode.status != RUNNING and autoreset == NEXT_STEP
-        if moves and episode.status == RUNNING:
-            reward, illegal = _act(board, episode, settings, actions[index])
-        reported = episode.status if moves and not due else RUNNING
-        outcome.reward[index] = reward
-        outcome.terminated[index] = reported in (WON, LOST)
-        outcome.truncated[index] = reported == TRUNCATED
-        if reported != RUNNING and autoreset == SAME_STEP:
-            _describe(board, episode, illegal, final, index)
-            due, illegal = True, False
-        if due and settings.deals_itself:
-            _deal(board, episode, settings, games.starts)
-        elif due:
-            episode.status = UNDEALT
-        _describe(board, episode, illegal, report, index)
+) -> bool:
+    """Steps boards until none is unclaimed; `final` gets the last view of same-step resets.
+
+    Threads share `tally`, two zeros at first, to claim boards and to count the finished ones.
+    One that `waits` lingers a moment for the others. Returns whether all boards are finished.
+    """
+    settings, count = games.settings[0], len(actions)
+    while True:
+        first = fetch_add(tally, _CLAIMED, _BOARDS_PER_CLAIM)
+        if first >= count:
+            break
+        last = min(first + _BOARDS_PER_CLAIM, count)
+        for index in range(first, last):
+            _fetch_half_mask(report, index + 1, 0)
+            board, episode = board_at(games.boards, index), games.episodes[index]
+            reward, illegal = 0.0, False
+            moves = actions[index] != HOLD
+            due = moves and episode.status != RUNNING and autoreset == NEXT_STEP
+            if moves and episode.status == RUNNING:
+                reward, illegal = _act(board, episode, settings, actions[index])
+            reported = episode.status if moves and not due else RUNNING
+            outcome.reward[index] = reward
+            outcome.terminated[index] = (reported == WON) | (reported == LOST)
+            outcome.truncated[index] = reported == TRUNCATED
+            if reported != RUNNING and autoreset == SAME_STEP:
+                _describe(board, episode, illegal, final, index)
+                due, illegal = True, False
+            if due and settings.deals_itself:
+                _deal(board, episode, settings, games.starts)
+            elif due:
+                episode.status = UNDEALT
+            _fetch_half_mask(report, index + 1, 1)
+            _describe(board, episode, illegal, report, index)
+        fetch_add(tally, _FINISHED, last - first)
+    patience = _SPINS if waits else 0
+    while patience and fetch_add(tally, _FINISHED, 0) < count:
+        patience -= 1
+    return fetch_add(tally, _FINISHED, 0) == count

@@ -1,8 +1,6 @@
-"""How kernels are compiled and cached, and the few primitives that numba lacks.
+"""How kernels are compiled and cached.
 
-Kernels allocate nothing, so they are compiled without reference counting, and they reach
-their rows of storage through plain pointers. With NUMBA_BOUNDSCHECK=1 those pointers are
-arrays instead, and every access is checked.
+Kernels allocate nothing, so they are compiled without reference counting.
 """
 
 import functools
@@ -15,12 +13,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba import types
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
-from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Pointer = Any  # to the first element of an array
@@ -120,48 +116,3 @@ def _cache_folder(package: Path) -> str | None:
             continue
         return str(folder)
     return None
-
-
-def _row_pointer(_typing: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(array)(context, builder, arguments[0])
-        offset = arguments[1]
-        for axis in range(1, array.ndim):
-            offset = builder.mul(offset, builder.extract_value(view.shape, axis))
-        return builder.gep(view.data, [offset])
-
-    return types.CPointer(array.dtype)(array, types.intp), generate
-
-
-def _start_pointer(_typing: Any, array: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.make_array(array)(context, builder, arguments[0]).data
-
-    return types.CPointer(array.dtype)(array), generate
-
-
-def _bit_count(instruction: str) -> Callable[[int], int]:
-    def typer(_typing: Any, bits: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            zero_is_defined = (
-                [] if instruction == "ctpop" else [context.get_constant(types.bool, 0)]
-            )
-            return getattr(builder, instruction)(arguments[0], *zero_is_defined)
-
-        return types.int64(types.int64), generate
-
-    return cast(Callable[[int], int], intrinsic(typer))
-
-
-leading_zeros = _bit_count("ctlz")
-trailing_zeros = _bit_count("cttz")
-count_ones = _bit_count("ctpop")
-
-row_at: Callable[[Any, int], Pointer]  # one entry of a C-ordered stack, flattened
-start_of: Callable[[Any], Pointer]  # a C-ordered array, flattened
-if _settings.BOUNDSCHECK:
-    row_at = inlined(lambda array, index: array[index].reshape(-1))
-    start_of = inlined(lambda array: array[:].reshape(-1))
-else:
-    row_at = intrinsic(_row_pointer)
-    start_of = intrinsic(_start_pointer)

@@ -1,15 +1,8 @@
 """The link rule: which pairs of cells a path joins."""
 
 from llk_env._kernels.board import LINES, Board, fill, unpack
-from llk_env._kernels.jit import (
-    Pointer,
-    helper,
-    inlined,
-    leading_zeros,
-    pasted,
-    start_of,
-    trailing_zeros,
-)
+from llk_env._kernels.jit import Pointer, helper, inlined, pasted
+from llk_env._kernels.primitives import leading_zeros, start_of, trailing_zeros
 
 
 @inlined

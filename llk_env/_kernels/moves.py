@@ -2,18 +2,9 @@
 
 from llk_env._checks import EMPTY, MAX_CELLS, WALL, Array
 from llk_env._kernels.board import Board, Boards, board_at, copy, fill, pack, unpack
-from llk_env._kernels.jit import (
-    Pointer,
-    Record,
-    helper,
-    inlined,
-    kernel,
-    leading_zeros,
-    pasted,
-    row_at,
-    start_of,
-)
+from llk_env._kernels.jit import Pointer, Record, helper, inlined, kernel, pasted
 from llk_env._kernels.links import keep_linked, measure_reach
+from llk_env._kernels.primitives import leading_zeros, row_at, start_of
 
 _NO_CELL = MAX_CELLS
 

@@ -16,9 +16,10 @@ import numpy as np
 
 from llk_env._checks import EMPTY, MAX_CELLS, Array
 from llk_env._kernels.board import Board, Boards, board_at, copy, unpack
-from llk_env._kernels.jit import Pointer, Record, helper, inlined, kernel, start_of
+from llk_env._kernels.jit import Pointer, Record, helper, inlined, kernel
 from llk_env._kernels.links import keep_linked, measure_reach
 from llk_env._kernels.moves import map_lines, unblock
+from llk_env._kernels.primitives import start_of
 
 SEARCHING, SOLVED, UNSOLVABLE = range(3)
 _STUCK, _CLEARED, _RELAXED = range(3)

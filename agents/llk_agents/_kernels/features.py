@@ -21,17 +21,9 @@ from llk_env._kernels.board import (
     pair_of,
     unpack,
 )
-from llk_env._kernels.jit import (
-    Pointer,
-    Record,
-    count_ones,
-    helper,
-    inlined,
-    kernel,
-    row_at,
-    start_of,
-)
+from llk_env._kernels.jit import Pointer, Record, helper, inlined, kernel
 from llk_env._kernels.moves import load
+from llk_env._kernels.primitives import count_ones, row_at, start_of
 
 PARTNERS = 5  # a tile is related to this many of its kind before and after it
 _FREE_COST, _STUCK_COST, _WALL_COST = 1, 3, 16  # of a blocker with a legal pair, without, a wall

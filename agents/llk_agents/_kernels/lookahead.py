@@ -5,8 +5,9 @@ import numpy as np
 from llk_env._checks import Array
 from llk_env._kernels.board import Board, Boards, action_of, board_at, copy, unpack
 from llk_env._kernels.chance import below
-from llk_env._kernels.jit import Pointer, Record, helper, kernel, row_at, start_of
+from llk_env._kernels.jit import Pointer, Record, helper, kernel
 from llk_env._kernels.moves import load, play, survey, take_pair
+from llk_env._kernels.primitives import row_at, start_of
 
 GENERATOR = np.dtype([("rng", "u8")])
 GOES_ON, CLEARED, DEAD_END = range(3)
