@@ -7,6 +7,7 @@ examples:
 """
 
 import argparse
+import contextlib
 import sys
 from typing import Any
 
@@ -45,7 +46,9 @@ def run(options: argparse.Namespace) -> None:
     if options.terminal:
         game = Game.for_player(arguments, options.seed)
         kinds = symbols if options.board else range(1, game.env.kinds + 1)
-        play_in_terminal(game, symbol_table(options.symbols, symbols, kinds), sys.stdin, sys.stdout)
+        table = symbol_table(options.symbols, symbols, kinds)
+        with contextlib.closing(game):
+            play_in_terminal(game, table, sys.stdin, sys.stdout)
         return
     need_pygame("playing in a window (llk play --terminal needs none)")
     from llk_env._drawing.display import require_display

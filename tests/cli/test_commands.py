@@ -60,17 +60,17 @@ def test_eval(llk, tmp_path):
 
 def test_solve_speaks_in_the_files_labels(llk, tmp_path):
     path = tmp_path / "board.csv"
-    path.write_text("猫;dog;\nfox;猫;\nfox;dog;\n", "gbk")
+    path.write_text("龙;dog;\nfox;龙;\nfox;dog;\n", "gbk")
     status, output, errors = llk("solve", path, "--gravity", "down", "--json")
     result = json.loads(output)
     assert (status, result["status"]) == (0, "solved")
     assert "notice" in errors
-    board, names = np.array([[1, 2], [3, 1], [3, 2]]), {1: "猫", 2: "dog", 3: "fox"}
+    board, names = np.array([[1, 2], [3, 1], [3, 2]]), {1: "龙", 2: "dog", 3: "fox"}
     for (a, b), label in zip(result["moves"], result["labels"], strict=True):
         assert names[board[tuple(a)]] == label
         board = apply_move(board, a, b, Rules(gravity="down"))
     assert not board.any()
-    assert "猫" in llk("solve", path)[1]
+    assert "龙" in llk("solve", path)[1]
     path.write_text("1 2 1 2")
     assert llk("solve", path, "--no-border")[1].startswith("unsolvable")
 

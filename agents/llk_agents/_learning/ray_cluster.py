@@ -14,6 +14,7 @@ CONNECT_SECONDS = 5
 ANSWER_SECONDS = 30
 _LOCAL_SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray on loopback
+    "RAY_worker_niceness": "0",  # or workers would starve beside any other busy process
 }
 
 

@@ -51,7 +51,8 @@ def claim(folder: Path, resume: bool, overwrite: bool) -> Iterator[None]:
     is_run = (folder / SETTINGS).exists()
     if is_run and not (resume or overwrite):
         raise ValueError(f"{folder} already holds a run; use --resume, --overwrite or a new folder")
-    if not is_run and folder.exists() and any(path.name != _LOCK for path in folder.iterdir()):
+    # The lock, and a write that a kill cut short, are hidden files.
+    if not is_run and any(folder.glob("[!.]*")):
         raise ValueError(f"{folder} holds files that are not a run; choose an empty or new folder")
     folder.mkdir(parents=True, exist_ok=True)
     try:
