@@ -54,6 +54,8 @@ def _keep_linked_in_two_turns(board: Board, pairs: Pointer, count: int, linked: 
     x | x | x     and no column between them blocks it.
     x A x | x
     x x x B x
+
+    What is clear between two lines stands in a table, at the sum of the lines' `MARKS`.
     """
     marks, cell_marks = start_of(board.grid.marks), start_of(board.grid.cell_marks)
     between_rows = start_of(board.scratch.between_rows)

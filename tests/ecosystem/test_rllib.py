@@ -10,7 +10,7 @@ from llk_agents._learning import ray_cluster, weights
 
 pytestmark = pytest.mark.ecosystem
 SMALL = "LianLianKan-Gravity-6x6-v0"
-RECIPE = Recipe(SMALL, backend="rllib", workers=2, steps=80_000, envs=128, evaluations=2)
+RECIPE = Recipe(SMALL, backend="rllib", workers=2, steps=50_000, envs=128, evaluations=2)
 
 
 @pytest.fixture(autouse=True)

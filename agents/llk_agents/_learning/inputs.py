@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from llk_agents._kernels import features
+from llk_agents._kernels import features, study
 from llk_agents._lookahead import Lookahead, checked_positions
 from llk_env import Rules
 from llk_env._checks import Array
@@ -60,7 +60,7 @@ class Describer:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self._lookaheads: dict[tuple[int, ...], Lookahead] = {}
-        self._workspace = np.zeros(1, features.WORKSPACE)
+        self._workspace = np.zeros(1, study.WORKSPACE)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Describer, (self.rules,)
@@ -78,8 +78,8 @@ class Describer:
             raise ValueError("the action mask does not fit the observation's size")
         tiles_by_board = (positions > 0).sum(axis=(1, 2))
         most_tiles, most_moves = int(tiles_by_board.sum()), int((actions >= 0).sum())
-        per_tile = features.OWN_ITEMS + 2 * features.PARTNERS * features.RELATION_ITEMS
-        per_move = 12 + features.PARTNERS + 2 * (rows + cols)
+        per_tile = features.OWN_ITEMS + 2 * study.PARTNERS * features.RELATION_ITEMS
+        per_move = 12 + study.PARTNERS + 2 * (rows + cols)
         tiles = features.TileBags(*_room(most_tiles * per_tile, most_tiles, most_tiles, count))
         pairs = features.PairBags(
             *_room(

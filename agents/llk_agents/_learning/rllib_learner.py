@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import logging
+import os
 import warnings
 from typing import Any
 
@@ -24,6 +26,12 @@ def _count_illegal(*, samples: Any, metrics_logger: Any, **_: Any) -> None:
     metrics_logger.log_value("illegal_moves", illegal, reduce="sum")
 
 
+def _remove_if_empty(folder: str) -> None:
+    """RLlib makes a folder for each run in the user's home, and we write nothing there."""
+    with contextlib.suppress(OSError):
+        os.rmdir(folder)
+
+
 class RllibLearner(Learner):
     def __init__(self, recipe: Recipe, seed: int) -> None:
         super().__init__(recipe, seed)
@@ -31,6 +39,7 @@ class RllibLearner(Learner):
             stack.enter_context(ray_cluster.connected(recipe.ray_address, recipe.workers))
             with warnings.catch_warnings(action="ignore"):  # of RLlib's own deprecations
                 self._algorithm = self._settings(seed).build_algo()
+            stack.callback(_remove_if_empty, self._algorithm.logdir)
             stack.callback(self._algorithm.stop)
             self._algorithm.learner_group.foreach_learner(self._adopt)
             self._resources = stack.pop_all()
@@ -47,7 +56,10 @@ class RllibLearner(Learner):
 
         from llk_agents.rllib import PairModule, make_env
 
+        logging.getLogger("ray.rllib").setLevel(logging.ERROR)
         recipe = self.recipe
+        # A worker on another machine may be lost and replaced; a local one that dies is a fault.
+        restarts = {} if recipe.ray_address else {"restart_failed_env_runners": False}
         register_env(_ENV_NAME, make_env)
         model = {"width": recipe.width, "rules": dataclasses.asdict(self.config.rules)}
         # Files are sent as their contents, since workers may be on other machines.
@@ -63,6 +75,7 @@ class RllibLearner(Learner):
                 rollout_fragment_length=recipe.rollout_steps,
                 sample_timeout_s=600,
             )
+            .fault_tolerance(**restarts)
             .learners(num_learners=0, num_gpus_per_learner=int(self.device == "cuda"))
             .rl_module(rl_module_spec=RLModuleSpec(module_class=PairModule, model_config=model))
             .training(
