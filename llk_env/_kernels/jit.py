@@ -23,7 +23,11 @@ Pointer = Any  # to the first element of an array
 Record = Any  # one element of a structured array
 
 _settings: Any = numba.config
-_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": bool(_settings.BOUNDSCHECK),  # checked rows are arrays, which need counting
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+}
 
 
 class _CompactLowering(Lower):
