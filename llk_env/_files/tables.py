@@ -200,6 +200,13 @@ class _Table:
         if len(steps) > 1:
             gap = next(number + 1 for number in numbers if number + 1 not in self._lines)
             self._notify(f"line {gap} is blank; the rows around it were read as one board")
+        for start in (0, 1):
+            between = {field for n in numbers for field in self._fields[n][start::2]}
+            if between in ({"|"}, {":"}, {"/"}, {"\\"}) and len(self._fields[numbers[0]]) > 2:
+                raise ValueError(
+                    f"line {numbers[0]}: {between.pop()!r} seems to part the cells; "
+                    "use spaces, commas, semicolons or tabs"
+                )
         for number in numbers:
             for field in self._fields[number]:
                 if (not self._separator and field.isspace()) or (

@@ -24,7 +24,7 @@ CONSTRUCTION = np.dtype(
         ("work", "i8"),
     ]
 )
-# Cells visited before a layout is given up: a count, so that all machines agree. About a second.
+# Cells visited before a layout is given up: a count, so that all machines agree. Under a second.
 _CONSTRUCTION_WORK = 200_000_000
 _FLOOD_OVERHEAD = 64
 
@@ -93,14 +93,18 @@ def _pick_linked_pair(board: Board, owner: Record, plan: Record) -> int:
 
 
 @helper
-def _try_to_clear(board: Board, owner: Record, plan: Record) -> bool:
+def _try_to_clear(board: Board, owner: Record, plan: Record, in_order: bool) -> bool:
     """Plays the layout with blank tiles, and gives each removed pair the next kind of the deck.
 
-    A blank tile holds its starting cell + 1, so it can be traced however it falls.
+    A blank tile holds its starting cell + 1, so it can be traced however it falls. Tiles that
+    were left over before go first, and the rest at random; or else all go `in_order` of reading,
+    which strands few even on a large board where paths may not turn.
     """
     for cell in range(board.grid.size):
         board.cells[cell] = cell + 1 if plan.start[cell] > EMPTY else plan.start[cell]
         plan.urgency[cell] = (plan.strandings[cell] << 20) + below(owner, 1 << 20)
+        if in_order:
+            plan.urgency[cell] = -cell
     map_lines(board)
     for move in range(board.counts.tiles // 2):
         pair = _pick_linked_pair(board, owner, plan)
@@ -134,9 +138,10 @@ def construct(boards: Boards, owners: Array, index: int, starts: Array, plans: A
             plan.deck[tiles // 2] = plan.start[cell]
             tiles += 1
     permute(owner, start_of(plan.deck), start_of(plan.places), tiles // 2)
-    plan.work = 0
+    plan.work = tries = 0
     while plan.work < _CONSTRUCTION_WORK:
-        if _try_to_clear(board, owner, plan):
+        tries += 1
+        if _try_to_clear(board, owner, plan, tries % 8 == 0):
             copy(start_of(plan.result), board.cells, size)
             return True
     return False

@@ -94,6 +94,13 @@ def test_a_layout_that_few_orders_of_play_can_clear():
     assert solve(env.reset(seed=0)[0], env.rules).status == "solved"
 
 
+@pytest.mark.parametrize(("rows", "cols"), [(32, 32), (17, 60), (60, 17)])
+@pytest.mark.parametrize("gravity", ["none", "down", "shear_vertical"])
+def test_large_boards_are_constructed_even_without_turns(rows, cols, gravity):
+    env = LianLianKanEnv(rows=rows, cols=cols, max_turns=0, gravity=gravity, deal="constructed")
+    assert all(env.reset(seed=seed)[0].all() for seed in range(5))
+
+
 def test_shapes_are_drawn_at_each_reset():
     boards = gym.make_vec("LianLianKan-Shapes-v0", 200).reset(seed=0)[0]
     assert len(np.unique(np.minimum(boards, 1), axis=0)) == 6

@@ -133,6 +133,8 @@ def test_walls_and_minus_one(read):
         ("cta cat dog dog\nbee bee ant ant\n", "typo of 'cat'"),
         ("1 1\n-1 -1\n", "line 2.*--minus-one"),
         ("[[ 1  1]\n [-1 -1]]", "line 2.*--minus-one"),
+        ("1|1\n2|2\n", "seems to part"),
+        ("| 1 | 1 |\n| 2 | 2 |\n", "seems to part"),
         ("1.5 1.5", "whole"),
         ("1 1 - -", "write 0 or ."),
         ("2 2\n1 1\n3 3\n", "line 1 may be a size line"),
