@@ -118,7 +118,10 @@ def make_config(arguments: Arguments) -> Config:
     else:
         starts = _decks(_layout(values, given), kinds)
         kinds = int(starts.max())
-        if (openings(starts, rules) == dealing.HOPELESS).any():
+        # Two tiles side by side always link; knowing that spares most users a kernel's compiling.
+        tiles = starts > EMPTY
+        doubtful = starts[~(tiles[:, :, 1:] & tiles[:, :, :-1]).any(axis=(1, 2))]
+        if len(doubtful) and (openings(doubtful, rules) == dealing.HOPELESS).any():
             raise ValueError(
                 f"layout allows no move, so no win: no two of its cells link under {rules}"
             )

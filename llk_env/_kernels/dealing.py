@@ -8,7 +8,7 @@ from llk_env._kernels.chance import below, permute
 from llk_env._kernels.jit import Record, helper, kernel
 from llk_env._kernels.links import flood, is_flooded
 from llk_env._kernels.moves import load, map_lines, survey, take_pair
-from llk_env._kernels.primitives import row_at, start_of
+from llk_env._kernels.primitives import row_at, start_of, widened
 
 OPEN, NEEDS_SHUFFLE, HOPELESS = range(3)
 
@@ -35,7 +35,7 @@ def shuffle_can_help(board: Board) -> bool:
     map_lines(board)
     tiles = start_of(board.scratch.tiles)
     for first in range(board.counts.tiles - 1):
-        flood(board, tiles[first])
+        flood(board, widened(tiles[first]))
         for second in range(first + 1, board.counts.tiles):
             if is_flooded(board, tiles[second]):
                 return True
@@ -81,7 +81,7 @@ def _pick_linked_pair(board: Board, owner: Record, plan: Record) -> int:
             ):
                 best = index
         tiles[tried], tiles[best] = tiles[best], tiles[tried]
-        flood(board, tiles[tried])
+        flood(board, widened(tiles[tried]))
         plan.work += board.grid.size + _FLOOD_OVERHEAD
         found = 0
         for index in range(tried + 1, count):

@@ -10,7 +10,7 @@ from llk_env._kernels.chance import below
 from llk_env._kernels.dealing import scramble, shuffle_can_help
 from llk_env._kernels.jit import Record, helper, inlined, kernel, pasted
 from llk_env._kernels.moves import is_legal, play, survey
-from llk_env._kernels.primitives import fetch_add, prefetch, row_at, start_of
+from llk_env._kernels.primitives import fetch_add, prefetch, row_at, start_of, widened
 
 RUNNING, WON, LOST, TRUNCATED, UNDEALT = range(5)  # an episode's status
 SKIP, DEAL, BEGIN, RESUME, SHUFFLE = range(5)  # orders for `prepare`
@@ -154,7 +154,7 @@ def prepare(games: Games, first: int, orders: Array) -> None:
         if orders[offset] == DEAL:
             _deal(board, episode, settings, games.starts)
         elif orders[offset] == BEGIN:
-            _begin(board, episode, settings, int(0))  # noqa: RUF046, UP018 (a literal compiles anew)
+            _begin(board, episode, settings, widened(0))
         elif orders[offset] == RESUME:
             survey(board)
         elif orders[offset] == SHUFFLE:
@@ -179,7 +179,19 @@ def step_single(
 def describe(games: Games, first: int, last: int, report: Report) -> None:
     for index in range(first, last):
         board = board_at(games.boards, index)
-        _describe(board, games.episodes[index], np.bool_(False), report, index)  # type: ignore[arg-type]
+        _describe(board, games.episodes[index], False, report, index)
+
+
+@inlined
+def _fetch_state(board: Board) -> None:
+    """In a large batch, a board's state has left the cache since its last step."""
+    for cell in range(0, board.grid.size, _CACHE_LINE // 8):
+        prefetch(board.row_reach, cell)
+        prefetch(board.col_reach, cell)
+    for place in range(0, board.grid.size, _CACHE_LINE // 4):
+        prefetch(board.cells, place)
+        prefetch(board.pairs, place)
+    prefetch(board.legal, 0)
 
 
 @inlined
@@ -214,6 +226,7 @@ def step_batch(
             break
         last = min(first + _BOARDS_PER_CLAIM, count)
         for index in range(first, last):
+            _fetch_state(board_at(games.boards, min(index + 1, count - 1)))
             _fetch_half_mask(report, index + 1, 0)
             board, episode = board_at(games.boards, index), games.episodes[index]
             reward, illegal = 0.0, False

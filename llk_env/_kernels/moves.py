@@ -87,7 +87,7 @@ def survey(board: Board) -> None:
             pairs += 1
             b = following[b]
     board.counts.pairs = pairs
-    board.counts.legal = keep_linked(board, board.pairs, pairs, board.legal)
+    board.counts.legal = keep_linked(board, board.pairs, board.counts.pairs, board.legal)
 
 
 @pasted

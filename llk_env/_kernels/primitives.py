@@ -7,6 +7,7 @@ arrays instead, and every access is checked.
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
@@ -71,6 +72,8 @@ def _fetch_add(_typing: Any, counters: Any, index: Any, amount: Any) -> Any:
 
 fetch_add: Callable[[Any, int, int], int] = intrinsic(_fetch_add)  # atomic; gives the old value
 prefetch: Callable[[Pointer, int], None] = intrinsic(_prefetch)
+# Numba compiles a function anew for each integer type, and for each literal, that it is given.
+widened = cast(Callable[[int], int], np.int64)
 leading_zeros = _bit_count("ctlz")
 trailing_zeros = _bit_count("cttz")
 count_ones = _bit_count("ctpop")
