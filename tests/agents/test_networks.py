@@ -80,5 +80,9 @@ def test_each_shipped_network_has_its_recipe():
     recipes = [load_recipe(name) for name in shipped_recipes()]
     descriptions = [json.loads(path.read_text()) for path in FOLDER.glob("*.json")]
     assert len(descriptions) == 6
-    assert all(Recipe(**description["recipe"]) in recipes for description in descriptions)
+    for description in descriptions:
+        used = Recipe(**description["recipe"])
+        if used.method == "teach":  # which learns from wins, not from rewards
+            used = used.replace(clear_bonus=Recipe().clear_bonus)
+        assert used in recipes
     assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 10**7
