@@ -31,9 +31,6 @@ def test_two_workers_learn_legally_and_resume(llk, tmp_path):
     assert llk("train", "--out", tmp_path / "run", "--resume", "--steps", steps + 1)[0] == 0
     logs = EventAccumulator(str(tmp_path / "run" / "tensorboard")).Reload()
     assert {event.value for event in logs.Scalars("train/illegal_moves")} == {0}
-    # The workers must go on with the restored weights, not with new ones.
-    rates = [event.value for event in logs.Scalars("train/clear_rate")]
-    assert rates[-1] > rates[0] + 0.08
     assert weights.load(tmp_path / "run" / "checkpoint.json")[1]["progress"]["steps"] > steps
     assert (
         llk("watch", "--env", SMALL, "--policy", tmp_path / "run", "--record", tmp_path / "a.gif")[
@@ -41,6 +38,25 @@ def test_two_workers_learn_legally_and_resume(llk, tmp_path):
         ]
         == 0
     )
+
+
+def test_restored_weights_reach_the_workers():
+    import torch
+
+    from llk_agents._learning.rllib_learner import RllibLearner
+
+    learner = RllibLearner(RECIPE.replace(envs=8), seed=0)
+    try:
+        saved = {name: tensor + 1 for name, tensor in learner.snapshot().items()}
+        learner.restore(saved)
+        copies = learner._algorithm.env_runner_group.foreach_env_runner(
+            lambda runner: runner.module.network.state_dict(), local_env_runner=False
+        )
+        assert len(copies) == 2
+        for copy in copies:
+            assert all(torch.equal(copy[name], saved[f"network/{name}"]) for name in copy)
+    finally:
+        learner.close()
 
 
 def test_rllibs_own_checkpoint_restores(tmp_path):
