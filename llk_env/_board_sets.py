@@ -16,7 +16,7 @@ from llk_env import _checks
 from llk_env._checks import Array
 from llk_env._config import BOARD_SETS, make_config
 from llk_env._engine import Engine
-from llk_env._registry import ENV_IDS
+from llk_env._registry import checked_id
 
 FOLDER = Path(__file__).parent / "boards"
 VERSION = 1
@@ -24,9 +24,7 @@ VERSION = 1
 
 def load_boards(env_id: str, name: str = "test") -> Array:
     """A frozen set of an id: "valid", "test" or "hard". `int8`, shape (boards, rows, cols)."""
-    if isinstance(env_id, str):
-        env_id = env_id.removeprefix("llk_env:")
-    env_id = _checks.choice("env_id", env_id, ENV_IDS)
+    env_id = checked_id("env_id", env_id)
     return _load(env_id, _checks.choice("name", name, BOARD_SETS)).copy()
 
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import gymnasium as gym
 
+from llk_env import _checks
+
 DEFAULT_ID = "LianLianKan-v0"
 PRESETS: dict[str, dict[str, Any]] = {
     DEFAULT_ID: {"rows": 8, "cols": 12},
@@ -21,6 +23,12 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 ENV_IDS = tuple(PRESETS)
+
+
+def checked_id(name: str, value: Any) -> str:
+    """One of the ids, given with or without the prefix that imports this package."""
+    bare = value.removeprefix("llk_env:") if isinstance(value, str) else value
+    return _checks.choice(name, bare, ENV_IDS)
 
 
 def register() -> None:

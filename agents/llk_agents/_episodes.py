@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from llk_agents._policies import Policy, checked_action
-from llk_env import ENV_IDS, LianLianKanEnv, _checks
+from llk_env import LianLianKanEnv, _checks
 from llk_env._checks import Array
+from llk_env._registry import checked_id
 
 
 class Start(NamedTuple):
@@ -42,8 +43,7 @@ class Step(NamedTuple):
 
 
 def make_env(env_id: str, arguments: dict[str, Any]) -> gym.Env[Any, Any]:
-    name = env_id.removeprefix("llk_env:") if isinstance(env_id, str) else env_id
-    _checks.choice("env", name, ENV_IDS)
+    name = checked_id("env", env_id)
     LianLianKanEnv(preset=name, **arguments)  # gym.make would bury a TypeError in its own text
     return gym.make(name, **arguments)
 

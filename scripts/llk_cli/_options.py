@@ -8,7 +8,7 @@ from llk_agents import POLICIES
 from llk_env import ENV_IDS, GRAVITY_MODES, LAYOUTS, _checks
 from llk_env._config import BOARD_SETS, DEALS
 from llk_env._files.boards import read_positions
-from llk_env._registry import DEFAULT_ID
+from llk_env._registry import DEFAULT_ID, checked_id
 
 POLICY_HELP = f"{', '.join(POLICIES)}, a run's folder, package.module:name or file.py:name"
 
@@ -53,7 +53,7 @@ def add_pictures(parser: argparse.ArgumentParser) -> None:
 
 
 def env_id(options: argparse.Namespace) -> str:
-    return _checks.choice("--env", (options.env or DEFAULT_ID).removeprefix("llk_env:"), ENV_IDS)
+    return checked_id("--env", options.env or DEFAULT_ID)
 
 
 def seed(options: argparse.Namespace) -> int:
