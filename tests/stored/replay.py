@@ -1,0 +1,87 @@
+"""What is done with each stored file: by the release that wrote it, and by the tests since."""
+
+import argparse
+import gzip
+import hashlib
+import importlib
+import inspect
+import pickle
+
+import gymnasium as gym
+import numpy as np
+
+SMALL = "LianLianKan-Gravity-6x6-v0"
+PUBLIC_MODULES = ("llk_env", "llk_env.wrappers", "llk_agents", "llk_agents.sb3", "llk_cli")
+INFO_KEYS = ("pairs_left", "shuffles_left", "illegal", "is_success")
+
+
+def unpickled(path):
+    return pickle.loads(gzip.decompress(path.read_bytes()))
+
+
+def digest(value):
+    if isinstance(value, dict):
+        return {key: digest(value[key]) for key in sorted(value)}
+    return hashlib.sha256(np.ascontiguousarray(value).tobytes()).hexdigest()[:8]
+
+
+def play_on(env, steps=45):
+    """Plays the last legal action, and now and then action 0. Returns a line for each step."""
+    batched, lines = isinstance(env, gym.vector.VectorEnv), []
+    for step in range(steps):
+        masks = env.action_masks() if batched else env.get_wrapper_attr("action_masks")()
+        actions = (masks.shape[-1] - 1 - masks[..., ::-1].argmax(axis=-1)) * (step % 7 != 6)
+        observation, *outcome, info = env.step(actions)
+        lines.append(
+            f"{digest(observation)} {digest(np.array([*outcome, *map(info.get, INFO_KEYS)]))}"
+        )
+        if not batched and (outcome[1] or outcome[2]):
+            env.reset()
+    return digest(np.array(lines))
+
+
+def actions_of(policy, env_id=SMALL, seeds=(1, 2, 3), **arguments):
+    env, actions = gym.make(env_id, **arguments), []
+    for seed in seeds:
+        (observation, info), over = env.reset(seed=seed), False
+        while not over:
+            actions.append(int(policy(observation, info)))
+            observation, _, over, _, info = env.step(actions[-1])
+    return " ".join(map(str, actions))
+
+
+def predictor(model):
+    return lambda observation, info: model.predict(
+        observation, action_masks=info["action_mask"], deterministic=True
+    )[0]
+
+
+def _parameters(function):
+    return [
+        f"{each.kind.name.lower()} {each.name}"
+        + ("" if each.default is each.empty else f"={each.default!r}")
+        for each in inspect.signature(function).parameters.values()
+    ]
+
+
+def public_surface(parser):
+    """Every public name with its parameters, and every command with its flags."""
+    surface = {}
+    for module in map(importlib.import_module, PUBLIC_MODULES):
+        for name in module.__all__:
+            value, path = getattr(module, name), f"{module.__name__}.{name}"
+            surface[path] = list(value) if isinstance(value, tuple) else []
+            if inspect.isfunction(value):
+                surface[path] = _parameters(value)
+            elif inspect.isclass(value):
+                for owner in reversed(value.__mro__):
+                    members = vars(owner) if owner.__module__.startswith("llk_") else {}
+                    for key, member in members.items():
+                        if key == "__init__" or not key.startswith("_"):
+                            surface[f"{path}.{key}"] = (
+                                _parameters(member) if inspect.isfunction(member) else []
+                            )
+    (commands,) = (each for each in parser._actions if isinstance(each, argparse._SubParsersAction))
+    for name, command in commands.choices.items():
+        surface[f"llk {name}"] = sorted(command._option_string_actions)
+    return surface
