@@ -4,8 +4,9 @@ import dataclasses
 import sys
 from pathlib import Path
 
-from llk_agents import _shipped
-from llk_agents._learning import run_folder, weights
+from llk_agents._catalog import method_for
+from llk_agents._learning import run_folder
+from llk_agents._networks import shipped, weights
 
 
 def ship(folder: Path) -> Path:
@@ -14,8 +15,8 @@ def ship(folder: Path) -> Path:
     _, checkpoint = weights.load(folder / run_folder.CHECKPOINT)
     about = {key: description[key] for key in description if key not in ("tensors", "sha256")}
     about |= {"recipe": dataclasses.asdict(recipe), "progress": checkpoint["progress"]}
-    name = "distilled" if recipe.method == "teach" else "ppo"
-    target = _shipped.FOLDER / f"{name}-{recipe.env}.json"
+    name = method_for(recipe.method, recipe.backend, recipe.network).policy
+    target = shipped.FOLDER / f"{name}-{recipe.env}.json"
     weights.save(target, tensors, about)
     return target
 

@@ -1,19 +1,31 @@
 """Policies, evaluation and training for llk-env. Importing it does not load torch."""
 
-from llk_agents._datasets import collect
-from llk_agents._evaluation import Evaluation, evaluate
-from llk_agents._policies import POLICIES, Policy, PolicyError, make_policy
-from llk_agents._recipe import Recipe, load_recipe
-from llk_agents._train import train
+from llk_agents._datasets import DatasetSummary, collect
+from llk_agents._evaluation.evaluate import evaluate
+from llk_agents._evaluation.results import Episode, Evaluation, Result
+from llk_agents._evaluation.suite import Suite, evaluate_suite
+from llk_agents._learning.entry import train
+from llk_agents._learning.recipe import Recipe, TrainingSummary, load_recipe
+from llk_agents._policies.loading import POLICIES, make_policy
+from llk_agents._policies.protocol import BatchPolicy, Policy, PolicyError
+from llk_agents._tracks import TRACKS
 
 __all__ = [
     "POLICIES",
+    "TRACKS",
+    "BatchPolicy",
+    "DatasetSummary",
+    "Episode",
     "Evaluation",
     "Policy",
     "PolicyError",
     "Recipe",
+    "Result",
+    "Suite",
+    "TrainingSummary",
     "collect",
     "evaluate",
+    "evaluate_suite",
     "load_recipe",
     "make_policy",
     "train",

@@ -1,29 +1,44 @@
 """Writes a policy's episodes as a Minari dataset."""
 
 import contextlib
-import copy
 import os
 import re
 import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import gymnasium as gym
 import numpy as np
 
 import llk_env
-from llk_agents._episodes import Start, make_env, play, starts
-from llk_agents._policies import Policy, make_policy
+from llk_agents._evaluation.episodes import (
+    Schedule,
+    Start,
+    make_env,
+    play_games,
+    portable_arguments,
+)
+from llk_agents._evaluation.tables import RecordingTable
+from llk_agents._policies.loading import make_policy
 from llk_agents._progress import progress_bar
-from llk_env import _extras
-from llk_env._registry import DEFAULT_ID
+from llk_env.toolkit import DEFAULT_ID, extras
 
 _DEFAULT_EPISODES = 100
 _EPISODES_PER_WRITE = 20
 _ID = re.compile(r"(\w[-\w]+/)*\w[-\w]*-v\d+", re.ASCII)
 _ROOT = "MINARI_DATASETS_PATH"
+
+
+class DatasetSummary(TypedDict):
+    """What `collect` returns."""
+
+    dataset_id: str
+    path: str
+    episodes: int
+    steps: int
+    clear_rate: float
 
 
 def collect(
@@ -36,13 +51,13 @@ def collect(
     overwrite: bool = False,
     progress: bool = False,
     **arguments: Any,
-) -> dict[str, Any]:
+) -> DatasetSummary:
     """Plays episodes into a Minari dataset, with their infos and masks. Returns a summary.
 
     The dataset appears only once it is whole. The other arguments are those of `evaluate`;
     by default there are 100 episodes, or one for each of `boards`.
     """
-    _extras.require("datasets", "collecting a dataset")
+    extras.require("datasets", "collecting a dataset")
     import minari
 
     env = _storable(env_id, arguments)
@@ -51,8 +66,8 @@ def collect(
     dataset_id = f"llk/{game}/{label}-v0" if dataset_id is None else dataset_id
     if not _ID.fullmatch(dataset_id):
         raise ValueError(f"dataset_id must look like namespace/name-v0, got {dataset_id!r}")
-    plan = starts(env.unwrapped, episodes, seed, _DEFAULT_EPISODES)  # type: ignore[arg-type]
-    player = make_policy(policy, env, seed)
+    schedule = Schedule.of(env, episodes, seed, _DEFAULT_EPISODES)
+    table = RecordingTable(env, make_policy(policy, env, seed), label)
     root = minari.storage.get_dataset_path()
     target = root / dataset_id
     _check_free(target, overwrite)
@@ -69,14 +84,13 @@ def collect(
                 algorithm_name=label,
                 description=f"Play by {label} on {env_id}, from llk-env {llk_env.__version__}.",
             )
-        pending = []
-        with progress_bar(len(plan), label, progress, unit="game", iterable=plan) as bar:
-            for start in bar:
-                pending.append(episode := _episode(env, player, label, start))
-                steps, wins = steps + len(episode.rewards), wins + episode.infos["is_success"][-1]
-                if len(pending) == _EPISODES_PER_WRITE or start is plan[-1]:
-                    dataset.storage.update_episodes(pending)
-                    pending = []
+        with progress_bar(schedule.episodes, label, progress, unit="game") as bar:
+            for starts in schedule.groups(_EPISODES_PER_WRITE):
+                played = [_episode(table, start) for start in starts]
+                dataset.storage.update_episodes(played)
+                steps += sum(len(episode.rewards) for episode in played)
+                wins += sum(episode.infos["is_success"][-1] for episode in played)
+                bar.update(len(played))
         _check_free(target, overwrite)
         namespace = dataset_id.rpartition("/")[0]
         if namespace and namespace not in minari.namespace.list_local_namespaces():
@@ -87,20 +101,16 @@ def collect(
     return {
         "dataset_id": dataset_id,
         "path": str(target),
-        "episodes": len(plan),
+        "episodes": schedule.episodes,
         "steps": steps,
-        "clear_rate": int(wins) / len(plan),
+        "clear_rate": int(wins) / schedule.episodes,
     }
 
 
 def _storable(env_id: str, arguments: dict[str, Any]) -> gym.Env[Any, Any]:
-    """An environment whose spec is plain JSON that needs no other file."""
-    game: Any = make_env(env_id, arguments).unwrapped
-    resolved = {
-        name: game._config.arguments[name] for name in arguments if name in game._config.arguments
-    }
-    plain = {name: np.asarray(value).tolist() for name, value in resolved.items()}
-    return make_env(env_id, plain)
+    """An environment whose spec is plain JSON that needs no file of boards."""
+    portable = portable_arguments(env_id, arguments).items()
+    return make_env(env_id, {name: np.asarray(value).tolist() for name, value in portable})
 
 
 def _check_free(target: Path, overwrite: bool) -> None:
@@ -120,22 +130,19 @@ def _minari_root(folder: str) -> Iterator[None]:
             os.environ[_ROOT] = before
 
 
-def _episode(env: gym.Env[Any, Any], policy: Policy, label: str, start: Start) -> Any:
+def _episode(table: RecordingTable, start: Start) -> Any:
     from minari.data_collector import EpisodeBuffer
 
-    def on_copies(observation: Any, info: dict[str, Any]) -> int:
-        return policy(observation.copy(), copy.deepcopy(info))  # it may write into them
-
-    first = env.reset(seed=start.seed, options=start.options)
-    steps = list(play(env, on_copies, label, start, first))
-    infos = [first[1], *(step.info for step in steps)]
+    first = table.reset([start])
+    turns = list(play_games(table, first))
+    infos = [first[1], *(turn.info for turn in turns)]
     return EpisodeBuffer(
         seed=start.seed,
         options=start.options,
-        observations=np.stack([first[0], *(step.observation for step in steps)]),
-        actions=np.array([step.action for step in steps]),
-        rewards=[step.reward for step in steps],
-        terminations=[step.terminated for step in steps],
-        truncations=[step.truncated for step in steps],
+        observations=np.stack([first[0], *(turn.observation for turn in turns)]),
+        actions=np.array([turn.action for turn in turns]),
+        rewards=[turn.reward for turn in turns],
+        terminations=[turn.terminated for turn in turns],
+        truncations=[turn.truncated for turn in turns],
         infos={key: np.array([info[key] for info in infos]) for key in infos[0]},
     )

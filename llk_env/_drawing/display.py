@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 import pygame
@@ -36,6 +37,11 @@ class Viewer:
     def __init__(self) -> None:
         self._clock = pygame.time.Clock()
         self._dismissed = False
+        try:
+            require_display('render_mode="human" shows nothing; use "rgb_array" or "ansi"')
+        except OSError as error:
+            warnings.warn(str(error), stacklevel=2)
+            self._dismissed = True
 
     def show(self, frames: Sequence[pygame.Surface], per_second: float) -> None:
         if self._dismissed:

@@ -1,14 +1,14 @@
 """Tile pictures at any size: our own emblems, or a folder of the user's pictures."""
 
 import functools
-import os
-import re
-from pathlib import Path
+import io
+from typing import Any
 
 import pygame
 
-from llk_env._checks import WALL
+from llk_env._core.types import WALL
 from llk_env._drawing.glyphs import GLYPHS
+from llk_env._tasks.files.pictures import read_pictures
 
 Colour = tuple[int, int, int]
 
@@ -28,8 +28,7 @@ _INKS: tuple[Colour, ...] = (
 _IVORY, _IVORY_EDGE, _SLATE = (252, 248, 236), (196, 182, 150), (34, 36, 48)
 _STONE, _MORTAR = (112, 118, 128), (70, 76, 86)
 _OVERSAMPLING = 4
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp")
-_MAX_PICTURE_BYTES, _KEPT_PIXELS = 20 * 2**20, 256
+_KEPT_PIXELS = 256
 
 
 def blend(one: Colour, other: Colour, share: float) -> Colour:
@@ -40,8 +39,9 @@ def blend(one: Colour, other: Colour, share: float) -> Colour:
 class Faces:
     """Pictures stand for kinds 1, 2, ... in the order of their names; emblems for the rest."""
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        self._pictures = {} if folder is None else dict(enumerate(_load(folder), 1))
+    def __init__(self, pictures: Any = None) -> None:
+        files = (read_pictures(pictures) or {}).items()
+        self._pictures = {kind: _load_picture(*file) for kind, file in enumerate(files, 1)}
         self.tile = functools.lru_cache(maxsize=512)(self._tile)
 
     def _tile(self, kind: int, size: int) -> pygame.Surface:
@@ -56,28 +56,11 @@ class Faces:
         return pygame.transform.smoothscale(tile, (size, size))
 
 
-def _load(folder: str | os.PathLike[str]) -> list[pygame.Surface]:
-    if not isinstance(folder, str | os.PathLike) or not Path(folder).is_dir():
-        raise ValueError(f"pictures must be a folder, got {str(folder)!r}")
-    paths = [
-        path
-        for path in Path(folder).iterdir()
-        if path.suffix.lower() in _PICTURE_SUFFIXES and not path.name.startswith(".")
-    ]
-    if not paths:
-        raise ValueError(f"pictures: {folder} holds no {', '.join(_PICTURE_SUFFIXES)} file")
-    # Numbers in names count as numbers: 2.png comes before 10.png.
-    paths.sort(key=lambda path: re.sub(r"\d+", lambda run: run[0].zfill(20), path.name.lower()))
-    return [_load_picture(path) for path in paths]
-
-
-def _load_picture(path: Path) -> pygame.Surface:
+def _load_picture(name: str, data: bytes) -> pygame.Surface:
     try:
-        if path.stat().st_size > _MAX_PICTURE_BYTES:
-            raise ValueError(f"the picture {path} is larger than {_MAX_PICTURE_BYTES >> 20} MiB")
-        loaded = pygame.image.load(path)
-    except (pygame.error, OSError) as error:
-        raise ValueError(f"cannot read the picture {path}: {error}") from None
+        loaded = pygame.image.load(io.BytesIO(data), name)
+    except pygame.error as error:
+        raise ValueError(f"cannot read the picture {name}: {error}") from None
     picture = pygame.Surface(loaded.get_size(), pygame.SRCALPHA)
     picture.blit(loaded, (0, 0))
     kept = picture.get_rect().fit((0, 0, _KEPT_PIXELS, _KEPT_PIXELS))

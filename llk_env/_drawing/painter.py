@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 import pygame
 
-from llk_env._checks import EMPTY, Array, Cell
+from llk_env._core.types import EMPTY, Array, Cell
 from llk_env._drawing.faces import Colour, Faces
-from llk_env._drawing.scene import Scene
+from llk_env._drawing.scene import Scene, trail_of
 
 TABLE, PANEL, SOCKET = (22, 66, 62), (14, 44, 43), (27, 76, 71)
 TEXT, FAINT = (240, 240, 228), (146, 180, 170)
-GOLD, SKY = (255, 196, 46), (86, 214, 255)
+GOLD, SKY, ORANGE = (255, 196, 46), (86, 214, 255), (255, 120, 30)
 BAR_HEIGHT = 36
 LAPTOP = (1280, 680)  # what is free of a 1366x768 screen
 
@@ -100,9 +100,24 @@ def draw_tiles(
     lag: Array | None = None,
 ) -> None:
     """`lag`, shape (rows, cols, 2), is how far each tile still is from its cell."""
+    draw_sockets(surface, geometry, (board == EMPTY) | (lag is not None))
+    _blit_tiles(surface, geometry, faces, board, lag)
+
+
+def draw_sockets(surface: pygame.Surface, geometry: Geometry, where: Array) -> None:
     size = geometry.cell
-    for row, col in np.argwhere((board == EMPTY) | (lag is not None)).tolist():
+    for row, col in np.argwhere(where).tolist():
         surface.fill(SOCKET, geometry.rect(row, col).inflate(-size // 8 * 2, -size // 8 * 2))
+
+
+def _blit_tiles(
+    surface: pygame.Surface,
+    geometry: Geometry,
+    faces: Faces,
+    board: Array,
+    lag: Array | None = None,
+) -> None:
+    size = geometry.cell
     cells = np.argwhere(board != EMPTY)
     places = cells if lag is None else cells + lag[board != EMPTY]
     for kind, place in zip(board[board != EMPTY].tolist(), places.tolist(), strict=True):
@@ -132,14 +147,17 @@ def draw_path(
 
 
 def draw_link(surface: pygame.Surface, geometry: Geometry, faces: Faces, scene: Scene) -> None:
-    """The last link, with ghosts of its tiles where nothing has taken their place."""
+    """The last link, with ghosts of its tiles, except on cells that tiles have since fallen to."""
     if scene.path:
         ghost = faces.tile(scene.linked_kind, geometry.cell).copy()
         ghost.set_alpha(130)
         for cell in (scene.path[0], scene.path[-1]):
-            if scene.board[cell] == EMPTY:
-                surface.blit(ghost, geometry.rect(*cell))
+            surface.blit(ghost, geometry.rect(*cell))
         draw_path(surface, geometry, scene.path, GOLD)
+        for cell in trail_of(scene.path):
+            inside = 0 <= cell[0] < geometry.rows and 0 <= cell[1] < geometry.cols
+            if inside and scene.board[cell] > EMPTY:
+                surface.fill(TABLE, geometry.rect(*cell))
 
 
 def draw_frame(scene: Scene, faces: Faces) -> pygame.Surface:
@@ -148,8 +166,11 @@ def draw_frame(scene: Scene, faces: Faces) -> pygame.Surface:
     area = pygame.Rect(0, BAR_HEIGHT, surface.get_width(), surface.get_height() - BAR_HEIGHT)
     geometry = Geometry.fitted(scene.board.shape, area)
     draw_counters(surface, scene)
-    draw_tiles(surface, geometry, faces, scene.board)
+    draw_sockets(surface, geometry, scene.board == EMPTY)
     draw_link(surface, geometry, faces, scene)
+    _blit_tiles(surface, geometry, faces, scene.board)
+    if scene.selected:
+        outline(surface, geometry, scene.selected, ORANGE, 1.4)
     return surface
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from llk_env import _extras
+from llk_env._core import extras
 from llk_env._drawing.scene import Scene
-from llk_env._drawing.text import NUMBERS, draw_text, symbol_table
+from llk_env._drawing.text import NUMBERS, draw_text, read_symbols, symbol_table
+from llk_env._tasks.files.pictures import read_pictures
 
 if TYPE_CHECKING:
     from llk_env._drawing.display import Viewer
@@ -15,14 +16,17 @@ if TYPE_CHECKING:
 
 
 def need_pygame(feature: str) -> None:
-    _extras.require("render", feature)
+    extras.require("render", feature)
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 
 class Renderer:
-    def __init__(self, symbols: Any, pictures: str | os.PathLike[str] | None, kinds: int) -> None:
-        self._symbols = symbol_table(symbols, NUMBERS, range(1, kinds + 1))
-        self._pictures = pictures
+    def __init__(self, symbols: Any, pictures: Any, kinds: int) -> None:
+        own = read_symbols(symbols)
+        self.symbols = symbol_table(own, NUMBERS, range(1, kinds + 1))
+        self._pictures = read_pictures(pictures)
+        # The two arguments as they are pickled, with no need of the user's files.
+        self.contents = {"symbols": own, "pictures": self._pictures}
         self._faces: Faces | None = None
         self._viewer: Viewer | None = None
         if pictures is not None:
@@ -38,7 +42,7 @@ class Renderer:
 
     def render(self, mode: str, scenes: Iterable[Scene], per_second: float) -> list[Any]:
         if mode == "ansi":
-            return [draw_text(scene, self._symbols) for scene in scenes]
+            return [draw_text(scene, self.symbols) for scene in scenes]
         faces = self.faces()
         from llk_env._drawing import display, painter
 

@@ -1,10 +1,9 @@
 """What there is to draw of a game."""
 
+import itertools
 from dataclasses import dataclass
 
-from llk_env._checks import EMPTY, Array, Cell, Move
-from llk_env._engine import Engine
-from llk_env._paths import find_path
+from llk_env._core.types import EMPTY, Array, Cell
 
 
 @dataclass(frozen=True)
@@ -13,18 +12,18 @@ class Scene:
     shuffles_left: int
     path: list[Cell] | None = None  # of the last link
     linked_kind: int = EMPTY
+    selected: Cell | None = None
 
     @property
     def pairs_left(self) -> int:
         return int((self.board > EMPTY).sum()) // 2
 
-    @classmethod
-    def of(cls, engine: Engine, index: int, last_move: tuple[Array, Move] | None) -> "Scene":
-        """`last_move` is the board before the move that was just made, and that move."""
-        board = engine.board(index)
-        shuffles_left = int(engine.games.episodes["shuffles_left"][index])
-        if last_move is None:
-            return cls(board, shuffles_left)
-        before, (a, b) = last_move
-        path = find_path(before, a, b, engine.config.rules)
-        return cls(board, shuffles_left, path, int(before[a]))
+
+def trail_of(path: list[Cell]) -> dict[Cell, str]:
+    """Every cell on a path, with the mark that shows it in text."""
+    trail = {}
+    for start, end in itertools.pairwise(path):
+        (top, left), (bottom, right) = min(start, end), max(start, end)
+        for cell in itertools.product(range(top, bottom + 1), range(left, right + 1)):
+            trail[cell] = "-" if top == bottom else "|"
+    return trail | dict.fromkeys(path, "+") | dict.fromkeys(path[:1] + path[-1:], "*")

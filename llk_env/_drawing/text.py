@@ -8,11 +8,11 @@ from typing import Any
 
 from wcwidth import wcswidth
 
-from llk_env import _checks
-from llk_env._checks import EMPTY, MAX_KINDS, WALL, Cell
-from llk_env._drawing.scene import Scene
-from llk_env._files.encoding import read_text
-from llk_env._files.labels import is_plain
+from llk_env._core import checks
+from llk_env._core.types import EMPTY, MAX_KINDS, WALL, Cell
+from llk_env._drawing.scene import Scene, trail_of
+from llk_env._tasks.files.labels import is_plain
+from llk_env._tasks.files.symbols import symbols_in
 
 Symbols = dict[int, str]
 
@@ -26,27 +26,34 @@ _COLOURS = (196, 33, 34, 208, 129, 37, 199, 100, 63, 166, 29, 170, 67)  # legibl
 _WIDEST_SYMBOL = 12
 
 
-def symbol_table(symbols: Any, defaults: Symbols, kinds: Iterable[int]) -> Symbols:
-    """The defaults, overlaid with a list from kind 1, a dict by kind, or a file of a list."""
+def read_symbols(symbols: Any, encoding: str | None = None) -> Symbols | None:
+    """The user's symbols by kind, from a list that starts at kind 1, a dict or a file."""
     if symbols is None:
-        return defaults
+        return None
     if isinstance(symbols, str | os.PathLike):
-        symbols = read_text(symbols).replace(",", " ").split()
+        symbols = symbols_in(symbols, encoding)
     if not isinstance(symbols, Iterable):
-        raise TypeError(f"symbols must be a list, a dict or a file, got {_checks.shown(symbols)}")
+        raise TypeError(f"symbols must be a list, a dict or a file, got {checks.shown(symbols)}")
     own = symbols if isinstance(symbols, Mapping) else dict(enumerate(symbols, 1))
     if not own:
         raise ValueError("symbols holds no symbol")
     for kind, symbol in own.items():
-        _checks.integer("a kind in symbols", kind, 1)
+        checks.integer("a kind in symbols", kind, 1)
         if not isinstance(symbol, str):
-            raise TypeError(f"the symbol of kind {kind} must be text, got {_checks.shown(symbol)}")
+            raise TypeError(f"the symbol of kind {kind} must be text, got {checks.shown(symbol)}")
         if not is_plain(symbol) or not 1 <= wcswidth(symbol) <= _WIDEST_SYMBOL or symbol in ".#":
             raise ValueError(
                 f"the symbol of kind {kind} must be printable, 1 to {_WIDEST_SYMBOL} columns wide, "
-                f"and neither . nor #; got {_checks.shown(symbol)}"
+                f"and neither . nor #; got {checks.shown(symbol)}"
             )
-    table, owners = defaults | dict(own), {}  # type: ignore[var-annotated]
+    return dict(own)
+
+
+def symbol_table(own: Symbols | None, defaults: Symbols, kinds: Iterable[int]) -> Symbols:
+    """The defaults, overlaid with the user's own."""
+    if own is None:
+        return defaults
+    table, owners = defaults | own, {}  # type: ignore[var-annotated]
     for kind in kinds:
         if (other := owners.setdefault(table[kind], kind)) != kind:
             raise ValueError(f"symbols would show kinds {other} and {kind} both as {table[kind]!r}")
@@ -56,11 +63,11 @@ def symbol_table(symbols: Any, defaults: Symbols, kinds: Iterable[int]) -> Symbo
 def draw_text(
     scene: Scene, symbols: Symbols, colour: bool = False, marked: Collection[Cell] = ()
 ) -> str:
-    """Marked cells stand in brackets. The last link shows wherever it crosses free cells."""
+    """Marked and selected cells stand in brackets. The last link shows on free cells."""
     board, (rows, cols) = scene.board, scene.board.shape
     shown = [symbols[kind] for kind in set(board[board > EMPTY].tolist())]
     width = max([len(str(cols - 1)), *map(wcswidth, shown)])
-    trail = _trail(scene.path or [])
+    trail = trail_of(scene.path or [])
 
     def styled(text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if colour else text
@@ -79,7 +86,7 @@ def draw_text(
         else:
             return " " * (width + 2)
         padding = " " * (width - wcswidth(text))
-        if (row, col) in marked:
+        if (row, col) in marked or (row, col) == scene.selected:
             return f"{padding}[{styled(text, style + ';7')}]"
         return f" {padding}{styled(text, style)} "
 
@@ -90,12 +97,3 @@ def draw_text(
         lines.append(number + "".join(draw_cell(row, col) for col in range(-1, cols + 1)))
     lines.append(f"pairs left: {scene.pairs_left}   shuffles left: {scene.shuffles_left}")
     return "\n".join(line.rstrip() for line in lines) + "\n"
-
-
-def _trail(path: list[Cell]) -> dict[Cell, str]:
-    trail = {}
-    for start, end in itertools.pairwise(path):
-        (top, left), (bottom, right) = min(start, end), max(start, end)
-        for cell in itertools.product(range(top, bottom + 1), range(left, right + 1)):
-            trail[cell] = "-" if top == bottom else "|"
-    return trail | dict.fromkeys(path, "+") | dict.fromkeys(path[:1] + path[-1:], "*")

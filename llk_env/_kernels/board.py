@@ -1,43 +1,28 @@
-"""The state of a batch of boards, and a view of one of them.
+"""The storage of a batch of boards, and a view of one of them.
 
-Cells are numbered row by row. Beside its cells a board keeps what makes links quick to test:
+Cells are numbered row by row. Beside its cells and its `legal` pairs a board has, to find them:
 
 - `row_bits`, `col_bits`: which places of each line are blocked. Lines and bits count from the
   ring, so cell (row, col) is bit `col + 1` of `row_bits[row + 1]`.
 - `row_reach`, `col_reach`: for each tile, the places that it sees along its row and column.
-- `pairs`: all pairs of tiles of one kind, in action order; after `play`, also a few whose tiles
-  have gone and so reach nothing. `legal`: those that link.
+- `pairs`: the pairs of tiles of one kind that are worth testing, in action order.
+
+Where no tile moves, each board keeps these from move to move. Otherwise all boards share one set.
 """
 
-import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from llk_env._checks import MAX_CELLS, MAX_SIDE, Array
-from llk_env._kernels.jit import Pointer, Record, inlined, pasted
-from llk_env._kernels.primitives import row_at
+from llk_env._core.types import MAX_CELLS, MAX_SIDE, Array
+from llk_env._kernels.jit import Pointer, Record, expanded, inlined
+from llk_env._kernels.primitives import row_at, rows_from, start_of
+from llk_env._kernels.vectors import CELL_LANES
 
 LINES = MAX_SIDE + 4  # the ring on both sides, rounded up to a power of two
 RING_CELLS = MAX_CELLS + 4 * LINES
-
-
-def _mian_chowla(count: int) -> list[int]:
-    """The smallest rising numbers of which no two pairs have the same sum."""
-    marks: list[int] = []
-    sums: set[int] = set()
-    for candidate in itertools.count():
-        if all(candidate + mark not in sums for mark in reversed(marks)):
-            marks.append(candidate)
-            sums.update(candidate + mark for mark in marks)
-            if len(marks) == count:
-                break
-    return marks
-
-
-# A mark for each line. The sum of two indexes a table of pairs of lines, whichever comes first.
-MARKS = _mian_chowla(MAX_SIDE + 2)
+MOST_SWEEPS = 4
 
 GRID = np.dtype(
     [
@@ -46,73 +31,106 @@ GRID = np.dtype(
         ("size", "i8"),
         ("max_turns", "i8"),
         ("border", "i8"),
-        ("lane_count", "i8"),
-        ("lanes", "i2", (4 * MAX_SIDE, 3)),  # start, stride, length; tiles pack towards the start
+        ("moves_tiles", "i8"),
+        ("sweeps", "i8"),
+        ("stride", "i8", MOST_SWEEPS),  # from a lane's first cell, where tiles land, to its second
+        ("lane_length", "i8", MOST_SWEEPS),
+        ("lane_start", "i2", (MOST_SWEEPS, MAX_CELLS)),  # by cell
+        # A bit for each cell whose lane also holds cell + abs(stride).
+        ("joined", "i8", (MOST_SWEEPS, MAX_CELLS // CELL_LANES)),
+        ("line_width", "i8"),  # 16, 32 or 64: enough bits for a line, and lanes for all lines
+        ("fixed_effort", "i8"),
         ("row_line", "i1", MAX_CELLS),  # each cell's row + 1
         ("col_line", "i1", MAX_CELLS),
-        ("marks", "i8", len(MARKS)),
-        ("cell_marks", "i8", MAX_CELLS),  # those of each cell's row and column, packed
+        ("rows_before", "i8", MAX_CELLS),  # by cell, a bit for each line before its own
+        ("cols_before", "i8", MAX_CELLS),
+        ("hash_weights", "i4", MAX_CELLS),
     ]
 )
 COUNTS = np.dtype([("tiles", "i8"), ("pairs", "i8"), ("legal", "i8")])
 SCRATCH = np.dtype(
     [
-        ("between_rows", "i8", 2 * MARKS[-1] + 1),
-        ("between_cols", "i8", 2 * MARKS[-1] + 1),
-        ("swept", "i8", 2 * LINES),  # rows, then columns
+        ("lines_16", "i2", 2 * LINES),  # each of these holds the rows, then the columns
+        ("lines_32", "i4", 2 * LINES),
+        ("lines_64", "i8", 2 * LINES),
+        ("swept", "i8", 2 * LINES),
         ("touched", "i8", 2 * LINES),
+        ("tile_bits", "i8", LINES),  # by row line, as `row_bits`
+        ("twin_bits", "i8", LINES),  # the tiles that touch one of their kind
+        ("tiles", "i2", MAX_CELLS),  # a list of cells
+        ("kinds", "i2", MAX_CELLS + 64),  # what stands on those cells
+        ("by_kind", "i4", MAX_CELLS + 2),
         ("queue", "i2", 2 * RING_CELLS),
-        ("tiles", "i2", MAX_CELLS + 1),
-        ("next_of_kind", "i2", MAX_CELLS + 1),
-        ("first_of_kind", "i2", MAX_CELLS + 1),
     ]
 )
 
 
-class Boards(NamedTuple):
-    """Storage, with a row for each board. `grid` and `scratch` are one record each, shared."""
+class Storage(NamedTuple):
+    """A row for each board, and some spare rows of `cells` for vectors to read into."""
 
     grid: Array
     scratch: Array
     counts: Array
     cells: Array
+    legal: Array
     row_bits: Array
     col_bits: Array
     row_reach: Array
     col_reach: Array
     pairs: Array
-    legal: Array
 
 
-class Board(NamedTuple):
-    """One row of `Boards`."""
+class BoardView(NamedTuple):
+    """One board of a `Storage`."""
 
     grid: Record
     scratch: Record
     counts: Record
     cells: Pointer
+    legal: Pointer
     row_bits: Pointer
     col_bits: Pointer
     row_reach: Pointer
     col_reach: Pointer
     pairs: Pointer
-    legal: Pointer
 
 
-@pasted
-def board_at(boards: Boards, index: int) -> Board:
-    return Board(
-        boards.grid[0],
-        boards.scratch[0],
-        boards.counts[index],
-        row_at(boards.cells, index),
-        row_at(boards.row_bits, index),
-        row_at(boards.col_bits, index),
-        row_at(boards.row_reach, index),
-        row_at(boards.col_reach, index),
-        row_at(boards.pairs, index),
-        row_at(boards.legal, index),
+class Boards(list[Array]):
+    """Pickled policies of release 1 hold one of these, whose first item is their grid."""
+
+    def __new__(cls, *arrays: Array) -> "Boards":
+        boards = super().__new__(cls)
+        boards.extend(arrays)
+        return boards
+
+
+@expanded
+def board_at(storage: Storage, index: int) -> BoardView:
+    own = min(index, len(storage.pairs) - 1)
+    return BoardView(
+        storage.grid[0],
+        storage.scratch[0],
+        storage.counts[index],
+        rows_from(storage.cells, index),
+        row_at(storage.legal, index),
+        row_at(storage.row_bits, own),
+        row_at(storage.col_bits, own),
+        row_at(storage.row_reach, own),
+        row_at(storage.col_reach, own),
+        row_at(storage.pairs, own),
     )
+
+
+@inlined
+def lines_of(board: BoardView, cell: int) -> tuple[int, int]:
+    """A cell's row and column, counted from the ring."""
+    return start_of(board.grid.row_line)[cell], start_of(board.grid.col_line)[cell]
+
+
+@inlined
+def effort(board: BoardView) -> int:
+    """Roughly what finding its legal pairs took, in units of a few nanoseconds."""
+    return board.grid.fixed_effort + board.counts.pairs
 
 
 @inlined

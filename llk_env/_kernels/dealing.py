@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from llk_env._checks import EMPTY, MAX_CELLS, Array
-from llk_env._kernels.board import Board, Boards, board_at, copy, pack, unpack
-from llk_env._kernels.chance import below, permute
+from llk_env._core.types import EMPTY, MAX_CELLS, Array
+from llk_env._kernels.board import BoardView, Storage, board_at, copy, pack, unpack
+from llk_env._kernels.generator import below, permute
 from llk_env._kernels.jit import Record, helper, kernel
+from llk_env._kernels.lines import map_tiles
 from llk_env._kernels.links import flood, is_flooded
-from llk_env._kernels.moves import load, map_lines, survey, take_pair
+from llk_env._kernels.moves import refresh, take_pair
 from llk_env._kernels.primitives import row_at, start_of, widened
-
-OPEN, NEEDS_SHUFFLE, HOPELESS = range(3)
 
 CONSTRUCTION = np.dtype(
     [
@@ -30,9 +29,9 @@ _FLOOD_OVERHEAD = 64
 
 
 @helper
-def shuffle_can_help(board: Board) -> bool:
+def shuffle_can_help(board: BoardView) -> bool:
     """Whether any two occupied cells link, whatever stands on them."""
-    map_lines(board)
+    map_tiles(board)
     tiles = start_of(board.scratch.tiles)
     for first in range(board.counts.tiles - 1):
         flood(board, widened(tiles[first]))
@@ -43,33 +42,22 @@ def shuffle_can_help(board: Board) -> bool:
 
 
 @helper
-def scramble(board: Board, owner: Record) -> None:
+def scramble(board: BoardView, owner: Record) -> None:
     """Permutes the tiles, uniformly among the arrangements with a legal pair.
 
     Call it only if `shuffle_can_help`. Then, with paired tiles of at most 127 kinds, each try
     succeeds at least once in 253, so retrying cannot spin.
     """
-    map_lines(board)
     while True:
+        map_tiles(board)
         permute(owner, board.cells, start_of(board.scratch.tiles), board.counts.tiles)
-        survey(board)
+        refresh(board)
         if board.counts.legal:
             return
 
 
-@kernel
-def judge_openings(boards: Boards, positions: Array, verdicts: Array) -> None:
-    board = board_at(boards, 0)
-    for index in range(len(positions)):
-        load(board, row_at(positions, index))
-        if board.counts.legal:
-            verdicts[index] = OPEN
-        else:
-            verdicts[index] = NEEDS_SHUFFLE if shuffle_can_help(board) else HOPELESS
-
-
 @helper
-def _pick_linked_pair(board: Board, owner: Record, plan: Record) -> int:
+def _pick_linked_pair(board: BoardView, owner: Record, plan: Record) -> int:
     """The most urgent tile that links to any other, with a random such partner; or -1."""
     tiles, count = start_of(board.scratch.tiles), board.counts.tiles
     for tried in range(count - 1):
@@ -93,7 +81,7 @@ def _pick_linked_pair(board: Board, owner: Record, plan: Record) -> int:
 
 
 @helper
-def _try_to_clear(board: Board, owner: Record, plan: Record, in_order: bool) -> bool:
+def _try_to_clear(board: BoardView, owner: Record, plan: Record, in_order: bool) -> bool:
     """Plays the layout with blank tiles, and gives each removed pair the next kind of the deck.
 
     A blank tile holds its starting cell + 1, so it can be traced however it falls. Tiles that
@@ -105,7 +93,7 @@ def _try_to_clear(board: Board, owner: Record, plan: Record, in_order: bool) -> 
         plan.urgency[cell] = (plan.strandings[cell] << 20) + below(owner, 1 << 20)
         if in_order:
             plan.urgency[cell] = -cell
-    map_lines(board)
+    map_tiles(board)
     for move in range(board.counts.tiles // 2):
         pair = _pick_linked_pair(board, owner, plan)
         if pair < 0:
@@ -114,19 +102,19 @@ def _try_to_clear(board: Board, owner: Record, plan: Record, in_order: bool) -> 
             return False
         for cell in unpack(pair):
             plan.result[board.cells[cell] - 1] = plan.deck[move]
-        take_pair(board.grid, board.cells, pair)
-        map_lines(board)
+        take_pair(board, pair)
+        map_tiles(board)
         plan.work += 2 * board.grid.size
     return True
 
 
 @kernel
-def construct(boards: Boards, owners: Array, index: int, starts: Array, plans: Array) -> bool:
+def construct(storage: Storage, owners: Array, index: int, starts: Array, plans: Array) -> bool:
     """Arranges the deck of a random start so that it can be won. False if no way was found.
 
-    A start lists its deck pair by pair, in reading order.
+    A start lists its deck pair by pair, in reading order. The result is left in the plan.
     """
-    board, owner, plan = board_at(boards, index), owners[index], plans[0]
+    board, owner, plan = board_at(storage, 0), owners[index], plans[0]
     size = board.grid.size
     copy(row_at(starts, below(owner, len(starts))), start_of(plan.start), size)
     tiles = 0
@@ -142,6 +130,5 @@ def construct(boards: Boards, owners: Array, index: int, starts: Array, plans: A
     while plan.work < _CONSTRUCTION_WORK:
         tries += 1
         if _try_to_clear(board, owner, plan, tries % 8 == 0):
-            copy(start_of(plan.result), board.cells, size)
             return True
     return False

@@ -3,11 +3,9 @@
 Kernels allocate nothing, so they are compiled without reference counting.
 """
 
-import functools
-import hashlib
-import inspect
-import os
-import tempfile
+import pickle
+import shutil
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,11 +16,14 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
+from llk_env._kernels.cache import cache_folder
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Pointer = Any  # to the first element of an array
 Record = Any  # one element of a structured array
 
 _settings: Any = numba.config
+_COMPILING = threading.RLock()
 _OPTIONS: dict[str, Any] = {
     "_nrt": bool(_settings.BOUNDSCHECK),  # checked rows are arrays, which need counting
     "no_cfunc_wrapper": True,
@@ -74,49 +75,60 @@ def inlined(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
-def pasted(function: Function) -> Function:
-    """A `helper` whose source is pasted into its callers.
+def expanded(function: Function) -> Function:
+    """A `helper` whose source is expanded in its callers.
 
     Needed to return records in a tuple, which a real call would copy.
     """
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
+class Kernel:
+    """A compiled function that Python calls. It releases the GIL, and is cached on disk."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._dispatcher: Any = None
+        self._retired: list[Any] = []  # they own the code of entries that are still in use
+        self._entries: dict[Any, Any] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Numba is slow to look at tuples of arrays, so their types are taken to be fixed."""
+        key = tuple([getattr(each, "dtype", None) for each in arguments])
+        if (entry := self._entries.get(key)) is None:
+            entry = self._entries[key] = self.entry(*arguments)
+        return entry(*arguments)
+
+    def entry(self, *examples: Any) -> Any:
+        """The compiled function for arguments like these. Arrays must be in C order."""
+        signature = tuple(numba.typeof(example) for example in examples)
+        with _COMPILING:
+            if self._dispatcher is None:
+                self._use(cache_folder(self._function))
+            try:
+                return self._dispatcher.compile(signature)
+            except (OSError, EOFError, pickle.UnpicklingError):  # a damaged cache, or a full disk
+                if self._folder:
+                    shutil.rmtree(self._folder, ignore_errors=True)
+                if signature not in self._dispatcher.signatures:
+                    self._use(None)
+                return self._dispatcher.compile(signature)
+
+    def _use(self, folder: Path | None) -> None:
+        users_folder, self._folder = _settings.CACHE_DIR, folder
+        _settings.CACHE_DIR = str(folder or users_folder)
+        try:
+            compiler = numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)
+            self._retired.append(self._dispatcher)
+            self._dispatcher = compiler(self._function)
+        finally:
+            _settings.CACHE_DIR = users_folder
+
+
 def kernel(function: Function) -> Function:
-    """Compiles a function that Python calls. It releases the GIL and is cached on disk."""
-    folder = _cache_folder(Path(inspect.getfile(function)).parent)
-    users_folder = _settings.CACHE_DIR
-    _settings.CACHE_DIR = folder or users_folder
-    try:
-        return cast(Function, numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)(function))
-    finally:
-        _settings.CACHE_DIR = users_folder
+    return cast(Function, Kernel(function))
 
 
 def specialised(function: Function, *examples: Any) -> Function:
-    """A kernel's entry for arguments of exactly these types, which it no longer looks at."""
-    signature = tuple(numba.typeof(example) for example in examples)
-    return cast(Function, cast(Any, function).compile(signature))
-
-
-@functools.cache
-def _cache_folder(package: Path) -> str | None:
-    """A writable folder named after all the sources that a kernel of this package may call.
-
-    Numba itself would keep a stale kernel when a callee in another file changes.
-    """
-    engine = Path(__file__).parent
-    sources = {*engine.glob("*.py"), *package.glob("*.py"), engine.parent / "_checks.py"}
-    digest = hashlib.sha256(repr(_settings.BOUNDSCHECK).encode())
-    for source in sorted(sources):
-        digest.update(source.read_bytes())
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    for base in filter(None, (_settings.CACHE_DIR, package / "__pycache__", Path(home, "llk-env"))):
-        folder = Path(base, f"kernels-{digest.hexdigest()[:16]}")
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-        except OSError:
-            continue
-        return str(folder)
-    return None
+    """A kernel for arguments of exactly these types, which it no longer looks at."""
+    return cast(Function, cast(Kernel, function).entry(*examples))

@@ -1,7 +1,8 @@
 """The link rule: which pairs of cells a path joins."""
 
-from llk_env._kernels.board import LINES, Board, fill, unpack
-from llk_env._kernels.jit import Pointer, helper, inlined, pasted
+from llk_env._kernels.board import LINES, BoardView, fill, lines_of, unpack
+from llk_env._kernels.jit import Pointer, expanded, helper, inlined
+from llk_env._kernels.lines import COLS, ROWS, clear_lines, stage_lines
 from llk_env._kernels.primitives import leading_zeros, start_of, trailing_zeros
 
 
@@ -13,20 +14,19 @@ def reach(blocked: int, place: int) -> int:
     place          ^
     reach    0 1 1 1 1 0 0
     """
-    above = blocked >> (place + 1) << (place + 1)
-    below = blocked & ((1 << place) - 1)
+    above, below = blocked & (-2 << place), blocked & ((1 << place) - 1)
     return (above & -above) - (1 << (64 - leading_zeros(below)))
 
 
 @inlined
-def measure_reach(board: Board, cell: int) -> None:
-    row, col = board.grid.row_line[cell], board.grid.col_line[cell]
+def measure_reach(board: BoardView, cell: int) -> None:
+    row, col = lines_of(board, cell)
     board.row_reach[cell] = reach(board.row_bits[row], col)
     board.col_reach[cell] = reach(board.col_bits[col], row)
 
 
-@pasted
-def keep_linked(board: Board, pairs: Pointer, count: int, linked: Pointer) -> int:
+@expanded
+def keep_linked(board: BoardView, pairs: Pointer, count: int, linked: Pointer) -> int:
     """Copies the pairs that link into `linked`, in order, and counts them. Kinds play no part."""
     if board.grid.max_turns == 2:
         return _keep_linked_in_two_turns(board, pairs, count, linked)
@@ -34,7 +34,7 @@ def keep_linked(board: Board, pairs: Pointer, count: int, linked: Pointer) -> in
 
 
 @helper
-def _keep_linked_by_floods(board: Board, pairs: Pointer, count: int, linked: Pointer) -> int:
+def _keep_linked_by_floods(board: BoardView, pairs: Pointer, count: int, linked: Pointer) -> int:
     found, flooded = 0, -1
     for index in range(count):
         a, b = unpack(pairs[index])
@@ -46,62 +46,48 @@ def _keep_linked_by_floods(board: Board, pairs: Pointer, count: int, linked: Poi
     return found
 
 
+@inlined
+def _between(before: Pointer, a: int, b: int) -> int:
+    """The lines strictly between those of two cells."""
+    from_the_first = before[a] ^ before[b]
+    return from_the_first & from_the_first << 1
+
+
 @helper
-def _keep_linked_in_two_turns(board: Board, pairs: Pointer, count: int, linked: Pointer) -> int:
+def _keep_linked_in_two_turns(board: BoardView, pairs: Pointer, count: int, linked: Pointer) -> int:
     """Two tiles link when both see some row that is clear between their columns, or vice versa.
 
     . +---+ .     The row on top lies in the column reach of A and of B,
     x | x | x     and no column between them blocks it.
     x A x | x
     x x x B x
-
-    What is clear between two lines stands in a table, at the sum of the lines' `MARKS`.
     """
-    marks, cell_marks = start_of(board.grid.marks), start_of(board.grid.cell_marks)
-    between_rows = start_of(board.scratch.between_rows)
-    between_cols = start_of(board.scratch.between_cols)
-    _tabulate_gaps(board.row_bits, board.grid.rows, marks, between_rows)
-    _tabulate_gaps(board.col_bits, board.grid.cols, marks, between_cols)
-    found = 0
-    for first in range(0, count, 63):
-        # Verdicts gather as bits, so that the loop has neither a branch nor a store to wait for.
-        verdicts = 0
-        index = min(first + 63, count)
-        while index > first:
-            index -= 1
-            a, b = unpack(pairs[index])
-            row_gap, col_gap = unpack(cell_marks[a] + cell_marks[b])
-            crossing_rows = board.col_reach[a] & board.col_reach[b] & between_cols[col_gap]
-            crossing_cols = board.row_reach[a] & board.row_reach[b] & between_rows[row_gap]
-            verdicts += verdicts + ((crossing_rows | crossing_cols) != 0)
-        while verdicts:
-            linked[found] = pairs[first + trailing_zeros(verdicts)]
-            found += 1
-            verdicts &= verdicts - 1
+    grid, scratch, width, found = board.grid, board.scratch, board.grid.line_width, 0
+    stage_lines(board, ROWS, board.row_bits, grid.rows + 2)
+    stage_lines(board, COLS, board.col_bits, grid.cols + 2)
+    # Most pairs see no line in common, which is quicker to tell. No loop here has a branch.
+    hopeful = 0
+    for index in range(count):
+        pair = pairs[index]
+        a, b = unpack(pair)
+        common = board.col_reach[a] & board.col_reach[b] | board.row_reach[a] & board.row_reach[b]
+        linked[hopeful] = pair
+        hopeful += common != 0
+    rows_before, cols_before = start_of(grid.rows_before), start_of(grid.cols_before)
+    for index in range(hopeful):
+        pair = linked[index]
+        a, b = unpack(pair)
+        rows = clear_lines(scratch, width, ROWS, _between(cols_before, a, b))
+        cols = clear_lines(scratch, width, COLS, _between(rows_before, a, b))
+        rows &= board.col_reach[a] & board.col_reach[b]
+        cols &= board.row_reach[a] & board.row_reach[b]
+        linked[found] = pair
+        found += (rows | cols) != 0
     return found
 
 
 @helper
-def _tabulate_gaps(bits: Pointer, lines: int, marks: Pointer, between: Pointer) -> None:
-    """For any two lines, the places that are free in every line strictly between them.
-
-    Each turn of the outer loop serves two first lines, which halves the inner loop's overhead.
-    """
-    for first in range(1, lines + 1, 2):
-        one, two = marks[first], marks[first + 1]
-        between[one + one] = between[one + two] = between[two + two] = -1
-        free_in_second, free = ~bits[first + 1], -1
-        last = first + 2
-        while last <= lines:
-            mark, blocked = marks[last], bits[last]
-            between[one + mark] = free & free_in_second
-            between[two + mark] = free
-            free &= ~blocked
-            last += 1
-
-
-@helper
-def flood(board: Board, cell: int) -> None:
+def flood(board: BoardView, cell: int) -> None:
     """Marks, for `is_flooded`, every cell at which a path from `cell` can end.
 
     It sweeps whole runs of free places, one turn at a time. Rows are lines 0 to 63 and columns
@@ -111,7 +97,7 @@ def flood(board: Board, cell: int) -> None:
     queue = start_of(board.scratch.queue)
     fill(swept, 0, 2 * LINES)
     fill(touched, 0, 2 * LINES)
-    row, col = board.grid.row_line[cell], board.grid.col_line[cell]
+    row, col = lines_of(board, cell)
     queue[0] = row * LINES + col
     queue[1] = (LINES + col) * LINES + row
     done, queued, turns = 0, 2, 0
@@ -136,7 +122,7 @@ def flood(board: Board, cell: int) -> None:
 
 
 @inlined
-def is_flooded(board: Board, cell: int) -> int:
-    row, col = board.grid.row_line[cell], board.grid.col_line[cell]
+def is_flooded(board: BoardView, cell: int) -> int:
+    row, col = lines_of(board, cell)
     touched = start_of(board.scratch.touched)
     return (touched[row] >> col | touched[LINES + col] >> row) & 1

@@ -1,104 +1,69 @@
-"""Making a move, and keeping a board's derived state true to its cells."""
+"""Finding a board's legal pairs, and making a move."""
 
-from llk_env._checks import EMPTY, MAX_CELLS, WALL, Array
-from llk_env._kernels.board import Board, Boards, board_at, copy, fill, pack, unpack
-from llk_env._kernels.jit import Pointer, Record, helper, inlined, kernel, pasted
+from llk_env._core.types import EMPTY
+from llk_env._kernels.board import BoardView, Storage, board_at, copy, fill, lines_of, pack, unpack
+from llk_env._kernels.gravity import fall
+from llk_env._kernels.jit import Pointer, expanded, helper, inlined, kernel
+from llk_env._kernels.lines import list_tiles, map_lines
 from llk_env._kernels.links import keep_linked, measure_reach
-from llk_env._kernels.primitives import leading_zeros, row_at, start_of
-
-_NO_CELL = MAX_CELLS
-
-
-@helper
-def fall(grid: Record, cells: Pointer) -> None:
-    """The gravity rule: packs each lane towards its start, and anew after each wall."""
-    for lane in range(grid.lane_count):
-        cell, stride = int(grid.lanes[lane, 0]), grid.lanes[lane, 1]
-        landing = cell
-        for _ in range(grid.lanes[lane, 2]):
-            value = cells[cell]
-            if value == WALL:
-                landing = cell + stride
-            else:
-                cells[cell] = EMPTY
-                cells[landing] = value
-                landing += stride * (value != EMPTY)
-            cell += stride
+from llk_env._kernels.primitives import leading_zeros, start_of, trailing_zeros, widened
+from llk_env._kernels.vectors import equal, load_64
 
 
 @inlined
-def take_pair(grid: Record, cells: Pointer, pair: int) -> None:
+def take_pair(board: BoardView, pair: int) -> None:
     """A move on bare cells."""
     a, b = unpack(pair)
-    cells[a] = cells[b] = EMPTY
-    fall(grid, cells)
+    board.cells[a] = board.cells[b] = EMPTY
+    fall(board)
 
 
 @helper
-def map_lines(board: Board) -> None:
-    """Derives the line masks from the cells, and lists the tiles' cells in `scratch.tiles`."""
-    rows, cols, tiles = board.grid.rows, board.grid.cols, start_of(board.scratch.tiles)
-    closed = 1 - board.grid.border
-    # One bit past the far side of the ring stops every scan.
-    row_ends = closed | (2 + closed) << (cols + 1)
-    fill(board.col_bits, closed | (2 + closed) << (rows + 1), cols + 2)
-    board.row_bits[0] = board.row_bits[rows + 1] = row_ends
-    count = 0
-    for row in range(rows):
-        bits = row_ends
-        for col in range(cols):
-            value = board.cells[row * cols + col]
-            blocked = int(value != EMPTY)
-            bits |= blocked << (col + 1)
-            board.col_bits[col + 1] |= blocked << (row + 1)
-            tiles[count] = row * cols + col
-            count += value > EMPTY
-        board.row_bits[row + 1] = bits
-    board.counts.tiles = count
-
-
-@helper
-def survey(board: Board) -> None:
-    """Derives everything, the legal pairs included, from the cells."""
+def _scan(board: BoardView, all_pairs: int) -> None:
     map_lines(board)
-    tiles, count = start_of(board.scratch.tiles), board.counts.tiles
-    first, following = start_of(board.scratch.first_of_kind), start_of(board.scratch.next_of_kind)
+    count, pairs = list_tiles(board, all_pairs), 0
+    tiles, kinds = start_of(board.scratch.tiles), start_of(board.scratch.kinds)
+    fill(start_of(board.scratch.kinds[count:]), EMPTY, 64)
     for index in range(count):
-        first[board.cells[tiles[index]]] = _NO_CELL
-    for index in range(count):
-        measure_reach(board, tiles[index])
-    for index in range(count - 1, -1, -1):
-        kind = board.cells[tiles[index]]
-        following[tiles[index]] = first[kind]
-        first[kind] = tiles[index]
-    following[_NO_CELL] = _NO_CELL
-
-    pairs = 0
-    for index in range(count):
-        a = tiles[index]
-        b = following[a]
-        # Kinds mostly have four tiles, so three partners are listed without a branch.
-        for _ in range(3):
-            board.pairs[pairs] = pack(a, b)
-            pairs += b != _NO_CELL
-            b = following[b]
-        while b != _NO_CELL:
-            board.pairs[pairs] = pack(a, b)
-            pairs += 1
-            b = following[b]
+        a, later = tiles[index], index + 1
+        measure_reach(board, a)
+        while later < count:
+            partners = equal(load_64(kinds, later), kinds[index])
+            # Few tiles have more than two partners, and a loop's end would be hard to predict.
+            for _ in range(2):
+                board.pairs[pairs] = pack(a, tiles[later + (trailing_zeros(partners) & 63)])
+                pairs += partners != 0
+                partners &= partners - 1
+            while partners:
+                board.pairs[pairs] = pack(a, tiles[later + trailing_zeros(partners)])
+                pairs += 1
+                partners &= partners - 1
+            later += 64
     board.counts.pairs = pairs
     board.counts.legal = keep_linked(board, board.pairs, board.counts.pairs, board.legal)
 
 
-@pasted
-def load(board: Board, cells: Pointer) -> None:
-    copy(cells, board.cells, board.grid.size)
-    survey(board)
+@inlined
+def find_legal(board: BoardView) -> None:
+    """Finds the legal pairs from the cells alone."""
+    _scan(board, widened(0))
 
 
 @inlined
-def unblock(board: Board, cell: int) -> None:
-    row, col = board.grid.row_line[cell], board.grid.col_line[cell]
+def refresh(board: BoardView) -> None:
+    """Finds the legal pairs from the cells, and all that `play` needs to go on from there."""
+    _scan(board, 1 - board.grid.moves_tiles)
+
+
+@expanded
+def load(board: BoardView, cells: Pointer) -> None:
+    copy(cells, board.cells, board.grid.size)
+    find_legal(board)
+
+
+@inlined
+def unblock(board: BoardView, cell: int) -> None:
+    row, col = lines_of(board, cell)
     board.row_bits[row] &= ~(1 << col)
     board.col_bits[col] &= ~(1 << row)
 
@@ -115,7 +80,7 @@ def _widen(reaches: Pointer, cell: int, place: int, stride: int, length: int) ->
 
 
 @inlined
-def _vacate(board: Board, cell: int) -> None:
+def _vacate(board: BoardView, cell: int) -> None:
     grid = board.grid
     board.cells[cell] = EMPTY
     unblock(board, cell)
@@ -125,7 +90,7 @@ def _vacate(board: Board, cell: int) -> None:
 
 
 @inlined
-def _drop_gone_pairs(board: Board) -> None:
+def _drop_gone_pairs(board: BoardView) -> None:
     kept = 0
     for index in range(board.counts.pairs):
         pair = board.pairs[index]
@@ -136,11 +101,11 @@ def _drop_gone_pairs(board: Board) -> None:
 
 
 @helper
-def play(board: Board, pair: int) -> None:
+def play(board: BoardView, pair: int) -> None:
     """Removes a pair, lets the tiles fall and finds the new legal pairs."""
-    if board.grid.lane_count:
-        take_pair(board.grid, board.cells, pair)
-        survey(board)
+    if board.grid.moves_tiles:
+        take_pair(board, pair)
+        find_legal(board)
         return
     # Nothing falls, so the derived state is mended rather than rebuilt.
     a, b = unpack(pair)
@@ -154,7 +119,7 @@ def play(board: Board, pair: int) -> None:
 
 
 @inlined
-def is_legal(board: Board, pair: int) -> bool:
+def is_legal(board: BoardView, pair: int) -> bool:
     found = False
     for index in range(board.counts.legal):
         found |= board.legal[index] == pair
@@ -162,10 +127,13 @@ def is_legal(board: Board, pair: int) -> bool:
 
 
 @kernel
-def survey_first(boards: Boards) -> None:
-    survey(board_at(boards, 0))
+def find_legal_in(storage: Storage) -> int:
+    """Works on the cells of the first board, and counts its legal pairs."""
+    board = board_at(storage, 0)
+    refresh(board)
+    return board.counts.legal
 
 
 @kernel
-def take_pair_from(grid: Array, cells: Array, a: int, b: int) -> None:
-    take_pair(grid[0], row_at(cells, 0), pack(a, b))
+def take_pair_in(storage: Storage, a: int, b: int) -> None:
+    take_pair(board_at(storage, 0), pack(a, b))

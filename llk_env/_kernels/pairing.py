@@ -14,11 +14,12 @@ top of the tree. Each restart is allowed more nodes, so the search is complete.
 
 import numpy as np
 
-from llk_env._checks import EMPTY, MAX_CELLS, Array
-from llk_env._kernels.board import Board, Boards, board_at, copy, unpack
+from llk_env._core.types import EMPTY, MAX_CELLS, Array
+from llk_env._kernels.board import BoardView, Storage, board_at, copy, unpack
 from llk_env._kernels.jit import Pointer, Record, helper, inlined, kernel
+from llk_env._kernels.lines import map_lines
 from llk_env._kernels.links import keep_linked, measure_reach
-from llk_env._kernels.moves import map_lines, unblock
+from llk_env._kernels.moves import unblock
 from llk_env._kernels.primitives import start_of
 
 SEARCHING, SOLVED, UNSOLVABLE = range(3)
@@ -26,7 +27,7 @@ _STUCK, _CLEARED, _RELAXED = range(3)
 _OPEN = -1
 _FIRST_RESTART = 32
 
-SEARCH = np.dtype(
+PAIRING_SEARCH = np.dtype(
     [
         ("start", "i2", MAX_CELLS),
         ("partner", "i2", MAX_CELLS),
@@ -47,7 +48,7 @@ SEARCH = np.dtype(
 
 
 @inlined
-def _leave(board: Board, search: Record, cell: int) -> None:
+def _leave(board: BoardView, search: Record, cell: int) -> None:
     search.open_tiles[board.cells[cell]] -= search.partner[cell] == _OPEN
     board.cells[cell] = EMPTY
     board.counts.tiles -= 1
@@ -55,7 +56,7 @@ def _leave(board: Board, search: Record, cell: int) -> None:
 
 
 @helper
-def _set_up(board: Board, search: Record, all_pairs: Array) -> int:
+def _set_up(board: BoardView, search: Record, all_pairs: Array) -> int:
     """Restores the start, and lists the pairs that the fixed partners allow."""
     size = board.grid.size
     copy(start_of(search.start), board.cells, size)
@@ -76,7 +77,7 @@ def _set_up(board: Board, search: Record, all_pairs: Array) -> int:
 
 
 @helper
-def _remove_real_pairs(board: Board, search: Record, linked: int) -> bool:
+def _remove_real_pairs(board: BoardView, search: Record, linked: int) -> bool:
     """Removes every linked pair that decides no pairing; failing that, one that does."""
     before, gamble = search.move_count, -1
     for index in range(linked):
@@ -97,7 +98,7 @@ def _remove_real_pairs(board: Board, search: Record, linked: int) -> bool:
 
 
 @inlined
-def _take(board: Board, search: Record, pair: int) -> None:
+def _take(board: BoardView, search: Record, pair: int) -> None:
     for cell in unpack(pair):
         _leave(board, search, cell)
     search.moves[search.move_count] = pair
@@ -105,7 +106,7 @@ def _take(board: Board, search: Record, pair: int) -> None:
 
 
 @helper
-def _remove_a_loner(board: Board, search: Record, linked: int) -> None:
+def _remove_a_loner(board: BoardView, search: Record, linked: int) -> None:
     """Lets one tile leave alone: of the kind that failed most, as it is the one to branch on."""
     loner, way_out, weight = 0, 0, -1.0
     for index in range(linked):
@@ -119,7 +120,7 @@ def _remove_a_loner(board: Board, search: Record, linked: int) -> None:
 
 
 @helper
-def _play_relaxed(board: Board, search: Record, all_pairs: Array) -> int:
+def _play_relaxed(board: BoardView, search: Record, all_pairs: Array) -> int:
     count = _set_up(board, search, all_pairs)
     while board.counts.tiles:
         search.nodes += 1
@@ -171,9 +172,9 @@ def _next_branch(search: Record, size: int) -> bool:
 
 
 @kernel
-def search_pairings(boards: Boards, searches: Array, all_pairs: Array, node_limit: int) -> int:
+def search_pairings(storage: Storage, searches: Array, all_pairs: Array, node_limit: int) -> int:
     """Goes on until there is a verdict or `nodes` passes the limit. `partner` starts as all -1."""
-    board, search = board_at(boards, 0), searches[0]
+    board, search = board_at(storage, 0), searches[0]
     partner, size = start_of(search.partner), board.grid.size
     while search.nodes < node_limit:
         result = _play_relaxed(board, search, all_pairs)

@@ -37,9 +37,7 @@ def _start_pointer(_typing: Any, array: Any) -> Any:
 def _bit_count(instruction: str) -> Callable[[int], int]:
     def typer(_typing: Any, bits: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            zero_is_defined = (
-                [] if instruction == "ctpop" else [context.get_constant(types.bool, 0)]
-            )
+            zero_is_defined = [] if instruction == "ctpop" else [cgutils.false_bit]
             return getattr(builder, instruction)(arguments[0], *zero_is_defined)
 
         return types.int64(types.int64), generate
@@ -79,10 +77,12 @@ trailing_zeros = _bit_count("cttz")
 count_ones = _bit_count("ctpop")
 
 row_at: Callable[[Any, int], Pointer]  # one entry of a C-ordered stack, flattened
+rows_from: Callable[[Any, int], Pointer]  # the same, for vectors that read on into later entries
 start_of: Callable[[Any], Pointer]  # a C-ordered array, flattened
 if config.BOUNDSCHECK:
     row_at = inlined(lambda array, index: array[index].reshape(-1))
+    rows_from = inlined(lambda array, index: array[index:].reshape(-1))
     start_of = inlined(lambda array: array[:].reshape(-1))
 else:
-    row_at = intrinsic(_row_pointer)
+    row_at = rows_from = intrinsic(_row_pointer)
     start_of = intrinsic(_start_pointer)

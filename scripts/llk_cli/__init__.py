@@ -1,6 +1,7 @@
 """The `llk` command."""
 
 import argparse
+import importlib
 import os
 import sys
 import warnings
@@ -8,12 +9,11 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import llk_env
-from llk_cli import _bench, _boards, _collect, _curves, _eval, _play, _solve, _table, _train, _watch
-from llk_env._extras import MissingExtraError
+from llk_env.toolkit import MissingExtraError, checks
 
 __all__ = ["main"]
 
-_COMMANDS = (_eval, _train, _solve, _play, _watch, _collect, _bench, _table, _curves, _boards)
+_COMMANDS = "eval train solve play watch collect bench table curves boards"
 _MISTAKE, _INTERRUPTED = 2, 130
 
 
@@ -30,10 +30,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"llk {llk_env.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in _COMMANDS:
+    for name in _COMMANDS.split():
+        module = importlib.import_module(f"llk_cli._commands.{name}")
         summary, _, examples = (module.__doc__ or "").partition("\n\n")
         command = commands.add_parser(
-            module.__name__.rpartition("._")[2],
+            name,
             help=summary,
             description=summary,
             epilog=examples,
@@ -46,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _show_notice(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"llk: notice: {message}", file=sys.stderr)
+    print(f"llk: notice: {checks.printable(str(message))}", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -70,6 +71,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, OSError, MissingExtraError) as error:
         if os.environ.get("LLK_TRACEBACK"):
             raise
-        print(f"llk: error: {error}", file=sys.stderr)
+        print(f"llk: error: {checks.printable(str(error))}", file=sys.stderr)
         return _MISTAKE
     return 0

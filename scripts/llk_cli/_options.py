@@ -5,33 +5,15 @@ import os
 from typing import Any
 
 from llk_agents import POLICIES
-from llk_env import ENV_IDS, GRAVITY_MODES, LAYOUTS, _checks
-from llk_env._config import BOARD_SETS, DEALS
-from llk_env._files.boards import read_positions
-from llk_env._registry import DEFAULT_ID, checked_id
+from llk_env import ENV_IDS, Rules
+from llk_env.toolkit import DEFAULT_ID, FILE_ARGUMENTS, OPTIONS, Reading, checked_id, checks
 
-POLICY_HELP = f"{', '.join(POLICIES)}, a run's folder, package.module:name or file.py:name"
+POLICY_HELP = (
+    f"{', '.join(POLICIES)}, search@N, a run's folder, package.module:name or file.py:name"
+)
 
-_RULES: dict[str, dict[str, Any]] = {
-    "max_turns": {"type": int, "metavar": "N", "help": "the most turns in a path (2)"},
-    "border": {"action": argparse.BooleanOptionalAction, "help": "may paths go round the board"},
-    "gravity": {"metavar": "MODE", "help": ", ".join(GRAVITY_MODES)},
-}
-_ARGUMENTS: dict[str, dict[str, Any]] = _RULES | {
-    "rows": {"type": int, "metavar": "N", "help": "up to 60"},
-    "cols": {"type": int, "metavar": "N", "help": "up to 60, and 1,024 cells in all"},
-    "kinds": {"type": int, "metavar": "N", "help": "kinds of tile (a quarter of the tiles)"},
-    "layout": {"metavar": "NAME", "help": f"{', '.join(LAYOUTS)}, or a file"},
-    "deal": {"metavar": "HOW", "help": ", ".join(DEALS)},
-    "boards": {"metavar": "SET", "help": f"{', '.join(BOARD_SETS)}, or a file"},
-    "shuffles": {"type": int, "metavar": "N", "help": "shuffles in a game"},
-    "pair_reward": {"type": float, "metavar": "X", "help": "for a pair (1)"},
-    "clear_bonus": {"type": float, "metavar": "X", "help": "added on a win (0)"},
-    "stuck_reward": {"type": float, "metavar": "X", "help": "added on a loss (0)"},
-    "illegal_reward": {"type": float, "metavar": "X", "help": "for an illegal pair (-1)"},
-    "on_illegal": {"metavar": "HOW", "help": "continue or terminate"},
-    "max_illegal": {"type": int, "metavar": "N", "help": "illegal pairs that end a game (100)"},
-}
+_RULES = tuple(vars(Rules()))
+_FLAGS = tuple(name for name, option in OPTIONS.items() if option.flag_type)
 
 
 def add_environment(parser: argparse.ArgumentParser, rules_only: bool = False) -> None:
@@ -39,9 +21,18 @@ def add_environment(parser: argparse.ArgumentParser, rules_only: bool = False) -
     group.add_argument("--env", metavar="ID", help=f"{', '.join(ENV_IDS)} (the first)")
     if not rules_only:
         group.add_argument("--seed", type=int, metavar="N", help="for deals and policies")
-    for name, settings in (_RULES if rules_only else _ARGUMENTS).items():
-        group.add_argument(f"--{name.replace('_', '-')}", **settings)
-    group.add_argument("--minus-one", choices=("empty", "wall"), help="what -1 means in a file")
+    for name in _RULES if rules_only else _FLAGS:
+        option, flag = OPTIONS[name], f"--{name.replace('_', '-')}"
+        text = option.help + ("" if option.default is None else f" ({option.default})")
+        if option.flag_type is bool:
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
+        else:
+            metavar = {"int": "N", "float": "X"}.get(option.flag_type.__name__, "NAME")
+            group.add_argument(flag, type=option.flag_type, metavar=metavar, help=text)
+    files = parser.add_argument_group("reading files")
+    files.add_argument("--minus-one", choices=("empty", "wall"), help="what -1 means in a file")
+    files.add_argument("--zero", choices=("empty", "kind"), help="what 0 means in a file (empty)")
+    files.add_argument("--encoding", metavar="NAME", help="such as big5; by default it is detected")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +48,7 @@ def env_id(options: argparse.Namespace) -> str:
 
 
 def seed(options: argparse.Namespace) -> int:
-    return _checks.integer("--seed", options.seed or 0, 0)
+    return checks.integer("--seed", options.seed or 0, 0)
 
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -65,9 +56,15 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name, None)) is not None}
 
 
+def reading(options: argparse.Namespace) -> Reading:
+    return Reading(options.minus_one, options.zero, options.encoding)
+
+
 def env_arguments(options: argparse.Namespace) -> dict[str, Any]:
-    arguments = given(options, *_ARGUMENTS)
-    source = arguments.get("boards")
-    if source and source not in BOARD_SETS and options.minus_one and os.path.exists(source):
-        arguments["boards"] = read_positions(source, options.minus_one)
+    arguments = given(options, *_FLAGS)
+    # The environment reads a file itself, unless flags say how.
+    for name, names, read in FILE_ARGUMENTS:
+        source = arguments.get(name)
+        if source and source not in names and any(reading(options)) and os.path.exists(source):
+            arguments[name] = read(source, reading(options))
     return arguments

@@ -3,9 +3,8 @@ import hashlib
 import numpy as np
 import pytest
 
-from llk_agents._batch_play import cleared
-from llk_agents._lookahead import Lookahead
-from llk_agents._set_building import canonical
+from llk_agents import evaluate
+from llk_agents._evaluation.set_building import canonical
 from llk_env import ENV_IDS, LianLianKanEnv, load_boards, solve
 
 # Published results depend on these boards, so the checksums may never change.
@@ -55,9 +54,7 @@ def test_greedy_loses_every_hard_board(env_id):
         with pytest.raises(ValueError, match=r"no 'hard' boards.*shuffles"):
             load_boards(env_id, "hard")
         return
-    boards = load_boards(env_id, "hard")
-    greedy = Lookahead(boards.shape[1:], LianLianKanEnv(preset=env_id).rules).greedy_actions
-    assert not cleared(lambda seen, _: greedy(seen), boards, {"preset": env_id}).any()
+    assert evaluate("greedy", env_id, boards="hard").results[0]["clear_rate"] == 0
 
 
 def test_a_caller_cannot_change_a_set():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from llk_agents import PolicyError, evaluate
-from llk_agents._statistics import paired_difference, wilson
+from llk_agents._evaluation.statistics import paired_difference, wilson
 from llk_env import LianLianKanEnv, load_boards, solve
 
 

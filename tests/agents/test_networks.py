@@ -1,21 +1,26 @@
 import json
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from hypothesis import assume, given, settings
 
-from llk_agents import evaluate, load_recipe, make_policy
-from llk_agents._batch_play import cleared
-from llk_agents._learning import inputs
-from llk_agents._learning.networks import LookaheadNetwork, PairNetwork
-from llk_agents._recipe import Recipe, shipped_recipes
-from llk_agents._shipped import FOLDER
+from llk_agents import Recipe, evaluate, load_recipe, make_policy
+from llk_agents._learning.recipe import shipped_recipes
+from llk_agents._networks import inputs
+from llk_agents._networks.pairings import PairingNetwork
+from llk_agents._networks.pairs import PairNetwork, TileValueNetwork
+from llk_agents._networks.raw import RawNetwork
+from llk_agents._networks.shipped import FOLDER
 from llk_env import LianLianKanEnv, Rules, legal_moves, load_boards
+from llk_env.planning import Model
 from support import all_rules, boards, random_board
 
 
-@pytest.mark.parametrize("network_type", [PairNetwork, LookaheadNetwork])
+@pytest.mark.parametrize(
+    "network_type", [PairNetwork, TileValueNetwork, PairingNetwork, RawNetwork]
+)
 @settings(max_examples=40)
 @given(board=boards(9, 9), rules=all_rules)
 def test_ratings_ignore_kind_numbers_and_the_rest_of_the_batch(network_type, board, rules):
@@ -25,21 +30,50 @@ def test_ratings_ignore_kind_numbers_and_the_rest_of_the_batch(network_type, boa
     env = LianLianKanEnv(boards=board, **vars(rules))
     env.reset()
     legal = env.legal_actions()
-    alone = network.rate(board[None], legal[None])[0]
+    alone = network.rate(board[None], legal[None], Model(rules))[0]
     renamed = np.where(board > 0, 120 - board, board)
-    together = network.rate(np.stack([board, renamed]), np.tile(np.append(legal, -1), (2, 1)))
+    together = network.rate(
+        np.stack([board, renamed]), np.tile(np.append(legal, -1), (2, 1)), Model(rules)
+    )
     assert np.allclose(together[:, :-1], alone, atol=1e-5)
     assert (together.argmax(axis=1) < len(legal)).all()
 
 
+@pytest.mark.parametrize("network_type", [PairNetwork, RawNetwork, PairingNetwork])
 @pytest.mark.parametrize(("shape", "kinds"), [((32, 32), 1), ((60, 17), 127), ((1, 60), 3)])
-def test_the_largest_boards(shape, kinds):
-    board = random_board(0, shape, kinds, fill=1.0)
-    env = LianLianKanEnv(boards=board)
-    env.reset()
-    assert PairNetwork(Rules()).rate(board[None], env.legal_actions()[None]).sum() == pytest.approx(
-        1, 1e-3
-    )
+def test_on_the_largest_boards_ratings_follow_the_position(network_type, shape, kinds):
+    torch.manual_seed(0)
+    board, network = random_board(0, shape, kinds, fill=0.9), network_type(Rules(), 4)
+    legal = Model().legal(board[None])[0][:, ::-1][:, :20].copy()
+    ratings = network.rate(board[None], legal, Model())
+    assert ((ratings > 0) & (ratings < 1)).all()
+    assert np.ptp(ratings) > 0
+    assert np.allclose(network.rate(board[None], legal[:, ::-1].copy(), Model())[:, ::-1], ratings)
+
+
+def test_mirroring_a_board_does_not_change_the_searchs_estimate():
+    model, boards = Model(Rules(gravity="inward")), load_boards("LianLianKan-v0", "valid")[:8]
+    for _ in range(6):
+        boards = model.step(boards, np.maximum(model.legal(boards)[0][:, 0], 0))
+    network = PairingNetwork(model.rules, 8)
+    assert network(boards).std() > 0
+    for way in model.symmetries((8, 12)):
+        assert torch.allclose(network(model.mirror(boards, [], way)[0]), network(boards), atol=1e-5)
+
+
+def test_the_exported_raw_network_plays_the_same_on_new_boards():
+    env_id = "LianLianKan-Gravity-8x8-v0"
+    policy = make_policy("raw", gym.make(env_id))
+    envs = gym.make_vec(env_id, 16, masks="compact")
+    boards, info = envs.reset(seed=0)
+    example = torch.tensor(boards), torch.tensor(info["legal_actions"]).long()
+    exported = torch.export.export(policy.network, example).module()
+    boards, info = envs.reset(seed=100)
+    for _ in range(6):
+        logits, _ = exported(torch.tensor(boards), torch.tensor(info["legal_actions"]).long())
+        actions = info["legal_actions"][range(16), logits.argmax(1)]
+        assert np.array_equal(actions, policy.act_batch(boards, info))
+        boards, *_, info = envs.step(actions)
 
 
 def test_the_compiled_backward_pass_equals_torchs():
@@ -56,19 +90,21 @@ def test_a_mask_that_does_not_fit_the_board_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("env_id", "least"),
+    ("name", "env_id", "least"),
     [
-        ("LianLianKan-v0", (0.80, 0.92)),
-        ("LianLianKan-Gravity-8x8-v0", (0.76, 0.88)),
-        ("LianLianKan-Gravity-8x18-v0", (0.45, 0.65)),
+        ("ppo", "LianLianKan-v0", 0.89),
+        ("ppo", "LianLianKan-Gravity-8x8-v0", 0.82),
+        ("ppo", "LianLianKan-Gravity-8x18-v0", 0.58),
+        ("distilled", "LianLianKan-v0", 0.92),
+        ("distilled", "LianLianKan-Gravity-8x8-v0", 0.88),
+        ("distilled", "LianLianKan-Gravity-8x18-v0", 0.65),
+        ("distilled", "LianLianKan-Inward-8x12-v0", 0.35),
+        ("raw", "LianLianKan-Gravity-8x8-v0", 0.76),
     ],
 )
-def test_shipped_networks_keep_their_strength(env_id, least):
-
-    env, valid = LianLianKanEnv(preset=env_id), load_boards(env_id, "valid")[:250]
-    for name, floor in zip(("ppo", "distilled"), least, strict=True):
-        play = make_policy(name, env)._network.best_actions
-        assert cleared(play, valid, {"preset": env_id}).mean() >= floor
+def test_shipped_networks_keep_their_strength(name, env_id, least):
+    greedy, network = evaluate(["greedy", name], env_id, boards="valid", episodes=300).results
+    assert network["clear_rate"] >= least > greedy["clear_rate"]
 
 
 def test_shipped_networks_say_what_they_were_not_made_for():
@@ -79,7 +115,7 @@ def test_shipped_networks_say_what_they_were_not_made_for():
 def test_each_shipped_network_has_its_recipe():
     recipes = [load_recipe(name) for name in shipped_recipes()]
     descriptions = [json.loads(path.read_text()) for path in FOLDER.glob("*.json")]
-    assert len(descriptions) == 6
+    assert len(descriptions) == 8
     for description in descriptions:
         used = Recipe(**description["recipe"])
         if used.method == "teach":  # which learns from wins, not from rewards

@@ -12,7 +12,8 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from llk_agents import Recipe, evaluate, load_recipe, make_policy, train
-from llk_agents._learning import run_folder, weights
+from llk_agents._learning import run_folder
+from llk_agents._networks import weights
 from llk_env import LianLianKanEnv
 
 SMALL = "LianLianKan-Gravity-6x6-v0"

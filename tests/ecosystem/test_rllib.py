@@ -6,7 +6,8 @@ import psutil
 import pytest
 
 from llk_agents import Recipe, evaluate, train
-from llk_agents._learning import ray_cluster, weights
+from llk_agents._learning import ray_cluster
+from llk_agents._networks import weights
 
 pytestmark = pytest.mark.ecosystem
 SMALL = "LianLianKan-Gravity-6x6-v0"

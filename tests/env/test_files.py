@@ -136,7 +136,7 @@ def test_walls_and_minus_one(read):
         ("1|1\n2|2\n", "seems to part"),
         ("| 1 | 1 |\n| 2 | 2 |\n", "seems to part"),
         ("1.5 1.5", "whole"),
-        ("1 1 - -", "write 0 or ."),
+        ("1 1 ? ?", "write 0 or ."),
         ("2 2\n1 1\n3 3\n", "line 1 may be a size line"),
         ("9 9\n1 1 2 2\n", "line 1 gives the size"),
         ("1,1,0\n2 2,0,0\n2 2,0,0\n", "line 2 mixes"),

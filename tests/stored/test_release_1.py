@@ -21,7 +21,7 @@ from replay import (
 from sb3_contrib import MaskablePPO
 
 from llk_agents import Recipe, evaluate, make_policy
-from llk_agents._learning.inputs import Describer
+from llk_agents._networks.inputs import Describer
 from llk_agents.sb3 import LianLianKanVecEnv
 from llk_cli import _parser
 from llk_env import LianLianKanEnv, Rules, Solution

@@ -1,1 +1,1 @@
-"""Compiled parts of the policies. They call the rules in `llk_env._kernels`, and add none."""
+"""The features that stored weights depend on. They call the game's kernels, and add no rule."""

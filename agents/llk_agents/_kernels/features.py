@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llk_agents._kernels.study import (
+from llk_agents._kernels.analysis import (
     DOWN,
     LEFT,
     NONE,
@@ -19,20 +19,26 @@ from llk_agents._kernels.study import (
     RIGHT,
     STATES,
     UP,
+    analyse,
     kind_span,
-    study,
 )
-from llk_env._checks import EMPTY, Array
-from llk_env._kernels.board import (
-    Board,
-    Boards,
+from llk_env.toolkit import EMPTY, Array
+from llk_env.toolkit.kernels import (
+    BoardView,
+    Pointer,
+    Record,
+    Storage,
     board_at,
+    count_ones,
+    helper,
+    inlined,
+    kernel,
+    load,
     pair_of,
+    row_at,
+    start_of,
     unpack,
 )
-from llk_env._kernels.jit import Pointer, Record, helper, inlined, kernel
-from llk_env._kernels.moves import load
-from llk_env._kernels.primitives import count_ones, row_at, start_of
 
 _SIZES = (
     *(2 * 15 * 6, 2 * 16 * 5 * 3, 2 * 3 * 3 * 2 * 3, 2 * 8 * 8 * 3),  # of a relation
@@ -71,7 +77,7 @@ def _crossed(work: Record, a: int, b: int, way: int, opposite: int) -> int:
 
 
 @inlined
-def _relate(board: Board, work: Record, tile: int, other: int, items: Pointer, at: int) -> None:
+def _relate(board: BoardView, work: Record, tile: int, other: int, items: Pointer, at: int) -> None:
     a, b = work.cell_of[tile], work.cell_of[other]
     down = board.grid.row_line[b] - board.grid.row_line[a]
     right = board.grid.col_line[b] - board.grid.col_line[a]
@@ -89,7 +95,7 @@ def _relate(board: Board, work: Record, tile: int, other: int, items: Pointer, a
 
 
 @helper
-def _write_tile(board: Board, work: Record, tile: int, items: Pointer, at: int) -> int:
+def _write_tile(board: BoardView, work: Record, tile: int, items: Pointer, at: int) -> int:
     cell = work.cell_of[tile]
     first, end = kind_span(work, cell)
     state, beyond = work.state[cell], start_of(work.tiles_beyond)
@@ -114,7 +120,9 @@ def _write_tile(board: Board, work: Record, tile: int, items: Pointer, at: int) 
 
 
 @helper
-def _write_pair(board: Board, work: Record, pair: int, base: int, bags: PairBags, row: int) -> None:
+def _write_pair(
+    board: BoardView, work: Record, pair: int, base: int, bags: PairBags, row: int
+) -> None:
     """`base` is the number, in the whole batch, of this board's first tile."""
     items, offsets, bag = bags.context_items, bags.context_offsets, row * CONTEXT_BAGS
     a, b = unpack(pair)
@@ -151,7 +159,7 @@ def _write_pair(board: Board, work: Record, pair: int, base: int, bags: PairBags
 
 @kernel
 def describe_boards(
-    boards: Boards,
+    storage: Storage,
     workspaces: Array,
     positions: Array,
     actions: Array,
@@ -162,13 +170,13 @@ def describe_boards(
 
     Returns the numbers of tiles, groups and pairs; pairs is -1 if some action is not two tiles.
     """
-    board, work = board_at(boards, 0), workspaces[0]
+    board, work = board_at(storage, 0), workspaces[0]
     tile_count = group_count = pair_count = 0
     tiles.offsets[0] = tiles.group_offsets[0] = tiles.board_offsets[0] = 0
     pairs.context_offsets[0] = pairs.rest_offsets[0] = 0
     for index in range(len(positions)):
         load(board, row_at(positions, index))
-        study(board, work)
+        analyse(board, work)
         at = tiles.offsets[tile_count]
         for tile in range(board.counts.tiles):
             at = _write_tile(board, work, tile, start_of(tiles.items), at)

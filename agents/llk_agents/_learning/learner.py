@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from llk_agents._learning.networks import Network
-from llk_agents._recipe import Recipe
-from llk_env._config import make_config
+from llk_agents._catalog import method_for
+from llk_agents._learning.recipe import Recipe
+from llk_agents._networks.base import Network
+from llk_env.toolkit import parse_arguments
 
 
 class Learner(ABC):
@@ -17,7 +18,8 @@ class Learner(ABC):
 
     def __init__(self, recipe: Recipe, seed: int) -> None:
         self.recipe = recipe
-        self.config = make_config(recipe.arguments)
+        self.task = recipe.task
+        self.method = method_for(recipe.method, recipe.backend, recipe.network)
         if recipe.device == "cuda" and not torch.cuda.is_available():
             raise ValueError('device is "cuda", but torch finds no GPU')
         self.device = "cuda" if recipe.device != "cpu" and torch.cuda.is_available() else "cpu"
@@ -35,7 +37,8 @@ class Learner(ABC):
 
     def scaled_rewards(self) -> dict[str, Any]:
         """The recipe's environment arguments, with pair rewards that sum to 1 unless it says."""
-        pairs = int((self.config.starts > 0).sum(axis=(1, 2)).max()) // 2
+        starts = parse_arguments(self.recipe.arguments, deal_levels=False).settings.starts
+        pairs = int((starts > 0).sum(axis=(1, 2)).max()) // 2
         rewards = {"pair_reward": 1 / pairs, "clear_bonus": self.recipe.clear_bonus}
         return rewards | self.recipe.env_arguments
 

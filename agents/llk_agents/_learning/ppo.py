@@ -5,21 +5,20 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from llk_agents._learning.learner import Learner
-from llk_agents._learning.sb3_env import LianLianKanVecEnv
-from llk_agents._learning.sb3_policy import CompactRolloutBuffer, PairPolicy, StockNetwork
-from llk_agents._recipe import Recipe
+from llk_agents._learning.recipe import Recipe
+from llk_agents._learning.sb3_env import BatchVecEnv
+from llk_agents._learning.sb3_policy import LegalPairBuffer, LegalPairPolicy
+from llk_agents._networks.stock import StockNetwork
 
 
 class PpoLearner(Learner):
     def __init__(self, recipe: Recipe, seed: int) -> None:
         super().__init__(recipe, seed)
         self._progress = 0.0
-        ours = recipe.network == "pairs"
-        self._envs = LianLianKanVecEnv(
-            recipe.env, recipe.envs, masks="compact", **self.scaled_rewards()
-        )
+        ours = recipe.network != "mlp"
+        self._envs = BatchVecEnv(recipe.env, recipe.envs, masks="compact", **self.scaled_rewards())
         self._model = MaskablePPO(
-            PairPolicy if ours else "MlpPolicy",
+            LegalPairPolicy if ours else "MlpPolicy",
             self._envs,
             learning_rate=lambda _: self.learning_rate(self._progress),
             n_steps=recipe.rollout_steps,
@@ -28,18 +27,20 @@ class PpoLearner(Learner):
             gamma=1.0,
             gae_lambda=recipe.trace_decay,
             ent_coef=recipe.entropy,
-            rollout_buffer_class=CompactRolloutBuffer if ours else None,
-            policy_kwargs={"rules": self.config.rules, "width": recipe.width} if ours else None,
+            rollout_buffer_class=LegalPairBuffer if ours else None,
+            policy_kwargs={"width": recipe.width, "network": self.method.stored_as}
+            if ours
+            else None,
             seed=seed,
             device=self.device,
         )
         self._model.set_logger(Logger(None, []))
         policy = self._model.policy
         self.optimizer = policy.optimizer
-        if isinstance(policy, PairPolicy):
+        if isinstance(policy, LegalPairPolicy):
             self.network = policy.network
         else:
-            self.network = StockNetwork(self.config.shape, policy)
+            self.network = StockNetwork(self.task.shape, policy)
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self._progress = progress

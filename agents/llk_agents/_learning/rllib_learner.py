@@ -9,9 +9,10 @@ from typing import Any
 
 from torch import Tensor
 
+from llk_agents._evaluation.episodes import portable_arguments
 from llk_agents._learning import ray_cluster
 from llk_agents._learning.learner import Learner
-from llk_agents._recipe import Recipe
+from llk_agents._learning.recipe import Recipe
 
 _ENV_NAME = "llk-env"
 
@@ -54,16 +55,20 @@ class RllibLearner(Learner):
         from ray.rllib.core.rl_module import RLModuleSpec
         from ray.tune import register_env
 
-        from llk_agents.rllib import PairModule, make_env
+        from llk_agents._learning.rllib_module import MaskedPairModule, create_env
 
         logging.getLogger("ray.rllib").setLevel(logging.ERROR)
         recipe = self.recipe
         # A worker on another machine may be lost and replaced; a local one that dies is a fault.
         restarts = {} if recipe.ray_address else {"restart_failed_env_runners": False}
-        register_env(_ENV_NAME, make_env)
-        model = {"width": recipe.width, "rules": dataclasses.asdict(self.config.rules)}
+        register_env(_ENV_NAME, create_env)
+        model = {"width": recipe.width, "rules": dataclasses.asdict(self.task.rules)}
         # Files are sent as their contents, since workers may be on other machines.
-        arguments = self.scaled_rewards() | self.config.arguments | {"id": recipe.env}
+        arguments = (
+            self.scaled_rewards()
+            | portable_arguments(recipe.env, recipe.env_arguments)
+            | {"id": recipe.env}
+        )
         steps = recipe.envs * recipe.rollout_steps
         return (
             PPOConfig()
@@ -77,7 +82,9 @@ class RllibLearner(Learner):
             )
             .fault_tolerance(**restarts)
             .learners(num_learners=0, num_gpus_per_learner=int(self.device == "cuda"))
-            .rl_module(rl_module_spec=RLModuleSpec(module_class=PairModule, model_config=model))
+            .rl_module(
+                rl_module_spec=RLModuleSpec(module_class=MaskedPairModule, model_config=model)
+            )
             .training(
                 train_batch_size_per_learner=steps,
                 minibatch_size=min(recipe.batch_size, steps),

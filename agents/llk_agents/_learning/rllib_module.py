@@ -10,19 +10,14 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
-from llk_agents._learning.inputs import compact
-from llk_agents._learning.networks import PairNetwork, dense_logits
+from llk_agents._networks.base import dense_logits
+from llk_agents._networks.pairs import PairNetwork
 from llk_env import Rules
-from llk_env._registry import DEFAULT_ID
+from llk_env.toolkit import DEFAULT_ID, compact
 from llk_env.wrappers import DictObservation
 
 
-class PairModule(TorchRLModule, ValueFunctionAPI):
-    """For the observations of `make_env`. Its `model_config` may hold `width` and `rules`.
-
-    `rules` is a dict of the fields of `Rules`.
-    """
-
+class MaskedPairModule(TorchRLModule, ValueFunctionAPI):
     def setup(self) -> None:
         settings = self.model_config or {}
         self.network = PairNetwork(Rules(**settings.get("rules", {})), settings.get("width", 32))
@@ -33,7 +28,9 @@ class PairModule(TorchRLModule, ValueFunctionAPI):
     def _forward_train(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:
         seen = batch[Columns.OBS]
         legal = compact(seen["action_mask"].cpu().numpy())
-        logits, values = self.network(seen["observations"].to("cpu", torch.int8).numpy(), legal)
+        logits, values = self.network.logits_and_values(
+            seen["observations"].to("cpu", torch.int8).numpy(), legal
+        )
         actions = torch.from_numpy(legal).to(logits.device)
         return {
             Columns.ACTION_DIST_INPUTS: dense_logits(actions, logits, int(self.action_space.n)),
@@ -44,7 +41,7 @@ class PairModule(TorchRLModule, ValueFunctionAPI):
         if embeddings is not None:
             return embeddings
         boards = batch[Columns.OBS]["observations"].to("cpu", torch.int8).numpy()
-        values: Tensor = self.network(boards, None)[1]
+        values: Tensor = self.network.logits_and_values(boards, None)[1]
         return values
 
 
@@ -55,12 +52,7 @@ class _SpreadSeeds(VectorWrapper):
         return self.env.reset(seed=None if seed is None else seed * self.num_envs, options=options)
 
 
-def make_env(config: dict[str, Any]) -> Any:
-    """The creator to give `ray.tune.register_env`.
-
-    `config` holds "id" and the environment's arguments. With RLlib's
-    `gym_env_vectorize_mode="vector_entry_point"` it makes the native batch.
-    """
+def create_env(config: dict[str, Any]) -> Any:
     arguments = dict(config)
     env_id = arguments.pop("id", DEFAULT_ID)
     if "num_envs" in arguments:

@@ -17,12 +17,12 @@ from typing import Any
 import filelock
 
 import llk_env
-from llk_agents._recipe import Recipe
-from llk_env._atomic import write_whole
+from llk_agents._learning.recipe import Recipe
+from llk_env.toolkit import write_whole
 
 SETTINGS, POLICY, CHECKPOINT = "run.json", "policy.json", "checkpoint.json"
 HISTORY, CURVE, LOGS = "progress.csv", "curve.png", "tensorboard"
-_LOCK = ".lock"
+_LOCK, _STAGING = ".lock", ".new"
 _VERSION = 1
 _LIBRARIES = ("gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray")
 
@@ -54,22 +54,45 @@ def claim(folder: Path, resume: bool, overwrite: bool) -> Iterator[None]:
     # The lock, and a write that a kill cut short, are hidden files.
     if not is_run and any(folder.glob("[!.]*")):
         raise ValueError(f"{folder} holds files that are not a run; choose an empty or new folder")
+    is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
     except filelock.Timeout:
         raise ValueError(f"another process is training in {folder}") from None
-    with lock:
-        yield
+    try:
+        with lock:
+            yield
+    finally:
+        if is_new and not (folder / SETTINGS).exists():
+            shutil.rmtree(folder, ignore_errors=True)
 
 
-def clear(folder: Path) -> None:
-    """Removes what a run wrote, and nothing else."""
-    stems = Path(POLICY).stem, Path(CHECKPOINT).stem
-    tensors = [path for stem in stems for path in folder.glob(f"{stem}.*.safetensors")]
-    for path in (*(folder / name for name in (CHECKPOINT, POLICY, HISTORY, CURVE)), *tensors):
-        path.unlink(missing_ok=True)
-    shutil.rmtree(folder / LOGS, ignore_errors=True)
+@contextlib.contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """A hidden folder for a new run's first files. Only when they are whole does an old run go."""
+    staging = folder / _STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    try:
+        yield staging
+        old = {path for name in (POLICY, CHECKPOINT) for path in _tensor_files(folder, name)}
+        # Tensors first, so that each description is true from the moment that it arrives.
+        for path in sorted(staging.iterdir(), key=lambda path: path.suffix != ".safetensors"):
+            old.discard(path.replace(folder / path.name))
+        for path in old:
+            path.unlink()
+        shutil.rmtree(folder / LOGS, ignore_errors=True)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _tensor_files(folder: Path, description: str) -> list[Path]:
+    return list(folder.glob(f"{Path(description).stem}.*.safetensors"))
+
+
+def has_weights(folder: Path) -> bool:
+    return any(_tensor_files(folder, name) for name in (POLICY, CHECKPOINT))
 
 
 def write_settings(folder: Path, recipe: Recipe, device: str) -> None:

@@ -9,40 +9,44 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from llk_agents._evaluation.episodes import Wrapper, wrapped
 from llk_env import LianLianKanVectorEnv
-from llk_env._checks import Array
-from llk_env._registry import DEFAULT_ID
+from llk_env.toolkit import DEFAULT_ID, Array, batch_masks
 
 
-class LianLianKanVecEnv(VecEnv):
-    """Behaves as `DummyVecEnv` over `Monitor`ed environments does; `MaskablePPO` takes it as is.
-
-    The arguments after `num_envs` are those of `gym.make_vec`, such as `threads` or `gravity`.
-    """
-
-    def __init__(self, env_id: str = DEFAULT_ID, num_envs: int = 1, **arguments: Any) -> None:
+class BatchVecEnv(VecEnv):
+    def __init__(
+        self,
+        env_id: str = DEFAULT_ID,
+        num_envs: int = 1,
+        *,
+        wrappers: Sequence[Wrapper] | None = None,
+        **arguments: Any,
+    ) -> None:
         if "autoreset_mode" in arguments:
             raise TypeError("autoreset_mode cannot be set: a VecEnv resets in the same step")
         envs = gym.make_vec(env_id, num_envs, autoreset_mode="same_step", **arguments)
         if not isinstance(envs, LianLianKanVectorEnv):
             raise ValueError(f"env_id must be one of this package's ids, got {env_id!r}")
-        self.batch = envs
-        super().__init__(num_envs, envs.single_observation_space, envs.single_action_space)
+        self.batch, self._wrapped = envs, wrapped(envs, wrappers or ())
+        outer = self._outermost
+        super().__init__(num_envs, outer.single_observation_space, outer.single_action_space)
         self._actions: Array = np.zeros(num_envs, np.int64)
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
         self._start_time = time.time()
 
-    def reset(self) -> Array:
-        if any(self._options):
-            self.batch.reset(seed=self._seeds)
-            for index, options in enumerate(self._options):
-                chosen = {**options, "reset_mask": np.arange(self.num_envs) == index}
-                if options:
-                    self.batch.reset(seed=self._seeds, options=chosen)
-            observations, info = self.batch.set_state([None] * self.num_envs)
-        else:
-            observations, info = self.batch.reset(seed=self._seeds)
+    @property
+    def _outermost(self) -> Any:
+        return getattr(self, "_wrapped", self.batch)  # a pickle of release 1 has no wrappers
+
+    def reset(self) -> Any:
+        observations, info = self._outermost.reset(seed=self._seeds)
         self.reset_infos = _rows(info, range(self.num_envs))
+        for index, options in enumerate(self._options):
+            if options:
+                chosen = {**options, "reset_mask": np.arange(self.num_envs) == index}
+                observations, info = self._outermost.reset(seed=self._seeds, options=chosen)
+                (self.reset_infos[index],) = _rows(info, [index])
         self._returns[:], self._lengths[:] = 0, 0
         self._reset_seeds()
         self._reset_options()
@@ -52,7 +56,7 @@ class LianLianKanVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, info = self.batch.step(self._actions)
+        observations, rewards, terminated, truncated, info = self._outermost.step(self._actions)
         dones = terminated | truncated
         self._returns += rewards
         self._lengths += 1
@@ -74,32 +78,36 @@ class LianLianKanVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> Array:
-        return self.batch.action_masks()
+        return batch_masks(self._outermost)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name in ("action_masks", "get_state", "render"):
-            results = getattr(self.batch, method_name)()
-            return [results[index] for index in self._get_indices(indices)]
-        if method_name in ("encode", "decode"):
-            result = getattr(self.batch, method_name)(*args, **kwargs)
-            return [result for _ in self._get_indices(indices)]
-        raise AttributeError(f"{method_name!r} cannot be called on single boards; use .batch")
+        is_masks = method_name == "action_masks"
+        results = self.action_masks() if is_masks else self.batch.call(method_name, *args, **kwargs)
+        return [results[index] for index in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        single = attr_name in ("observation_space", "action_space")
-        value = getattr(self if single else self.batch, attr_name)
-        return [value for _ in self._get_indices(indices)]
+        if attr_name in ("observation_space", "action_space", "action_masks"):
+            values = [getattr(self, attr_name)] * self.num_envs
+        elif callable(method := getattr(self.batch, attr_name, None)):
+            values = [method] * self.num_envs
+        else:
+            values = list(self.batch.get_attr(attr_name))
+        return [values[index] for index in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if len(set(self._get_indices(indices))) != self.num_envs:
             raise ValueError("the boards of a batch share their attributes; set them for all")
-        setattr(self.batch, attr_name, value)
+        self.batch.set_attr(attr_name, [value] * self.num_envs)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         # The episode statistics are those of a Monitor, and SB3 asks in order to use them.
-        return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
+        layer, found = self._outermost, wrapper_class.__name__ == "Monitor"
+        while layer is not self.batch:
+            found |= isinstance(layer, getattr(wrapper_class, "vector_form", wrapper_class))
+            layer = layer.env
+        return [found for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Array | None]:
         return self.batch.render() or [None] * self.num_envs

@@ -13,19 +13,32 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 from torch.distributions import Categorical
 
-from llk_agents._learning.inputs import compact
-from llk_agents._learning.networks import IMPOSSIBLE, Network, PairNetwork, dense_logits
+from llk_agents._catalog import network_class
+from llk_agents._networks.base import PolicyNetwork, dense_logits
+from llk_agents._networks.stock import StockNetwork
 from llk_env import Rules
-from llk_env._checks import Array
+from llk_env.planning import Model
+from llk_env.toolkit import Array, checks, compact, count_actions
+
+__all__ = [
+    "LegalPairBuffer",
+    "LegalPairPolicy",
+    "StockNetwork",
+]  # release 1's pickles name the last
 
 
-class PairPolicy(MaskableActorCriticPolicy):
-    """A policy for `MaskablePPO` that scores only the legal pairs, on boards of any size.
+def _boards(observations: Tensor) -> Array:
+    values = observations.cpu().numpy()
+    boards: Array = values.astype(np.int8)
+    if values.dtype != np.int8 and not np.array_equal(boards, values):
+        raise ValueError(
+            "PairPolicy needs the board's own whole numbers, but these observations are scaled; "
+            "under VecNormalize, pass norm_obs=False"
+        )
+    return boards
 
-    Its `policy_kwargs` are `width`, and `rules`: pass the environment's if `max_turns` or
-    `border` are not the defaults. Masks may be dense, or come from `CompactRolloutBuffer`.
-    """
 
+class LegalPairPolicy(MaskableActorCriticPolicy):
     def __init__(
         self,
         observation_space: spaces.Space[Any],
@@ -33,38 +46,42 @@ class PairPolicy(MaskableActorCriticPolicy):
         lr_schedule: Schedule,
         rules: Rules | None = None,
         width: int = 32,
+        network: str = "pairs",
         **options: Any,
     ) -> None:
         shape = observation_space.shape or ()
-        cells = int(np.prod(shape))
-        if len(shape) != 2 or action_space != spaces.Discrete(cells * (cells - 1) // 2):
+        if len(shape) != 2 or action_space != spaces.Discrete(count_actions(shape)):
             raise ValueError(
                 "PairPolicy needs the environment's own board and pair actions, with no wrapper "
                 f"that changes them; got {observation_space} and {action_space}"
             )
-        self.rules, self.width = rules or Rules(), width
-        self._action_count = cells * (cells - 1) // 2
+        own = getattr(observation_space, "rules", None)
+        if rules and own and (rules.max_turns, rules.border) != (own.max_turns, own.border):
+            raise ValueError(f"PairPolicy was given {rules}, but the environment has {own}")
+        self.rules, self.width = rules or own or Rules(), width
+        self._network_name = checks.choice("network", network, ("pairs", "raw"))
+        self._action_count = count_actions(shape)
         super().__init__(observation_space, action_space, lr_schedule, **options)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = PairNetwork(self.rules, self.width)
+        self.network: PolicyNetwork = network_class(self._network_name)(self.rules, self.width)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"rules": self.rules, "width": self.width}
+        own = {"rules": self.rules, "width": self.width, "network": self._network_name}
+        return super()._get_constructor_parameters() | own
 
     def _choices(self, obs: Any, masks: Any) -> tuple[Tensor, Categorical, Tensor]:
         """The legal actions, a distribution over their places, and the values."""
-        boards = obs.cpu().numpy().astype(np.int8)
+        boards = _boards(obs)
         if masks is None:
-            children = self.network.describe.lookahead(boards.shape[1:]).children(boards)
-            masks = np.zeros((len(boards), self._action_count), bool)
-            masks[children.parent, children.action] = True
-        masks = masks.cpu().numpy() if isinstance(masks, Tensor) else np.asarray(masks)
-        masks = masks.reshape(len(boards), -1)
-        legal = compact(masks) if masks.shape[1] == self._action_count else masks
-        logits, values = self.network(boards, legal)
+            legal, _ = Model(self.rules).legal(boards)
+        else:
+            masks = masks.cpu().numpy() if isinstance(masks, Tensor) else np.asarray(masks)
+            masks = masks.reshape(len(boards), -1)
+            legal = compact(masks) if masks.shape[1] == self._action_count else masks
+        logits, values = self.network.logits_and_values(boards, legal)
         actions = torch.from_numpy(legal).to(logits.device).long()
         return actions, Categorical(logits=logits, validate_args=False), values[:, None]
 
@@ -89,8 +106,7 @@ class PairPolicy(MaskableActorCriticPolicy):
         return self.forward(observation, deterministic, action_masks)[0]
 
     def predict_values(self, obs: Any) -> Tensor:
-        values: Tensor = self.network(obs.cpu().numpy().astype(np.int8), None)[1]
-        return values[:, None]
+        return self.network.logits_and_values(_boards(obs), None)[1][:, None]
 
     def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
         """The distribution over all actions. It is dense, so training does not use it."""
@@ -100,9 +116,7 @@ class PairPolicy(MaskableActorCriticPolicy):
         )
 
 
-class CompactRolloutBuffer(MaskableRolloutBuffer):
-    """The `rollout_buffer_class` for `PairPolicy`: it keeps only the legal actions' numbers."""
-
+class LegalPairBuffer(MaskableRolloutBuffer):
     def reset(self) -> None:
         self.mask_dims = 1
         self.action_masks = np.full((self.buffer_size, self.n_envs, 1), -1, np.int32)
@@ -121,24 +135,3 @@ class CompactRolloutBuffer(MaskableRolloutBuffer):
             self.mask_dims = width
         self.action_masks[self.pos, :, : legal.shape[1]] = legal
         RolloutBuffer.add(self, *args, **kwargs)
-
-
-class StockNetwork(Network):
-    """The stock `MlpPolicy`, for comparison. It fits one board size only."""
-
-    def __init__(self, shape: tuple[int, ...], policy: MaskableActorCriticPolicy | None = None):
-        super().__init__()
-        cells = shape[0] * shape[1]
-        board, pairs = (
-            spaces.Box(-1, 127, shape, np.int8),
-            spaces.Discrete(cells * (cells - 1) // 2),
-        )
-        self.policy = policy or MaskableActorCriticPolicy(board, pairs, lambda _: 0.0)
-
-    @torch.no_grad()
-    def rate(self, observations: Array, legal: Array) -> Array:
-        boards = torch.from_numpy(observations).to(self.policy.device).flatten(1).float()
-        logits = self.policy.action_net(self.policy.mlp_extractor.forward_actor(boards)).cpu()
-        places = torch.from_numpy(legal).long()
-        chosen = logits.gather(1, places.clamp(min=0)).masked_fill(places < 0, IMPOSSIBLE)
-        return np.where(legal >= 0, chosen.softmax(1).numpy(), -1)

@@ -1,0 +1,1 @@
+"""Playing policies on boards, and reporting how they did."""

@@ -1,0 +1,142 @@
+"""Builds and verifies the frozen board sets: the first deals, from fixed seeds, that pass a test.
+
+A better solver would keep other deals, so a set that has shipped is verified, not built again.
+"""
+
+import hashlib
+import itertools
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from llk_agents._evaluation.evaluate import evaluate
+from llk_agents._progress import progress_bar
+from llk_env import Task, load_boards, solve
+from llk_env.planning import Model
+from llk_env.toolkit import (
+    EMPTY,
+    SETS_FOLDER,
+    SETS_VERSION,
+    Array,
+    checksum,
+    deal_seeds,
+    encode,
+    write_whole,
+)
+from llk_env.toolkit.kernels import renumbered
+
+_PLANS_VERSION = 1
+_CHUNK = 500
+_NO_HARD_SET = (
+    "with its shuffles greedy clears nearly every winnable deal, and the rare loss is down to "
+    "how a shuffle fell, not to the board. For a harder task use boards='test' with shuffles=0"
+)
+Plans = dict[str, list[list[int]]]  # by set: a winning list of actions for each board
+
+
+class Design(NamedTuple):
+    sizes: dict[str, int]
+    node_limit: int
+
+
+_USUAL = Design({"valid": 1000, "test": 1000, "hard": 1000}, 1_000_000)
+_DESIGNS = {
+    "LianLianKan-Inward-8x12-v0": Design({"valid": 1000, "test": 1000}, 2_000_000),
+    "LianLianKan-Inward-10x12-v0": Design({"valid": 200, "test": 500, "open": 100}, 2_000_000),
+}
+
+
+def shipped_sets(env_id: str) -> dict[str, Any] | None:
+    path = SETS_FOLDER / f"{env_id}.json"
+    return json.loads(path.read_bytes()) if path.exists() else None
+
+
+def build_sets(env_id: str, progress: bool = False) -> tuple[dict[str, Any], Plans]:
+    """The content of the id's file of sets, and the solver's plans."""
+    design, seen = _DESIGNS.get(env_id, _USUAL), set[bytes]()
+    built = {name: _build_set(env_id, name, design, seen, progress) for name in design.sizes}
+    sets = {name: entry for name, (entry, _) in built.items()}
+    plans = {name: plans for name, (_, plans) in built.items() if any(plans)}
+    return {"version": SETS_VERSION, "id": env_id, "sets": sets}, plans
+
+
+def write_sets(content: dict[str, Any], path: Path) -> None:
+    write_whole(path, (json.dumps(content, separators=(",", ":")) + "\n").encode())
+
+
+def write_plans(env_id: str, plans: Plans, path: Path) -> None:
+    write_sets({"version": _PLANS_VERSION, "id": env_id, "plans": plans}, path)
+
+
+def verify_sets(env_id: str, plans_file: Path) -> int:
+    """Deals each set again and checks its checksum. Replays the plans, if any, and counts them."""
+    for name, entry in (shipped_sets(env_id) or {})["sets"].items():
+        if "unavailable" not in entry:
+            load_boards(env_id, name)
+    if not plans_file.exists():
+        return 0
+    model, replayed = Model(Task.from_id(env_id).rules), 0
+    try:
+        content = json.loads(plans_file.read_bytes())
+        if content["version"] != _PLANS_VERSION:
+            raise ValueError(f"its format version is {content['version']!r}; upgrade llk-env")
+        for name, plans in content["plans"].items():
+            boards = load_boards(env_id, name)
+            for actions in itertools.zip_longest(*plans):
+                going = [row for row, action in enumerate(actions) if action is not None]
+                boards[going] = model.step(boards[going], [actions[row] for row in going])
+            if (boards > EMPTY).any():
+                raise ValueError(f"a plan leaves tiles on a {name!r} board")
+            replayed += len(plans)
+    except (ValueError, KeyError, TypeError, IndexError) as error:
+        raise ValueError(f"{plans_file} does not win the boards of {env_id}: {error}") from None
+    return replayed
+
+
+def canonical(board: Array) -> bytes:
+    """The same for boards that differ only by flips, a transposition or the names of kinds."""
+    views = [board, board.T] if board.shape[0] == board.shape[1] else [board]
+    steps = itertools.product(views, (1, -1), (1, -1))
+    return min(renumbered(view[::down, ::across]).tobytes() for view, down, across in steps)
+
+
+def _build_set(
+    env_id: str, name: str, design: Design, seen: set[bytes], progress: bool
+) -> tuple[dict[str, Any], list[list[int]]]:
+    task = Task.from_id(env_id)
+    if name == "hard" and task.shuffles:
+        return {"unavailable": _NO_HARD_SET}, []
+    # Far above any seed that people type, so that no training run deals these boards.
+    first_seed = 2**52 + int.from_bytes(hashlib.sha256(f"{env_id}/{name}".encode()).digest()[:6])
+    wanted = "unknown" if name == "open" else "solved"
+    dropped = {status: 0 for status in ("solved", "unsolvable", "unknown") if status != wanted}
+    kept: dict[int, Array] = {}
+    plans = []
+    with progress_bar(design.sizes[name], f"{env_id} {name}", progress) as bar:
+        for offset, board in _candidates(env_id, first_seed, greedy_must_lose=name == "hard"):
+            solution = solve(board, task.rules, None, node_limit=design.node_limit)
+            if solution.status != wanted:
+                dropped[solution.status] += 1
+            elif (key := canonical(board)) not in seen:
+                seen.add(key)
+                kept[offset] = board
+                plans.append([encode(a, b, task.shape) for a, b in solution.moves])
+                bar.update()
+            if len(kept) == design.sizes[name]:
+                break
+    entry = {"sha256": checksum(np.stack(list(kept.values()))), "dropped": dropped}
+    return entry | {"first_seed": first_seed, "offsets": list(kept)}, plans
+
+
+def _candidates(
+    env_id: str, first_seed: int, greedy_must_lose: bool
+) -> Iterator[tuple[int, Array]]:
+    for start in itertools.count(0, _CHUNK):
+        boards = deal_seeds(env_id, range(first_seed + start, first_seed + start + _CHUNK))
+        games = evaluate("greedy", env_id, boards=boards).episodes if greedy_must_lose else None
+        for index, board in enumerate(boards):
+            if not (games and games[index]["cleared"]):
+                yield start + index, board

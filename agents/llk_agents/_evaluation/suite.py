@@ -1,0 +1,88 @@
+"""The benchmark: every policy on the `test` boards of each task that tells policies apart."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypedDict
+
+from llk_agents._evaluation.evaluate import Policies, evaluate, label_policies
+from llk_agents._evaluation.results import Evaluation, csv_rows, write_rows
+from llk_agents._networks.shipped import NETWORKS, UnfitError, weights_path
+from llk_env import ENV_IDS, Task, load_boards
+from llk_env.toolkit import PickledByPublicName
+
+
+class LeftOut(TypedDict):
+    """A shipped network that did not play an id, and why."""
+
+    env: str
+    policy: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Suite(PickledByPublicName, public="llk_agents"):
+    """An `Evaluation` for each id, and the shipped networks that did not fit one."""
+
+    evaluations: dict[str, Evaluation]
+    left_out: list[LeftOut]
+
+    @property
+    def results(self) -> list[dict[str, Any]]:
+        """Each `Result`, with its id under "env"."""
+        return [
+            {"env": env_id, **result}
+            for env_id, evaluation in self.evaluations.items()
+            for result in evaluation.results
+        ]
+
+    def write_csv(self, path: str | os.PathLike[str]) -> None:
+        """As `Evaluation.write_csv`, with the id in a first column."""
+        rows = (
+            {"env": env_id, **row}
+            for env_id, evaluation in self.evaluations.items()
+            for row in csv_rows(evaluation)
+        )
+        write_rows(Path(path), rows)
+
+
+def evaluate_suite(
+    policies: Policies,
+    env_ids: Sequence[str] = ENV_IDS,
+    *,
+    boards: str = "test",
+    episodes: int | None = None,
+    shuffles: int | None = 0,
+    **options: Any,
+) -> Suite:
+    """Plays every policy on a frozen set of each id.
+
+    Args:
+        policies: As for `evaluate`. A name is built anew for each id.
+        env_ids: By default all.
+        boards: Which set.
+        episodes: At most this many boards of each.
+        shuffles: None for each id's own. With those, even `random` clears Onet and Shapes.
+        **options: For `evaluate`, such as `seed` or `wrappers`.
+    """
+    labelled, suite = label_policies(policies), Suite({}, [])
+    for env_id in env_ids:
+        task, fitting = Task.from_id(env_id), {}
+        for label, policy in labelled:
+            try:
+                if policy in NETWORKS:
+                    weights_path(policy, task.shape, task.rules)
+                while label in fitting:  # two lambdas, say
+                    label += "'"
+                fitting[label] = policy
+            except UnfitError as error:
+                suite.left_out.append({"env": env_id, "policy": label, "reason": str(error)})
+        count = episodes and min(episodes, len(load_boards(env_id, boards)))
+        if fitting:
+            suite.evaluations[env_id] = evaluate(
+                fitting, env_id, boards=boards, episodes=count, shuffles=shuffles, **options
+            )
+    if not suite.evaluations:
+        raise ValueError(suite.left_out[0]["reason"] if suite.left_out else "env_ids holds no id")
+    return suite

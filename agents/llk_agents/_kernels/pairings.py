@@ -1,0 +1,225 @@
+"""What the search's network sees of a board: each two tiles of a kind, as embedding rows.
+
+Where every move shifts the board, what blocks a path now soon stops mattering. So these features
+also say where two tiles lie: how far apart, on which sides of the middle lines, and how deep in
+the heap. Mirroring a board changes none of them, and none plays a move.
+
+Stored weights depend on every number here: a change needs a new network name.
+"""
+
+import numpy as np
+
+from llk_agents._kernels.analysis import (
+    DOWN,
+    LEFT,
+    RIGHT,
+    UP,
+    group_tiles,
+    kind_span,
+    path_cost,
+    sum_costs,
+)
+from llk_env.toolkit import EMPTY, MAX_CELLS, Array
+from llk_env.toolkit.kernels import (
+    BoardView,
+    Pointer,
+    Record,
+    Storage,
+    board_at,
+    count_ones,
+    helper,
+    inlined,
+    kernel,
+    lines_of,
+    load,
+    row_at,
+    start_of,
+    unpack,
+    widened,
+)
+
+_NEAR = 3  # a tile is paired with this many later ones of its kind
+_SIZES = (
+    *(2 * 4 * 8 * 10, 2 * 16 * 4 * 4, 2 * 4 * 25, 2 * 4 * 36, 2 * 2 * 25, 2 * 2 * 36),
+    *(2 * 2 * 16 * 3, 2 * 2 * 16 * 3, 2 * 9 * 4, 2 * 4 * 7 * 7),  # so far, of two tiles
+    *(73, 24 * 8, 41, 24, 24),  # of the board
+)
+(
+    _OFFSET,
+    _PATH,
+    _ROWS_OUT,
+    _COLS_OUT,
+    _ROW_DEPTHS,
+    _COL_DEPTHS,
+    _STACKED,
+    _ABREAST,
+    _CROSSING,
+    _EXPOSURE,
+    _STAGE,
+    _MOBILITY,
+    _LAST_PAIRS,
+    _SAFE_MOVES,
+    _MOVABLE_KINDS,
+    PAIRING_FEATURES,
+) = (int(start) for start in np.cumsum((0, *_SIZES)))
+PAIRING_ITEMS, BOARD_ITEMS, PAIRINGS_PER_TILE = 10, 5, _NEAR
+
+PLACES = np.dtype(
+    [
+        ("off_row", "i2", MAX_CELLS),  # by cell: rows between it and the middle line
+        ("off_col", "i2", MAX_CELLS),
+        ("cover_row", "i2", MAX_CELLS),  # tiles farther out in its column
+        ("cover_col", "i2", MAX_CELLS),  # and in its row
+        ("exposure", "i2", MAX_CELLS),
+        ("beyond", "i8", 4 * MAX_CELLS),  # by cell and direction, a bit for each last pair
+    ]
+)
+
+
+@helper
+def _look_from(
+    board: BoardView,
+    work: Record,
+    places: Record,
+    way: int,
+    step: int,
+    lines: int,
+    line_step: int,
+    length: int,
+) -> None:
+    beyond, groups, starts = (
+        start_of(places.beyond),
+        start_of(work.group_of),
+        start_of(work.group_start),
+    )
+    for line in range(lines):
+        cell, last_pairs = line * line_step - (length - 1) * min(step, 0), 0
+        for _ in range(length):
+            beyond[4 * cell + way] = last_pairs
+            group = groups[cell]
+            is_last = (board.cells[cell] > EMPTY) & (starts[group + 1] - starts[group] == 2)
+            last_pairs |= is_last << (group & 63)
+            cell += step
+
+
+@helper
+def _locate(board: BoardView, work: Record, places: Record) -> None:
+    rows, cols, tiles = board.grid.rows, board.grid.cols, start_of(work.cell_of)
+    for tile in range(board.counts.tiles):
+        cell = tiles[tile]
+        row, col = lines_of(board, cell)
+        column, line = board.col_bits[col] & (2 << rows) - 2, board.row_bits[row] & (2 << cols) - 2
+        above, below = count_ones(column & (1 << row) - 1), count_ones(column >> (row + 1))
+        left, right = count_ones(line & (1 << col) - 1), count_ones(line >> (col + 1))
+        top, near = row <= rows // 2, col <= cols // 2
+        start_of(places.off_row)[cell] = min(rows // 2 - row if top else row - rows // 2 - 1, 4)
+        start_of(places.off_col)[cell] = min(cols // 2 - col if near else col - cols // 2 - 1, 5)
+        vertical, horizontal = above if top else below, left if near else right
+        start_of(places.cover_row)[cell] = min(vertical, 4)
+        start_of(places.cover_col)[cell] = min(horizontal, 5)
+        shallow = min(vertical, horizontal, 3)
+        start_of(places.exposure)[cell] = min(2 * shallow + (vertical != horizontal), 6)
+    _look_from(board, work, places, widened(UP), cols, cols, widened(1), rows)
+    _look_from(board, work, places, widened(DOWN), -cols, cols, widened(1), rows)
+    _look_from(board, work, places, widened(LEFT), widened(1), rows, cols, cols)
+    _look_from(board, work, places, widened(RIGHT), widened(-1), rows, cols, cols)
+
+
+@inlined
+def _either_order(values: Pointer, a: int, b: int, span: int) -> int:
+    return min(values[a], values[b]) * span + max(values[a], values[b])
+
+
+@inlined
+def _crossing(beyond: Pointer, a: int, b: int, way: int, opposite: int) -> int:
+    """How many last pairs have one tile beyond `a` and the other on the opposite side of `b`."""
+    one = beyond[4 * a + way] & beyond[4 * b + opposite]
+    other = beyond[4 * a + opposite] & beyond[4 * b + way]
+    return min(count_ones(one | other), 2)
+
+
+@inlined
+def _write_pairing(
+    board: BoardView, work: Record, places: Record, a: int, b: int, last: int, items: Pointer
+) -> None:
+    (row_a, col_a), (row_b, col_b) = lines_of(board, a), lines_of(board, b)
+    down, across = abs(row_b - row_a), abs(col_b - col_a)
+    middle_row, middle_col = board.grid.rows // 2, board.grid.cols // 2
+    split_rows = int((row_a <= middle_row) != (row_b <= middle_row))
+    split_cols = int((col_a <= middle_col) != (col_b <= middle_col))
+    sides = last * 4 + split_rows * 2 + split_cols
+    cost = min(path_cost(board, work, a, b), 15)
+    cover_row, cover_col = start_of(places.cover_row), start_of(places.cover_col)
+    beyond = start_of(places.beyond)
+    crossing = _crossing(beyond, a, b, UP, DOWN) * 3 + _crossing(beyond, a, b, LEFT, RIGHT)
+    row_covers = min(min(cover_row[a], cover_row[b]), 3) * 4 + min(
+        max(cover_row[a], cover_row[b]), 3
+    )
+    col_covers = min(min(cover_col[a], cover_col[b]), 3) * 4 + min(
+        max(cover_col[a], cover_col[b]), 3
+    )
+    items[0] = _OFFSET + (sides * 8 + min(down, 7)) * 10 + min(across, 9)
+    items[1] = _PATH + ((last * 16 + cost) * 4 + min(down, 3)) * 4 + min(across, 3)
+    items[2] = _ROWS_OUT + sides * 25 + _either_order(start_of(places.off_row), a, b, 5)
+    items[3] = _COLS_OUT + sides * 36 + _either_order(start_of(places.off_col), a, b, 6)
+    items[4] = _ROW_DEPTHS + (last * 2 + split_rows) * 25 + _either_order(cover_row, a, b, 5)
+    items[5] = _COL_DEPTHS + (last * 2 + split_cols) * 36 + _either_order(cover_col, a, b, 6)
+    items[6] = _STACKED + ((last * 2 + split_rows) * 16 + row_covers) * 3 + min(across, 2)
+    items[7] = _ABREAST + ((last * 2 + split_cols) * 16 + col_covers) * 3 + min(down, 2)
+    items[8] = _CROSSING + (last * 9 + crossing) * 4 + (sides & 3)
+    items[9] = _EXPOSURE + sides * 49 + _either_order(start_of(places.exposure), a, b, 7)
+
+
+@inlined
+def _write_board(board: BoardView, work: Record, items: Pointer) -> None:
+    last_pairs = safe_moves = movable = 0
+    for group in range(work.groups):
+        last_pairs += work.group_start[group + 1] - work.group_start[group] == 2
+    for move in range(board.counts.legal):
+        cell = unpack(board.legal[move])[0]
+        first, end = kind_span(work, cell)
+        safe_moves += end - first == 2
+        movable |= 1 << (work.group_of[cell] & 63)
+    pairs_left = board.counts.tiles >> 1
+    items[0] = _STAGE + min(pairs_left, 72)
+    items[1] = _MOBILITY + min(board.counts.legal, 23) * 8 + min(pairs_left >> 3, 7)
+    items[2] = _LAST_PAIRS + min(last_pairs, 40)
+    items[3] = _SAFE_MOVES + min(safe_moves, 23)
+    items[4] = _MOVABLE_KINDS + min(count_ones(movable), 23)
+
+
+@kernel
+def describe_pairings(
+    storage: Storage,
+    workspaces: Array,
+    all_places: Array,
+    positions: Array,
+    pairing_items: Array,
+    kind_offsets: Array,
+    board_offsets: Array,
+    board_items: Array,
+) -> int:
+    """Fills a row of items for each pairing and each board. Returns the number of kinds.
+
+    `kind_offsets` gets each kind's pairings, and `board_offsets` each board's kinds.
+    """
+    board, work, places = board_at(storage, 0), workspaces[0], all_places[0]
+    pairings = kinds = kind_offsets[0] = board_offsets[0] = 0
+    for index in range(len(positions)):
+        load(board, row_at(positions, index))
+        group_tiles(board, work)
+        sum_costs(board, work)
+        _locate(board, work, places)
+        cells = start_of(work.cell_of)
+        for group in range(work.groups):
+            first, end = work.group_start[group], work.group_start[group + 1]
+            for tile in range(first, end):
+                for other in range(tile + 1, min(end, tile + 1 + _NEAR)):
+                    a, b, last = cells[tile], cells[other], int(end - first == 2)
+                    _write_pairing(board, work, places, a, b, last, row_at(pairing_items, pairings))
+                    pairings += 1
+            kinds += 1
+            kind_offsets[kinds] = pairings
+        board_offsets[index + 1] = kinds
+        _write_board(board, work, row_at(board_items, index))
+    return kinds

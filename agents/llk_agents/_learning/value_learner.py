@@ -1,0 +1,51 @@
+"""What the methods that learn by search share: a value network, fitted to labelled positions."""
+
+import numpy as np
+import torch
+
+from llk_agents._catalog import network_class
+from llk_agents._learning.learner import Learner
+from llk_agents._learning.recipe import Recipe
+from llk_agents._networks.base import ValueNetwork, chance_of
+from llk_env.planning import Children, Model
+from llk_env.toolkit import EMPTY, Array
+
+
+class ValueLearner(Learner):
+    network: ValueNetwork
+
+    def __init__(self, recipe: Recipe, seed: int) -> None:
+        super().__init__(recipe, seed)
+        self.network = network_class(self.method.stored_as)(self.task.rules, recipe.width)
+        self.network.to(self.device)
+        self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
+        self.model = Model(self.task.rules)
+        self.generator = np.random.default_rng(seed)
+
+    def chances(self, children: Children, may_shuffle: Array) -> Array:
+        """Each child's chance of being cleared. With a shuffle left, a dead end goes on."""
+        odds = self.network.log_odds(children)
+        stuck = (children.legal_count == 0) & (children.pairs_left > 0) & may_shuffle
+        if stuck.any():
+            boards = children.board[stuck]
+            for board in boards:
+                board[board > EMPTY] = self.generator.permutation(board[board > EMPTY])
+            with torch.inference_mode():
+                odds[stuck] = self.network(boards).cpu().numpy()
+        return chance_of(odds)
+
+    def fit(self, positions: Array, labels: Array, progress: float) -> float:
+        """Returns the mean loss."""
+        self.optimizer.param_groups[0]["lr"] = self.learning_rate(progress)
+        targets = torch.from_numpy(labels).float().to(self.device)
+        losses = []
+        for _ in range(self.recipe.epochs):
+            order = self.generator.permutation(len(positions))
+            for rows in np.array_split(order, max(1, len(order) // self.recipe.batch_size)):
+                odds = self.network(positions[rows])
+                loss = torch.nn.functional.binary_cross_entropy_with_logits(odds, targets[rows])
+                self.optimizer.zero_grad()
+                loss.backward()
+                self.optimizer.step()
+                losses.append(loss.item())
+        return float(np.mean(losses))

@@ -1,0 +1,102 @@
+"""The two sorts of network: one scores pairs, and the other the boards that they leave."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from llk_agents._tracks import NO_LOOKAHEAD, ONE_MOVE, affordable_children
+from llk_env.planning import Children, Model
+from llk_env.toolkit import Array
+
+IMPOSSIBLE = -1e9  # the score of a padding slot; finite, so that entropies stay finite
+_CHUNK = 384  # boards evaluated at once; more would fall out of the processor's cache
+
+
+@contextlib.contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def dense_logits(legal: Tensor, logits: Tensor, action_count: int) -> Tensor:
+    """Logits of padded legal actions, spread over all actions."""
+    dense = logits.new_full((len(legal), action_count + 1), IMPOSSIBLE)
+    return dense.scatter(1, legal.long() + 1, logits)[:, 1:]
+
+
+def scalar_head(inputs: int, hidden: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, 1), nn.Flatten(0))
+
+
+def _in_chunks(function: Callable[..., Tensor], *arrays: Array) -> Array:
+    starts = range(0, len(arrays[0]), _CHUNK)
+    with torch.inference_mode():
+        results = [function(*(each[at : at + _CHUNK] for each in arrays)) for at in starts]
+    return torch.cat(results).cpu().numpy() if results else np.empty(0, np.float32)
+
+
+class Network(nn.Module):
+    """Anything that rates legal pairs, and can be stored as weights."""
+
+    track: ClassVar[str]
+
+    def on_one_thread(self) -> contextlib.AbstractContextManager[None]:
+        """For a few boards, on which more threads would only wait for each other."""
+        return torch_threads(1)
+
+    def rate(self, observations: Array, legal: Array, model: Model) -> Array:
+        """A rating from 0 to 1 for each of the actions; less than 0 for padding.
+
+        If it looks ahead, it does so through `model`.
+        """
+        raise NotImplementedError
+
+
+class PolicyNetwork(Network):
+    """Scores the legal pairs of a board without playing any, and estimates its return."""
+
+    track = NO_LOOKAHEAD
+
+    def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
+        """Logits in the shape of `legal`, and a value for each board."""
+        raise NotImplementedError
+
+    def rate(self, observations: Array, legal: Array, model: Model | None = None) -> Array:
+        """The probability of choosing each pair."""
+        chances = _in_chunks(
+            lambda *some: self.logits_and_values(*some)[0].softmax(1), observations, legal
+        )
+        return np.where(legal >= 0, chances, -1)
+
+
+class ValueNetwork(Network):
+    """`forward` gives the log-odds of clearing each board. A pair is rated by what it leaves."""
+
+    track = ONE_MOVE
+
+    def log_odds(self, children: Children) -> Array:
+        """Infinite for a cleared board, and minus infinite for a dead end."""
+        odds = np.where(children.pairs_left == 0, np.inf, -np.inf)
+        going_on = children.legal_count > 0
+        odds[going_on] = _in_chunks(self, children.board[going_on])
+        return odds
+
+    def rate(self, observations: Array, legal: Array, model: Model) -> Array:
+        """The chance of clearing the board after each pair."""
+        children, places = affordable_children(model, observations, legal)
+        ratings = np.where(legal >= 0, -0.5, -1.0)
+        ratings[children.parent, places] = chance_of(self.log_odds(children))
+        return ratings
+
+
+def chance_of(log_odds: Array) -> Array:
+    """In double precision, or near-certain wins would all round to 1 and tie."""
+    return torch.from_numpy(log_odds).double().sigmoid().numpy()

@@ -1,0 +1,82 @@
+"""The networks of `ppo` and `teach`. They sum learned vectors over tiles, kinds and the board.
+
+Neither sees a kind's number, only which tiles share one, and neither depends on the board's size.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from llk_agents._kernels.features import CONTEXT_BAGS, FEATURES
+from llk_agents._networks.base import IMPOSSIBLE, PolicyNetwork, ValueNetwork, scalar_head
+from llk_agents._networks.inputs import Describer, Inputs
+from llk_env import Rules
+from llk_env.toolkit import Array
+
+_STAGES = 73  # pairs left, as far as they are told apart
+
+
+class _Trunk(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.features = nn.Parameter(torch.randn(FEATURES, width) * 0.03)
+        self.kind = nn.Linear(width, 2 * width)
+        self.stage = nn.Embedding(_STAGES, 2 * width)
+        self.board = nn.Linear(2 * width, 2 * width)
+        nn.init.zeros_(self.stage.weight)
+
+    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """A vector for each tile, and one for each board."""
+        tiles = inputs.tiles.sum(self.features).relu_()
+        kinds = self.kind(inputs.kinds.sum(tiles)).relu_()
+        stage = self.stage(inputs.pairs_left.clamp(max=_STAGES - 1))
+        return tiles, (self.board(inputs.boards.sum(kinds) / 8) + stage).relu_()
+
+
+class PairNetwork(PolicyNetwork):
+    """Scores the legal pairs of a board from the board alone, and estimates its return."""
+
+    def __init__(self, rules: Rules, width: int = 32) -> None:
+        super().__init__()
+        self.describe = Describer(rules)
+        self.trunk = _Trunk(width)
+        self.rest = nn.Parameter(torch.zeros(FEATURES, width))
+        self.score = scalar_head((CONTEXT_BAGS + 3) * width, 2 * width)
+        self.value = scalar_head(2 * width, 2 * width)
+
+    @property
+    def rules(self) -> Rules:
+        return self.describe.rules
+
+    def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
+        device = self.rest.device
+        inputs = self.describe(observations, legal, device)
+        tiles, boards = self.trunk(inputs)
+        present = torch.from_numpy(np.zeros((0, 0), bool) if legal is None else legal >= 0)
+        logits = torch.full(present.shape, IMPOSSIBLE, device=device)
+        if present.any():
+            present = present.to(device)
+            contexts = inputs.contexts.sum(tiles).reshape(-1, CONTEXT_BAGS * tiles.shape[1])
+            owners = boards.index_select(0, present.nonzero()[:, 0])
+            pairs = torch.cat([contexts, inputs.rests.sum(self.rest), owners], dim=1)
+            logits = logits.masked_scatter(present, self.score(pairs))
+        return logits, self.value(boards)
+
+
+class TileValueNetwork(ValueNetwork):
+    """Estimates the chance of clearing a board from the same features."""
+
+    def __init__(self, rules: Rules, width: int = 32) -> None:
+        super().__init__()
+        self.describe = Describer(rules)
+        self.trunk = _Trunk(width)
+        self.value = scalar_head(2 * width, 2 * width)
+
+    @property
+    def rules(self) -> Rules:
+        return self.describe.rules
+
+    def forward(self, observations: Array) -> Tensor:
+        _, boards = self.trunk(self.describe(observations, None, self.trunk.features.device))
+        odds: Tensor = self.value(boards)
+        return odds

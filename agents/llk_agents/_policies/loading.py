@@ -1,0 +1,124 @@
+"""Builds a policy from its name."""
+
+import hashlib
+import inspect
+import os
+import pkgutil
+import re
+import runpy
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import gymnasium as gym
+
+from llk_agents._networks.shipped import NETWORKS, weights_path
+from llk_agents._policies.network import NetworkPolicy
+from llk_agents._policies.protocol import Policy, PolicyError, described, is_policy
+from llk_agents._policies.scripted import SCRIPTED, Solver
+from llk_agents._policies.search import DEFAULT_NODES, Search
+from llk_agents._tracks import ONE_MOVE
+from llk_env import LianLianKanEnv, Task
+from llk_env.toolkit import checks, extras
+
+POLICIES = (*SCRIPTED, *NETWORKS, "search")
+_MASK_ONLY = ("random", "first")
+_MOST_NODES = 10**8
+
+
+def make_policy(name: str | os.PathLike[str], env: gym.Env[Any, Any], seed: int = 0) -> Policy:
+    """A callable `policy(observation, info) -> action` for an environment.
+
+    `name` is one of `POLICIES`; `search@N` or `solver@N`, with a budget of N nodes; a training
+    run's folder, or `FOLDER@N` to search with its network; `package.module:name` or
+    `file.py:name`. There, `name` is the policy itself, or a class that is built as
+    `name(env, seed)`.
+    """
+    if not isinstance(name, str | os.PathLike):
+        raise TypeError(f"name must be text or a path, got {checks.shown(name)}")
+    game = getattr(env, "unwrapped", None)
+    if not isinstance(game, LianLianKanEnv):
+        raise TypeError(f"env must be a single LianLianKan environment, got {type(env).__name__}")
+    seed, text = checks.integer("seed", seed, 0), os.fspath(name)
+    if is_users(name):
+        return _users_policy(text, env, seed)
+    if name not in _MASK_ONLY and env.action_space != game.action_space:
+        raise ValueError(
+            f"the policy {text!r} plays pairs, but a wrapper has made the actions "
+            f"{env.action_space}; build it on, and play it in, the environment beneath"
+        )
+    if isinstance(name, str) and name in SCRIPTED:
+        return SCRIPTED[name](game.rules, seed)
+    if name in NETWORKS or _is_run(text):
+        return NetworkPolicy(_network(name, game.task), game.rules)
+    base, nodes = _budget_of(name)
+    if base == "solver":
+        return Solver(game.rules, seed, nodes)
+    if base == "search" or _is_run(base):
+        network = _network("distilled" if base == "search" else Path(base), game.task, True)
+        if network.track != ONE_MOVE:
+            raise ValueError(f"{base} cannot guide a search: its network does not rate boards")
+        return Search(game.rules, network, nodes)
+    raise ValueError(
+        f"unknown policy {text!r}{checks.suggestion(text, POLICIES)}: use {', '.join(POLICIES)}, "
+        "a run's folder, package.module:name or file.py:name"
+    )
+
+
+def is_users(name: str | os.PathLike[str]) -> bool:
+    """Whether a name stands for the user's own code."""
+    text = os.fspath(name)
+    return ":" in text and not _is_run(text) and not _is_run(text.rpartition("@")[0])
+
+
+def _is_run(text: str) -> bool:
+    return os.path.isdir(text) or (text.endswith(".json") and os.path.isfile(text))
+
+
+def _budget_of(name: str | os.PathLike[str]) -> tuple[str, int]:
+    base, at, digits = os.fspath(name).rpartition("@")
+    if not at:
+        return digits, DEFAULT_NODES
+    nodes = int(digits) if re.fullmatch(r"[0-9](_?[0-9]){0,20}", digits) else digits
+    return base, checks.integer(f"the N of {base}@N", nodes, 1, _MOST_NODES)
+
+
+def _network(name: str | os.PathLike[str], task: Task, any_rules: bool = False) -> Any:
+    source = str(name) if name in NETWORKS else os.path.join(".", name)
+    path = weights_path(source, task.shape, task.rules, any_rules)
+    extras.require("train", "a policy with a network", "torch", "safetensors")
+    from llk_agents._networks.weights import load_network
+
+    return load_network(path, task.shape, task.rules)
+
+
+def _users_policy(text: str, env: gym.Env[Any, Any], seed: int) -> Policy:
+    try:
+        found = users_object(text)
+        policy: Policy = found(env, seed) if inspect.isclass(found) else found
+    except (Exception, SystemExit) as error:
+        raise PolicyError(f"policy {text!r} could not be loaded: {described(error)}") from error
+    if not is_policy(policy):
+        raise PolicyError(f"policy {text!r} is {checks.shown(policy)}, which cannot be called")
+    return policy
+
+
+def users_object(text: str) -> Any:
+    """What `package.module:name` or `file.py:name` stands for."""
+    source, _, attribute = text.rpartition(":")
+    folder = Path.cwd()  # where an installed command, unlike `python`, does not look by itself
+    if source.endswith(".py"):
+        if not os.path.isfile(source):
+            raise FileNotFoundError(f"there is no file {source}")
+        folder = Path(source).resolve().parent
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    if source.endswith(".py"):
+        # Entered as a module, so that what it defines can be pickled.
+        digest = hashlib.sha256(os.fsencode(Path(source).resolve())).hexdigest()
+        name = f"_llk_policy_{digest[:12]}"
+        sys.modules[name] = ModuleType(name)
+        vars(sys.modules[name]).update(runpy.run_path(source, run_name=name))
+        source = name
+    return pkgutil.resolve_name(f"{source}:{attribute}")

@@ -1,0 +1,81 @@
+"""What a policy is.
+
+It is a callable, `policy(observation, info) -> action`, or has `act_batch`, or both. It may also
+have `nodes`, the positions that it has made since it was built, and `track`, one of `TRACKS`.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from llk_env.planning import Model
+from llk_env.toolkit import Array, Info, legal_table
+
+Policy = Callable[[Any, Info], Any]
+
+
+class BatchPolicy(Protocol):
+    """A policy that chooses for many games at once. `evaluate` prefers this way."""
+
+    def act_batch(self, observations: Any, infos: Info) -> Any:
+        """An action for each game that is still running. Both arguments are as a batch's."""
+
+
+class PolicyError(ValueError):
+    """A policy could not be built, raised, returned no action, or left the game changed."""
+
+
+def is_policy(value: Any) -> bool:
+    return callable(value) or hasattr(value, "act_batch")
+
+
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".splitlines()[0]
+
+
+def offered_actions(info: Mapping[str, Any]) -> Array:
+    """The actions that one game's mask allows, in either form or both."""
+    if "legal_actions" in info:
+        legal: Array = np.asarray(info["legal_actions"])[: info["legal_count"]]
+        legal = legal[legal >= 0]
+        if "action_mask" in info:
+            legal = legal[info["action_mask"][legal] != 0]
+    else:
+        legal = np.flatnonzero(info["action_mask"].astype(bool))
+    if not len(legal):
+        raise ValueError("there is no legal pair to choose: the episode is over")
+    return legal
+
+
+class BoardPolicy:
+    """A deterministic policy on bare boards, for one game or many."""
+
+    model: Model
+
+    @property
+    def nodes(self) -> int:
+        return self.model.nodes
+
+    def choose(self, boards: Array, legal: Array) -> Array:
+        """An action from each row of `legal`, which is padded with -1."""
+        raise NotImplementedError
+
+    def __call__(self, observation: Array, info: Info) -> int:
+        return int(self.choose(one_board(observation), offered_actions(info)[None])[0])
+
+    def act_batch(self, observations: Array, infos: Info) -> Array:
+        return self.choose(np.asarray(observations), legal_table(infos))
+
+
+def one_board(observation: Any) -> Array:
+    """An observation as a stack of one board."""
+    if np.ndim(observation) != 2:
+        raise ValueError("this policy needs the bare board as its observation, with no wrapper")
+    return np.asarray(observation)[None]
+
+
+def best_of(legal: Array, ratings: Array) -> Array:
+    """The first of the best-rated actions in each row."""
+    actions: Array = legal[np.arange(len(legal)), ratings.argmax(axis=1)]
+    return actions

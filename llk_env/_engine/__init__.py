@@ -1,0 +1,1 @@
+"""Running games: their settings, deals, saved states and threads."""

@@ -1,0 +1,119 @@
+"""A batch of running games: the one owner of their state, under both environments."""
+
+import contextlib
+import hashlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from llk_env._core.memory import check_fits
+from llk_env._core.types import Array, Board
+from llk_env._engine.positions import most_pairs
+from llk_env._engine.settings import Settings, identity_of
+from llk_env._kernels.episode import (
+    EPISODE,
+    NOTHING,
+    RUNNING,
+    TERMS,
+    UNDEALT,
+    Games,
+    deal_boards,
+    place_boards,
+    shuffle_board,
+)
+from llk_env._kernels.storage import make_storage, storage_bytes
+from llk_env._search.solver import same_kind_pairs
+
+
+class Engine:
+    def __init__(self, settings: Settings, count: int) -> None:
+        self.settings, self.game, self.count = settings, settings.game, count
+        game, starts = self.game, settings.starts
+        self.identity = identity_of(game)
+        self.deals_itself = settings.deal in (None, "shuffled")
+        # A deck's pairs are counted here, which spares most users the compiling of a kernel.
+        dealt = settings.deal is not None
+        self.max_pairs = (
+            max(map(same_kind_pairs, starts)) if dealt else most_pairs(starts, game.rules)
+        )
+        self._check_memory(self.max_pairs)
+        terms = np.zeros(1, TERMS)
+        for name, reward in game.rewards._asdict().items():
+            terms[name] = reward
+        terms["shuffles"], terms["max_illegal"] = game.shuffles, game.max_illegal
+        terms["illegal_terminates"] = game.on_illegal == "terminate"
+        terms["max_steps"] = settings.max_steps or 0
+        terms["scramble_starts"], terms["deals_itself"] = dealt, self.deals_itself
+        self.episodes = np.zeros(count, EPISODE)
+        self.status, self.selected = self.episodes["status"], self.episodes["selected"]
+        self.steps = self.episodes["steps"]
+        self.status[:], self.selected[:] = UNDEALT, NOTHING
+        storage = make_storage(count, game.shape, game.rules, self.max_pairs)
+        self.games = Games(storage, self.episodes, terms, starts.reshape(len(starts), -1))
+
+    def _check_memory(self, max_pairs: int) -> None:
+        game, masks = self.game, self.settings.masks
+        size = storage_bytes(self.count, game.shape, game.rules, max_pairs)
+        # A caller still holds the last results while the next are made.
+        size += 2 * self.count * (game.shape[0] * game.shape[1] + 100)
+        size += 2 * self.count * (masks != "compact") * game.action_count
+        size += 2 * self.count * (masks != "dense") * 4 * max_pairs
+        advice = "use fewer boards" + ("" if masks == "compact" else ', or masks="compact"')
+        check_fits(size, f"num_envs={self.count}", advice)
+
+    def boards(self) -> Board:
+        """A copy of every board."""
+        cells = self.games.storage.cells[: self.count]
+        return cells.astype(np.int8).reshape(self.count, *self.game.shape)
+
+    def board(self, index: int) -> Board:
+        board: Board = self.games.storage.cells[index].astype(np.int8).reshape(self.game.shape)
+        return board
+
+    def legal_pairs(self, index: int) -> Array:
+        """The packed pairs that may be played now."""
+        storage, running = self.games.storage, self.status[index] == RUNNING
+        return storage.legal[index, : storage.counts["legal"][index] if running else 0]
+
+    def seed(self, index: int, seed: int) -> None:
+        # Hashed, so that near seeds share no stretch of the generator's one cycle.
+        digest = hashlib.sha256(hex(seed).encode()).digest()
+        self.episodes["rng"][index] = int.from_bytes(digest[:8])
+
+    def deal_shuffled(self, indices: Array) -> None:
+        """Begins episodes from random starts, which it shuffles if they are decks."""
+        deal_boards(self.games, indices)
+
+    def begin(self, indices: Array, positions: Board, board_indices: Array | int = NOTHING) -> None:
+        """Begins episodes from playable positions, for which there is room."""
+        episodes = self.episodes[indices]
+        episodes["board_index"] = board_indices
+        place_boards(self.games, indices, positions, episodes, True)
+
+    def resume(self, indices: Array, positions: Board, episodes: Array) -> None:
+        """Goes on from checked positions, for which there is room."""
+        place_boards(self.games, indices, positions, episodes, False)
+
+    def shuffle(self, index: int) -> None:
+        shuffle_board(self.games, index)
+
+    def make_room(self, pairs: int) -> None:
+        """Widens the lists of pairs, for a position with more than any deal has."""
+        if pairs > self.max_pairs:
+            self._check_memory(pairs)
+            storage, extra = self.games.storage, ((0, 0), (0, pairs - self.max_pairs))
+            wider = {name: np.pad(getattr(storage, name), extra) for name in ("pairs", "legal")}
+            self.games, self.max_pairs = (
+                self.games._replace(storage=storage._replace(**wider)),
+                pairs,
+            )
+
+    @contextlib.contextmanager
+    def rolled_back_on_error(self) -> Iterator[None]:
+        """Guards a slow deal, which can give up or be interrupted half way."""
+        boards, episodes = self.boards(), self.episodes.copy()
+        try:
+            yield
+        except BaseException:
+            self.resume(np.arange(self.count), boards, episodes)
+            raise

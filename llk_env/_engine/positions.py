@@ -1,0 +1,52 @@
+"""Checks of the positions that users bring."""
+
+import numpy as np
+
+from llk_env._core import checks
+from llk_env._core.rules import Rules
+from llk_env._core.types import Array, Board
+from llk_env._engine.settings import GameSpec
+from llk_env._kernels.positions import (
+    CLEARED,
+    HOPELESS,
+    OPEN,
+    UNPAIRED,
+    count_most_pairs,
+    judge_openings,
+)
+from llk_env._kernels.storage import workspace
+
+
+def held_stack(name: str, boards: Array, game: GameSpec) -> tuple[Board, int]:
+    """Checks that a game can hold a board, or a stack. Returns a stack, and its most pairs."""
+    stack = checks.byte_stack(name, boards, game.kinds)
+    pairs = most_pairs(stack, game.rules)
+    if pairs == UNPAIRED:
+        checks.paired(name, boards)
+    return stack, pairs
+
+
+def most_pairs(stack: Board, rules: Rules) -> int:
+    return count_most_pairs(workspace(stack.shape[1:], rules), stack)
+
+
+def openings(stack: Board, rules: Rules) -> Array:
+    """For each board: OPEN, NEEDS_SHUFFLE, HOPELESS or CLEARED."""
+    verdicts = np.empty(len(stack), np.int8)
+    judge_openings(workspace(stack.shape[1:], rules), stack, verdicts)
+    return verdicts
+
+
+def playable(name: str, boards: Array, game: GameSpec) -> Board:
+    """Checks that an episode can start from a board, or from each of a stack. Returns a stack."""
+    stack, _ = held_stack(name, boards, game)
+    verdicts = openings(stack, game.rules)
+    for index in np.flatnonzero(verdicts != OPEN):
+        which = name if boards.ndim == 2 else f"{name}[{index}]"
+        if verdicts[index] == CLEARED:
+            raise ValueError(f"{which} has no tiles")
+        if verdicts[index] == HOPELESS:
+            raise ValueError(f"{which} has no legal pair, and no shuffle could give it one")
+        if not game.shuffles:
+            raise ValueError(f"{which} has no legal pair, and no shuffle is left (shuffles=0)")
+    return stack

@@ -1,0 +1,109 @@
+"""The arrays that a batch returns, arranged as Gymnasium's vector environments arrange them."""
+
+import sys
+
+import numpy as np
+
+from llk_env._core.types import Array, Info
+from llk_env._engine.engine import Engine
+from llk_env._kernels.batch import Report, describe
+
+_COMMON_KEYS = ("pairs_left", "shuffles_left", "illegal", "is_success")
+_KEYS = {
+    "dense": ("action_mask", *_COMMON_KEYS),
+    "compact": (*_COMMON_KEYS, "legal_actions", "legal_count"),
+    "both": ("action_mask", *_COMMON_KEYS, "legal_actions", "legal_count"),
+}
+_SPARE_MASKS = 3
+
+
+class Reporter:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._indexed = bool(engine.settings.board_count)
+        self._keys = _KEYS[engine.settings.masks] + ("board_index",) * self._indexed
+        self._presence_keys = tuple(f"_{key}" for key in self._keys)
+        self._shape = (engine.count, *engine.game.shape)
+        self._action_count = engine.game.action_count
+        self._masks: list[Array] = []
+
+    def blank(self, masks: str | None = None) -> Report:
+        """Arrays for a kernel to fill. Nobody else holds any of them."""
+        count, masks = self._engine.count, masks or self._engine.settings.masks
+        dense, width = masks != "compact", 0 if masks == "dense" else self._engine.max_pairs
+        return Report(
+            np.empty(self._shape, np.int8),
+            self._unheld_mask() if dense else np.empty((count, 0), np.int8),
+            np.empty((count, width), np.int32),
+            np.empty(count, np.int64),
+            np.empty(count, np.int64),
+            np.empty(count, np.int64),
+            np.empty(count, bool),
+            np.empty(count, bool),
+            np.empty(count * self._indexed, np.int64),
+        )
+
+    def _unheld_mask(self) -> Array:
+        """Reuses a dense mask once its last user has let go of it, and of every view of it.
+
+        The system maps a large allocation page by page, which would cost more than the step.
+        """
+        probe = [np.empty(0)]
+        for index in range(len(self._masks)):
+            if sys.getrefcount(self._masks[index]) == sys.getrefcount(probe[0]):
+                return self._masks[index].view()
+        mask = np.empty((self._engine.count, self._action_count), np.int8)
+        self._masks = [*self._masks[1 - _SPARE_MASKS :], mask]
+        return mask.view()
+
+    def blank_final(self) -> Report:
+        """Zeroed arrays for the boards that end. Only a time limit leaves any of them a mask."""
+        count, masked = self._engine.count, self._engine.settings.max_steps is not None
+        return Report(
+            np.empty(self._shape, np.int8),
+            *self._zeroed_masks(masked),
+            *(np.zeros(count, dtype) for dtype in (np.int64, np.int64, np.int64, bool, bool)),
+            np.zeros(count * self._indexed, np.int64),
+        )
+
+    def _zeroed_masks(self, wanted: bool) -> tuple[Array, Array]:
+        engine = self._engine
+        dense = self._action_count * (wanted and "action_mask" in self._keys)
+        compact = engine.max_pairs * (wanted and "legal_actions" in self._keys)
+        return np.zeros((engine.count, dense), np.int8), np.zeros((engine.count, compact), np.int32)
+
+    def current(self, masks: str | None = None) -> Report:
+        report = self.blank(masks)
+        describe(self._engine.games, 0, self._engine.count, report)
+        return report
+
+    def info(self, report: Report, present: Array | None = None) -> Info:
+        """Each value beside its `_key` mask; with `present`, the other boards' rows are zero."""
+        info = {key: getattr(report, key) for key in self._keys}
+        if present is not None:
+            for values in info.values():
+                values[~present] = 0
+        return self._with_presence(info, True if present is None else present)
+
+    def _with_presence(self, info: Info, present: Array | bool) -> Info:
+        presence = np.empty((len(self._keys), self._engine.count), bool)
+        presence[:] = present
+        info.update(zip(self._presence_keys, presence, strict=True))
+        return info
+
+    def final_info(self, final: Report, ended: Array) -> Info:
+        count = self._engine.count
+        observations = np.full(count, None, object)
+        for index in np.flatnonzero(ended).tolist():
+            observations[index] = final.observation[index].copy()
+        if self._engine.settings.max_steps is None:
+            dense, compact = self._zeroed_masks(True)
+            compact[ended] = -1
+            final = final._replace(action_mask=dense, legal_actions=compact)
+        info = {key: getattr(final, key) for key in self._keys}
+        return {
+            "final_obs": observations,
+            "_final_obs": ended.copy(),
+            "final_info": self._with_presence(info, ended),
+            "_final_info": ended.copy(),
+        }

@@ -1,0 +1,1 @@
+"""Moves on bare boards, planning and the solver."""

@@ -1,0 +1,55 @@
+"""The one way to make children. `Model` puts checks before it, and the solver a beam around it."""
+
+import numpy as np
+
+from llk_env._core.memory import check_fits
+from llk_env._core.types import Array
+from llk_env._kernels.board import Storage
+from llk_env._kernels.children import FREE_SLOT, Brood, list_legal, make_children
+
+_ACTIONS_PER_BOARD = 24  # room for a start; a slice that finds more is followed by another
+_MOST_LISTED_AT_ONCE = 2**20
+_BOARDS_FOR_AN_ESTIMATE = 1000
+_NO_SLOTS = np.empty(0, np.int32)
+
+
+def legal_of(storage: Storage, boards: Array, bytes_per_action: int = 0) -> tuple[Array, Array]:
+    """The legal actions of a stack, beside the row of the board that each belongs to."""
+    room = storage.legal.shape[1] + min(_ACTIONS_PER_BOARD * len(boards), _MOST_LISTED_AT_ONCE)
+    pieces, done, total = [], 0, 0
+    while True:
+        parents, actions = np.empty(room, np.int64), np.empty(room, np.int64)
+        done, count = list_legal(storage, boards, done, parents, actions)
+        total += count
+        expected = total * len(boards) // done if done >= _BOARDS_FOR_AN_ESTIMATE else total
+        check_fits(expected * (bytes_per_action + 32), "the result", "pass fewer boards at a time")
+        pieces.append((parents[:count].copy(), actions[:count].copy()))
+        if done == len(boards):
+            break
+    if len(pieces) > 1:
+        parents, actions = (np.concatenate(each) for each in zip(*pieces, strict=True))
+        return parents, actions
+    return pieces[0]
+
+
+def empty_brood(rows: int, like: Array, distinct: bool) -> Brood:
+    """Room for children of the boards `like`."""
+    return Brood(
+        np.empty(rows, np.int64),
+        np.empty((rows, *like.shape[1:]), like.dtype),
+        np.empty(rows, np.int64),
+        np.empty(rows, np.int64),
+        np.full(2 << rows.bit_length(), FREE_SLOT, np.int32) if distinct else _NO_SLOTS,
+    )
+
+
+def children_of(
+    storage: Storage, boards: Array, parents: Array, actions: Array, distinct: bool = False
+) -> Brood:
+    """The boards that legal actions leave."""
+    brood, done, count = empty_brood(len(actions), boards, distinct), 0, 0
+    while done < len(actions):
+        done, count = make_children(storage, boards, parents, actions, done, brood, count)
+    if count < len(actions):
+        return Brood(*(column[:count] for column in brood))
+    return brood

@@ -1,0 +1,42 @@
+"""The ways to mirror a board that leave its game the same."""
+
+import functools
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from llk_env._core.rules import Rules, sweep_lanes
+from llk_env._core.types import Array
+
+_WAYS: dict[str, Callable[[Array], Array]] = {
+    "left_right": np.fliplr,
+    "up_down": np.flipud,
+    "half_turn": lambda cells: np.rot90(cells, 2),
+    "transpose": np.transpose,
+    "anti_transpose": lambda cells: np.rot90(cells, 2).T,
+    "turn_left": np.rot90,
+    "turn_right": lambda cells: np.rot90(cells, -1),
+}
+
+
+@functools.lru_cache(maxsize=64)
+def symmetries(shape: tuple[int, int], rules: Rules) -> dict[str, Array]:
+    """For each way that the rules allow, the cell from which each cell takes its tile."""
+    cells = np.arange(shape[0] * shape[1]).reshape(shape)
+    sweeps = sweep_lanes(shape, rules)
+    # Sweeps along one axis share no cell, so only the order of the two axes matters.
+    stages = [
+        [lane for lanes in group for lane in lanes]
+        for _, group in itertools.groupby(sweeps, lambda lanes: abs(lanes[0, 1] - lanes[0, 0]))
+    ]
+
+    def falls(sources: Array) -> list[set[tuple[int, ...]]]:
+        return [{tuple(sources.ravel()[lane]) for lane in stage} for stage in stages]
+
+    mirrored = {name: way(cells) for name, way in _WAYS.items()}
+    return {
+        name: sources.ravel()
+        for name, sources in mirrored.items()
+        if sources.shape == shape and falls(sources) == falls(cells)
+    }

@@ -1,0 +1,1 @@
+"""From an id and arguments to a checked task, with its layouts and boards."""

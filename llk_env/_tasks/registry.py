@@ -1,0 +1,45 @@
+"""The environment ids. What an id stands for never changes; a change takes a new id."""
+
+from typing import Any
+
+import gymnasium as gym
+
+from llk_env._core import checks
+
+DEFAULT_ID = "LianLianKan-v0"
+PRESETS: dict[str, dict[str, Any]] = {
+    DEFAULT_ID: {"rows": 8, "cols": 12},
+    "LianLianKan-8x18-v0": {"rows": 8, "cols": 18},
+    "LianLianKan-Gravity-6x6-v0": {"rows": 6, "cols": 6, "gravity": "down"},
+    "LianLianKan-Gravity-8x8-v0": {"rows": 8, "cols": 8, "gravity": "down"},
+    "LianLianKan-Gravity-8x18-v0": {"rows": 8, "cols": 18, "gravity": "down"},
+    "LianLianKan-Onet-v0": {"rows": 9, "cols": 16, "shuffles": 4},
+    "LianLianKan-Shapes-v0": {
+        "rows": 11,
+        "cols": 19,
+        "layout": "shapes",
+        "border": False,
+        "shuffles": 4,
+    },
+    "LianLianKan-Inward-8x12-v0": {"rows": 8, "cols": 12, "gravity": "inward"},
+    "LianLianKan-Inward-10x12-v0": {"rows": 10, "cols": 12, "gravity": "inward"},
+}
+ENV_IDS = tuple(PRESETS)
+BOARD_SETS = ("valid", "test", "hard", "open")
+
+
+def checked_id(name: str, value: Any) -> str:
+    """One of the ids, given with or without the prefix that imports this package."""
+    bare = value.removeprefix("llk_env:") if isinstance(value, str) else value
+    return checks.choice(name, bare, ENV_IDS)
+
+
+def register() -> None:
+    for env_id in ENV_IDS:
+        if env_id not in gym.registry:
+            gym.register(
+                env_id,
+                entry_point="llk_env:LianLianKanEnv",
+                vector_entry_point="llk_env:LianLianKanVectorEnv",
+                kwargs={"preset": env_id},
+            )

@@ -1,0 +1,214 @@
+"""A fast model of the game, for your own planners.
+
+```python
+model = Model(env.unwrapped.rules)
+children = model.expand(board[None])
+best = children.action[children.legal_count.argmax()]
+```
+"""
+
+from typing import NamedTuple, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from llk_env._core import checks
+from llk_env._core.actions import action_cells, action_number, count_actions, decode, padded
+from llk_env._core.memory import check_fits
+from llk_env._core.rules import Rules, rules_or_default
+from llk_env._core.types import EMPTY, Array, Board
+from llk_env._kernels.board import Storage
+from llk_env._kernels.children import GENERATOR, run_playouts, write_keys
+from llk_env._kernels.positions import UNPAIRED, count_most_pairs
+from llk_env._kernels.storage import workspace
+from llk_env._search.expansion import children_of, legal_of
+from llk_env._search.moves import Refusal, refusal
+from llk_env._search.symmetry import symmetries
+
+__all__ = ["Children", "Generator", "Model", "RandomSearch"]
+
+Integers = NDArray[np.int64]
+_MOST_GAMES = 10**9
+
+
+class Children(NamedTuple):
+    """A row for each legal pair of each board, by parent and then by action."""
+
+    parent: Integers
+    """The row of the board that the move was made on."""
+    action: Integers
+    board: Board
+    """The position after the move, once the tiles have fallen."""
+    legal_count: Integers
+    """Its legal pairs. With none, and pairs left, it is a dead end."""
+    pairs_left: Integers
+
+
+class RandomSearch(NamedTuple):
+    """What `Model.play_until_win` found."""
+
+    winner: int
+    """The row of the first board whose random game won, or -1."""
+    actions: Integers
+    """The moves of that game; none if no game won."""
+    pairs_left: NDArray[np.int16]
+    """After each game, shape (boards, games); -1 for a game that was not played."""
+
+
+class Generator:
+    """Random numbers that go on from call to call, the same on every platform and release."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self._state = np.zeros(1, GENERATOR)
+        sequence = np.random.SeedSequence(checks.integer("seed", seed, 0))
+        self._state["rng"] = sequence.generate_state(1, np.uint64)
+
+
+Seed = int | Generator | np.random.Generator
+
+
+class Model:
+    """The rules as functions of stacks of boards, shape (boards, rows, cols).
+
+    A model holds no position, never changes a board that it is given, and spends no shuffle. Boards
+    may have any size, walls and floating tiles, and kinds up to 127, each an even number of times.
+    """
+
+    rules: Rules
+    nodes: int
+    """The positions made so far. Each move of a playout is one."""
+
+    def __init__(self, rules: Rules | None = None) -> None:
+        self.rules = rules_or_default(rules)
+        self.nodes = 0
+
+    def _checked(self, boards: ArrayLike) -> tuple[Storage, Board]:
+        if isinstance(boards, np.ndarray):
+            if boards.ndim == 2:
+                raise ValueError("boards must be a 3-D stack; for one board, pass board[None]")
+            check_fits(2 * boards.size, "the stack of boards", "pass fewer at a time")
+        stack = checks.byte_stack("boards", checks.grids("boards", boards, (3,), empty=True))
+        storage = workspace(stack.shape[1:], self.rules)
+        if count_most_pairs(storage, stack) == UNPAIRED:
+            checks.paired("boards", stack)
+        return storage, stack
+
+    def legal(self, boards: ArrayLike) -> tuple[NDArray[np.int32], Integers]:
+        """Each board's legal actions, rising and padded with -1, and how many it has."""
+        storage, stack = self._checked(boards)
+        parents, actions = legal_of(storage, stack)
+        counts = np.bincount(parents, minlength=len(stack))
+        check_fits(5 * len(stack) * int(counts.max(initial=1)), "the result", "pass fewer boards")
+        return padded(parents, actions, len(stack)), counts
+
+    def step(self, boards: ArrayLike, actions: ArrayLike) -> Board:
+        """The boards after one action each. A ValueError names the first with an illegal one."""
+        storage, stack = self._checked(boards)
+        chosen = checks.integers("actions", actions, (len(stack),))
+        parents, legal = legal_of(storage, stack)
+        parents = parents[legal == chosen[parents]]
+        if len(parents) < len(stack):
+            index = np.setdiff1d(np.arange(len(stack)), parents)[0]
+            why = f"actions are from 0 to {count_actions(stack.shape) - 1}"
+            if 0 <= chosen[index] < count_actions(stack.shape):
+                cells = decode(chosen[index], stack[index].shape)
+                why = cast(Refusal, refusal(stack[index], cells[0], cells[1], self.rules)).words
+            raise ValueError(f"action {chosen[index]} is illegal on board {index}: {why}")
+        self.nodes += len(stack)
+        return children_of(storage, stack, parents, chosen).board
+
+    def expand(
+        self, boards: ArrayLike, *, among: ArrayLike | None = None, distinct: bool = False
+    ) -> Children:
+        """The children of every board.
+
+        Args:
+            boards: A stack.
+            among: Make only these moves, where legal: a row for each board, padded with -1.
+            distinct: Of children that are the same position, keep the first. All count as nodes.
+        """
+        storage, stack = self._checked(boards)
+        parents, actions = legal_of(storage, stack, stack.shape[1] * stack.shape[2] + 48)
+        if among is not None:
+            wanted = _are_among(parents, actions, among, stack.shape)
+            parents, actions = parents[wanted], actions[wanted]
+        self.nodes += len(actions)
+        brood = children_of(storage, stack, parents, actions, distinct)
+        if distinct:
+            parents, actions = parents[brood.source], actions[brood.source]
+        return Children(parents, actions, brood.board, brood.legal_count, brood.pairs_left)
+
+    def playouts(self, boards: ArrayLike, games: int, seed: Seed = 0) -> NDArray[np.int16]:
+        """The pairs left after each of `games` random games from each board, (boards, games)."""
+        return self._play(boards, games, seed, stop_at_win=False).pairs_left
+
+    def first_win(self, boards: ArrayLike, games: int, seed: Seed = 0) -> tuple[int, Integers]:
+        """The first board whose random game won, and that game's actions; or -1, and none.
+
+        The boards take turns, and each plays at most `games`.
+        """
+        return self.play_until_win(boards, games, seed)[:2]
+
+    def play_until_win(self, boards: ArrayLike, games: int, seed: Seed = 0) -> RandomSearch:
+        """As `first_win`, and it also tells how far each lost game went."""
+        return self._play(boards, games, seed, stop_at_win=True)
+
+    def _play(self, boards: ArrayLike, games: int, seed: Seed, stop_at_win: bool) -> RandomSearch:
+        storage, stack = self._checked(boards)
+        games = checks.integer("games", games, 0, _MOST_GAMES)
+        check_fits(2 * len(stack) * games, "the result", "ask for fewer games at a time")
+        if isinstance(seed, np.random.Generator):
+            seed = int(seed.integers(2**63))
+        state = (seed if isinstance(seed, Generator) else Generator(seed))._state
+        left = np.full((len(stack), games), -1, np.int16)
+        actions, done = np.empty(storage.cells.shape[1] // 2, np.int64), 0
+        while done < left.size:
+            done, moves, won = run_playouts(storage, state, stack, done, left, actions, stop_at_win)
+            self.nodes += moves
+            if won:
+                winner = (done - 1) % len(stack)
+                return RandomSearch(winner, actions[: (stack[winner] > EMPTY).sum() // 2], left)
+        return RandomSearch(-1, actions[:0], left)
+
+    def keys(self, boards: ArrayLike) -> NDArray[np.uint64]:
+        """A hash of each board, for a table of seen positions. Renaming kinds keeps the key."""
+        storage, stack = self._checked(boards)
+        keys = np.empty(len(stack), np.uint64)
+        write_keys(storage, stack, keys)
+        return keys
+
+    def symmetries(self, shape: tuple[int, int]) -> tuple[str, ...]:
+        """The ways of `mirror` under which boards of this shape play the same.
+
+        They are among "left_right", "up_down", "half_turn", "transpose", "anti_transpose",
+        "turn_left" and "turn_right".
+        """
+        return tuple(symmetries(checks.shape("shape", shape), self.rules))
+
+    def mirror(self, boards: ArrayLike, actions: ArrayLike, way: str) -> tuple[Board, Integers]:
+        """Boards and their actions, mirrored in one of the `symmetries`. An action of -1 stays."""
+        _, stack = self._checked(boards)
+        count, rows, cols = stack.shape
+        allowed = symmetries((rows, cols), self.rules)
+        if not isinstance(way, str) or way not in allowed:
+            raise ValueError(
+                f"way is {checks.shown(way)}, but {rows}x{cols} boards with "
+                f"gravity={self.rules.gravity!r} allow {', '.join(allowed) or 'no mirroring'}"
+            )
+        given = checks.integers("actions", actions)
+        checks.within("actions", given, -1, count_actions(stack.shape) - 1)
+        targets = np.argsort(allowed[way])
+        first, second = (targets[cells[given]] for cells in action_cells(rows * cols))
+        mirrored = stack.reshape(count, rows * cols)[:, allowed[way]].reshape(stack.shape)
+        return mirrored, np.where(given < 0, -1, action_number(first, second, rows * cols))
+
+
+def _are_among(parents: Array, actions: Array, among: ArrayLike, shape: tuple[int, ...]) -> Array:
+    table, span = checks.integers("among", among), count_actions(shape) + 1
+    if table.ndim != 2 or len(table) != shape[0]:
+        raise ValueError(f"among must have a row for each of {shape[0]} boards, got {table.shape}")
+    checks.within("among", table, -1, span - 2)
+    wanted = np.append(np.sort(table) + span * np.arange(len(table))[:, None], span * len(table))
+    made = actions + span * parents
+    found: Array = wanted[np.searchsorted(wanted, made)] == made
+    return found

@@ -1,0 +1,1 @@
+"""A module for each subcommand. It parses flags and prints; its docstring is its help."""

@@ -1,0 +1,49 @@
+"""Verify the frozen board sets, or search for those of a new id.
+
+examples:
+  llk boards --env LianLianKan-Inward-8x12-v0 --out verified
+  llk boards --env LianLianKan-v0 --search --out rebuilt
+
+Verifying deals a set's seeds again, checks its checksum and replays its winning plans, if there
+are any. A search also writes the plans that it finds, to DIR/plans.
+"""
+
+import argparse
+from pathlib import Path
+
+from llk_agents.toolkit import build_sets, shipped_sets, verify_sets, write_plans, write_sets
+from llk_cli import _options
+from llk_cli._output import print_json, print_table
+from llk_env import ENV_IDS
+from llk_env.toolkit import check_writable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--env", action="append", choices=ENV_IDS, metavar="ID", help="repeatable; by default all")
+    add("--out", type=Path, required=True, metavar="DIR", help="gets a JSON file for each id")
+    add("--search", action="store_true", help="search anew; today's solver may keep other deals")
+    add("--plans", type=Path, default=Path("plans"), metavar="DIR", help="to replay (./plans)")
+    _options.add_json(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    options.out.mkdir(parents=True, exist_ok=True)
+    results = []
+    for env_id in options.env or ENV_IDS:
+        name = f"{env_id}.json"
+        check_writable(options.out / name)
+        sets = as_shipped = shipped_sets(env_id)
+        if sets is None or options.search:
+            (sets, plans), replayed = build_sets(env_id, progress=True), None
+            (options.out / "plans").mkdir(exist_ok=True)
+            write_plans(env_id, plans, options.out / "plans" / name)
+        else:
+            replayed = verify_sets(env_id, options.plans / name)
+        write_sets(sets, options.out / name)
+        about = {"env": env_id, "file": str(options.out / name), "as_shipped": sets == as_shipped}
+        results.append(about | {"plans_replayed": replayed})
+    if options.json:
+        print_json({"results": results})
+    else:
+        print_table(results)

@@ -1,0 +1,73 @@
+"""Train a network, by PPO or by search.
+
+examples:
+  llk train --env LianLianKan-Gravity-6x6-v0 --minutes 2 --out runs/quick
+  llk train --config distilled-gravity-8x8 --out runs/taught
+  llk train --out runs/quick --resume --minutes 5
+"""
+
+import argparse
+from pathlib import Path
+
+from llk_agents import Recipe, load_recipe, train
+from llk_agents.toolkit import recipe_of_run, shipped_recipes
+from llk_cli import _options
+from llk_cli._output import print_json
+
+_RECIPE_FLAGS = (
+    "seed",
+    "steps",
+    "minutes",
+    "method",
+    "network",
+    "backend",
+    "workers",
+    "ray_address",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="the run's folder")
+    add("--config", metavar="FILE", help=f"a TOML recipe, or {', '.join(shipped_recipes())}")
+    budget = parser.add_mutually_exclusive_group()
+    budget.add_argument("--steps", type=int, metavar="N", help="environment steps, in all")
+    budget.add_argument("--minutes", type=float, metavar="M", help="minutes, in all")
+    add("--method", metavar="HOW", help="ppo, from rewards alone (the default); teach; or expert")
+    add("--network", metavar="NAME", help="for ppo: pairs (the default), raw or mlp")
+    add("--resume", action="store_true", help="go on from the run's last checkpoint")
+    add("--overwrite", action="store_true", help="replace the run that is in the folder")
+    add("--threads", type=int, metavar="N", help="for torch (1)")
+    add("--device", metavar="NAME", help="auto (the default), cpu or cuda")
+    add("--backend", metavar="NAME", help="sb3 (the default) or rllib")
+    add("--workers", type=int, metavar="N", help="rllib: processes that play (2)")
+    add("--ray-address", "--address", metavar="HOST:PORT", help="rllib: a cluster to join")
+    _options.add_json(parser)
+    _options.add_environment(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.config:
+        recipe = load_recipe(options.config, encoding=options.encoding)
+    else:
+        recipe = recipe_of_run(options.out) if options.resume else Recipe()
+    changes = _options.given(options, *_RECIPE_FLAGS, "threads", "device")
+    if options.env:
+        changes["env"] = _options.env_id(options)
+    changes["env_arguments"] = recipe.env_arguments | _options.env_arguments(options)
+    recipe = recipe.replace(**changes)
+    if options.workers is not None and recipe.backend != "rllib":
+        raise ValueError("--workers needs --backend rllib")
+    try:
+        summary = train(
+            recipe, options.out, resume=options.resume, overwrite=options.overwrite, progress=True
+        )
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(f"go on with: llk train --out {options.out} --resume") from None
+    if options.json:
+        print_json(summary)
+        return
+    baselines = ", ".join(f"{name} {rate:.3f}" for name, rate in summary["baselines"].items())
+    print(f"Trained for {summary['steps']:,} steps in {summary['seconds']:.0f} s.")
+    print(f"Best clear rate on the valid boards: {summary['valid_clear_rate']:.3f} ({baselines}).")
+    print(f"Play it with: llk eval --env {recipe.env} --policy {options.out}")

@@ -1,0 +1,88 @@
+"""Shows a game on a surface, over time: the link, the fall, the choice and the end."""
+
+import numpy as np
+import pygame
+
+from llk_cli._game.game import Change, Game
+from llk_env.toolkit import EMPTY, Array, Cell
+from llk_env.toolkit.drawing import BAR_HEIGHT, GOLD, PANEL, SKY, TEXT, Faces, Geometry, painter
+
+LINK_SECONDS, FALL_SECONDS = 0.25, 0.2
+
+
+class Animation:
+    def __init__(self, game: Game, faces: Faces) -> None:
+        self.game, self._faces = game, faces
+        self._change: Change | None = None
+        self._age = 0.0
+
+    def _showing(self) -> Change | None:
+        """The move that is still being shown. It follows the game, so it is never stale."""
+        if self.game.change is not self._change:
+            self._change, self._age = self.game.change, 0.0
+        return self._change if self._age < LINK_SECONDS + FALL_SECONDS else None
+
+    @property
+    def moving(self) -> bool:
+        return self._showing() is not None
+
+    def advance(self, seconds: float) -> None:
+        self._showing()
+        self._age += seconds
+
+    def settle(self) -> None:
+        self.advance(LINK_SECONDS + FALL_SECONDS)
+
+    def shows_truly(self, cell: Cell) -> bool:
+        """Whether the tile seen in a cell is the one that the game has there."""
+        change = self._showing()
+        if change is None:
+            return True
+        stays = change.origins[cell] == cell[0] * change.origins.shape[1] + cell[1]
+        return bool(stays) and not change.shuffled
+
+    def draw(self, surface: pygame.Surface, footer: int, note: str) -> Geometry:
+        """Draws all but the lowest `footer` pixels. Returns where the board lies."""
+        game, change = self.game, self._showing()
+        geometry = self.geometry(surface, footer)
+        surface.fill(painter.TABLE)
+        painter.draw_counters(surface, game.scene(), note)
+        if change is None:
+            painter.draw_tiles(surface, geometry, self._faces, game.board)
+        elif self._age < LINK_SECONDS:
+            painter.draw_tiles(surface, geometry, self._faces, change.before)
+            painter.draw_path(surface, geometry, change.path, GOLD)
+        else:
+            fallen = ((self._age - LINK_SECONDS) / FALL_SECONDS) ** 2
+            board, lag = _falling(change)
+            painter.draw_tiles(surface, geometry, self._faces, board, lag * (1 - fallen))
+        if game.hinted:
+            painter.draw_path(surface, geometry, game.hinted, SKY)
+        if game.selected:
+            painter.outline(surface, geometry, game.selected, painter.ORANGE, 1.4)
+        return geometry
+
+    def geometry(self, surface: pygame.Surface, footer: int) -> Geometry:
+        width, height = surface.get_size()
+        area = pygame.Rect(0, BAR_HEIGHT, width, max(height - BAR_HEIGHT - footer, 1))
+        return Geometry.fitted(self.game.board.shape, area)
+
+    def draw_ending(self, surface: pygame.Surface, geometry: Geometry, advice: str) -> None:
+        if self.moving or not self.game.over:
+            return
+        middle = geometry.rect((geometry.rows - 1) / 2, (geometry.cols - 1) / 2).center
+        banner = pygame.Surface((surface.get_width(), 104 if advice else 72), pygame.SRCALPHA)
+        banner.fill((*PANEL, 235))
+        top = surface.blit(banner, banner.get_rect(center=middle)).top
+        colour = GOLD if self.game.won else (255, 128, 112)
+        painter.write(surface, self.game.verdict, 54, colour, center=(middle[0], top + 38))
+        painter.write(surface, advice, 24, TEXT, center=(middle[0], top + 80))
+
+
+def _falling(change: Change) -> tuple[Array, Array]:
+    """The board once tiles have fallen, before any shuffle, and how far each has come."""
+    tiles = change.origins >= 0
+    board = np.where(tiles, change.before.ravel()[change.origins], np.minimum(change.before, EMPTY))
+    sources = np.stack(np.divmod(change.origins, board.shape[1]), axis=-1)
+    cells = np.moveaxis(np.indices(board.shape), 0, -1)
+    return board, (sources - cells) * tiles[..., None]
