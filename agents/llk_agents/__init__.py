@@ -1,5 +1,6 @@
 """Policies, evaluation and training for llk-env. Importing it does not load torch."""
 
+from llk_agents._chats import ChatSummary, write_chats
 from llk_agents._datasets import DatasetSummary, collect
 from llk_agents._evaluation.evaluate import evaluate
 from llk_agents._evaluation.results import Episode, Evaluation, Result
@@ -14,6 +15,7 @@ __all__ = [
     "POLICIES",
     "TRACKS",
     "BatchPolicy",
+    "ChatSummary",
     "DatasetSummary",
     "Episode",
     "Evaluation",
@@ -29,4 +31,5 @@ __all__ = [
     "load_recipe",
     "make_policy",
     "train",
+    "write_chats",
 ]

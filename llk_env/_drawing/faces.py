@@ -12,7 +12,7 @@ from llk_env._tasks.files.pictures import read_pictures
 
 Colour = tuple[int, int, int]
 
-_INKS: tuple[Colour, ...] = (
+INKS: tuple[Colour, ...] = (
     (214, 40, 57),
     (30, 110, 220),
     (28, 135, 64),
@@ -25,7 +25,7 @@ _INKS: tuple[Colour, ...] = (
     (238, 98, 22),
     (118, 150, 12),
 )
-_IVORY, _IVORY_EDGE, _SLATE = (252, 248, 236), (196, 182, 150), (34, 36, 48)
+IVORY, _IVORY_EDGE, _SLATE = (252, 248, 236), (196, 182, 150), (34, 36, 48)
 _STONE, _MORTAR = (112, 118, 128), (70, 76, 86)
 _OVERSAMPLING = 4
 _KEPT_PIXELS = 256
@@ -44,12 +44,15 @@ class Faces:
         self._pictures = {kind: _load_picture(*file) for kind, file in enumerate(files, 1)}
         self.tile = functools.lru_cache(maxsize=512)(self._tile)
 
+    def has_picture(self, kind: int) -> bool:
+        return kind in self._pictures
+
     def _tile(self, kind: int, size: int) -> pygame.Surface:
         if kind == WALL:
             return _wall(size)
         if kind not in self._pictures:
             return _emblem_tile(kind, size)
-        tile, face = _blank_tile(size * _OVERSAMPLING, _IVORY, _IVORY_EDGE)
+        tile, face = _blank_tile(size * _OVERSAMPLING, IVORY, _IVORY_EDGE)
         picture = self._pictures[kind]
         place = picture.get_rect().fit(face.scale_by(0.86))
         tile.blit(pygame.transform.smoothscale(picture, place.size), place)
@@ -81,11 +84,11 @@ def _blank_tile(size: int, paper: Colour, edge: Colour) -> tuple[pygame.Surface,
 def _emblem_tile(kind: int, size: int) -> pygame.Surface:
     """Past 42 kinds the emblems come round again, on another ground and with corner marks."""
     series, place = divmod(kind - 1, len(GLYPHS))
-    colour = _INKS[(kind - 1) % len(_INKS)]
+    colour = INKS[(kind - 1) % len(INKS)]
     ink, paper = (
-        (colour, _IVORY),
-        (_IVORY, colour),
-        (blend(colour, _IVORY, 0.5), _SLATE),
+        (colour, IVORY),
+        (IVORY, colour),
+        (blend(colour, IVORY, 0.5), _SLATE),
         (_SLATE, (250, 214, 90)),
     )[series]
     edge = blend(paper, (0, 0, 0), 0.35) if series else _IVORY_EDGE

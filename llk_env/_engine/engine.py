@@ -2,7 +2,7 @@
 
 import contextlib
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -20,9 +20,12 @@ from llk_env._kernels.episode import (
     deal_boards,
     place_boards,
     shuffle_board,
+    step_single,
 )
 from llk_env._kernels.storage import make_storage, storage_bytes
 from llk_env._search.solver import same_kind_pairs
+
+_NO_MASK = np.empty(0, np.int8)
 
 
 class Engine:
@@ -96,6 +99,16 @@ class Engine:
 
     def shuffle(self, index: int) -> None:
         shuffle_board(self.games, index)
+
+    def preview(self, index: int, actions: Sequence[int]) -> list[tuple[float, bool]]:
+        """Each action's reward on a board, and whether it would end the game. Nothing changes."""
+        board, first = self.board(index)[None], np.zeros(1, np.int64)
+        twin, outcomes = Engine(Settings(self.game, board, None), 1), []
+        for action in actions:
+            twin.resume(first, board, self.episodes[[index]])
+            reward, _, status, *_ = step_single(twin.games, action, board[0].copy(), _NO_MASK)
+            outcomes.append((reward, status != RUNNING))
+        return outcomes
 
     def make_room(self, pairs: int) -> None:
         """Widens the lists of pairs, for a position with more than any deal has."""

@@ -55,7 +55,14 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array], public="llk
 
     _own_attributes: dict[str, list[Any]]
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-    _TRANSIENT = (*GameHost._TRANSIENT, "_step_kernel", "_workers", "_shares", "_reporter")
+    _TRANSIENT = (
+        *GameHost._TRANSIENT,
+        "_step_kernel",
+        "_workers",
+        "_shares",
+        "_reporter",
+        "_final_boards",
+    )
 
     def __init__(
         self,
@@ -218,6 +225,7 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array], public="llk
         info = reporter.info(report)
         if same_step and (ended := outcome.terminated | outcome.truncated).any():
             info |= reporter.final_info(final, ended)
+            self._final_boards = final.observation  # for a wrapper above one that hides them
         return report.observation, *outcome, info
 
     def _divide(self, games: Games) -> list[tuple[Games, bool]]:

@@ -19,7 +19,7 @@ Search = Generator[int, None, tuple[list[Move] | None, int]]
 
 _BEAM_BYTES = 192 * 2**20
 _CHILDREN_PER_POSITION = 8
-_FIRST_WIDTH, _GROWTH = 4, 3
+_FIRST_WIDTH, _GROWTH = 4, 2
 
 
 def widening_beams(storage: Storage, board: Array, slice_nodes: int) -> Search:

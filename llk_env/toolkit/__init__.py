@@ -34,6 +34,7 @@ from llk_env._tasks.files.labels import Reading
 from llk_env._tasks.parsing import FILE_ARGUMENTS, parse_arguments, set_misfit
 from llk_env._tasks.registry import DEFAULT_ID, PRESETS, checked_id
 from llk_env._wrappers.base import batch_masks
+from llk_env._wrappers.replies import as_reply
 
 __all__ = [
     "DEFAULT_ID",
@@ -58,6 +59,7 @@ __all__ = [
     "Symbols",
     "action_cells",
     "action_number",
+    "as_reply",
     "batch_masks",
     "check_fits",
     "check_writable",

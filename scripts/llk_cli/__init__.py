@@ -13,7 +13,7 @@ from llk_env.toolkit import MissingExtraError, checks
 
 __all__ = ["main"]
 
-_COMMANDS = "eval train solve play watch collect bench table curves boards"
+_COMMANDS = "eval train solve play watch collect chats bench table curves boards"
 _MISTAKE, _INTERRUPTED = 2, 130
 
 

@@ -21,12 +21,14 @@ from llk_agents._kernels.analysis import (
 )
 from llk_env.toolkit import EMPTY, MAX_CELLS, Array
 from llk_env.toolkit.kernels import (
+    LINES,
     BoardView,
     Pointer,
     Record,
     Storage,
     board_at,
     count_ones,
+    fill,
     helper,
     inlined,
     kernel,
@@ -41,7 +43,8 @@ from llk_env.toolkit.kernels import (
 _NEAR = 3  # a tile is paired with this many later ones of its kind
 _SIZES = (
     *(2 * 4 * 8 * 10, 2 * 16 * 4 * 4, 2 * 4 * 25, 2 * 4 * 36, 2 * 2 * 25, 2 * 2 * 36),
-    *(2 * 2 * 16 * 3, 2 * 2 * 16 * 3, 2 * 9 * 4, 2 * 4 * 7 * 7),  # so far, of two tiles
+    *(2 * 2 * 16 * 3, 2 * 2 * 16 * 3, 2 * 9 * 4, 2 * 4 * 7 * 7),
+    *(2 * 25 * 4 * 16, 2 * 4 * 4 * 16, 2 * 16 * 16),  # so far, of two tiles
     *(73, 24 * 8, 41, 24, 24),  # of the board
 )
 (
@@ -55,6 +58,9 @@ _SIZES = (
     _ABREAST,
     _CROSSING,
     _EXPOSURE,
+    _SLIDING,
+    _UNCOVERING,
+    _LIDS,
     _STAGE,
     _MOBILITY,
     _LAST_PAIRS,
@@ -62,7 +68,7 @@ _SIZES = (
     _MOVABLE_KINDS,
     PAIRING_FEATURES,
 ) = (int(start) for start in np.cumsum((0, *_SIZES)))
-PAIRING_ITEMS, BOARD_ITEMS, PAIRINGS_PER_TILE = 10, 5, _NEAR
+PAIRING_ITEMS, BOARD_ITEMS, PAIRINGS_PER_TILE = 13, 5, _NEAR
 
 PLACES = np.dtype(
     [
@@ -71,6 +77,11 @@ PLACES = np.dtype(
         ("cover_row", "i2", MAX_CELLS),  # tiles farther out in its column
         ("cover_col", "i2", MAX_CELLS),  # and in its row
         ("exposure", "i2", MAX_CELLS),
+        ("slides", "i2", MAX_CELLS),  # two bits: a tile with a legal pair lies farther in
+        ("covers", "i2", 4 * MAX_CELLS),  # by cell and direction, the tiles beyond it
+        ("fixed_covers", "i2", 4 * MAX_CELLS),  # those of them without a legal pair
+        ("free_in_row", "i8", LINES),  # bits, by line: the tiles with a legal pair
+        ("free_in_col", "i8", LINES),
         ("beyond", "i8", 4 * MAX_CELLS),  # by cell and direction, a bit for each last pair
     ]
 )
@@ -105,6 +116,15 @@ def _look_from(
 @helper
 def _locate(board: BoardView, work: Record, places: Record) -> None:
     rows, cols, tiles = board.grid.rows, board.grid.cols, start_of(work.cell_of)
+    free_in_row, free_in_col = start_of(places.free_in_row), start_of(places.free_in_col)
+    covers, fixed_covers = start_of(places.covers), start_of(places.fixed_covers)
+    fill(free_in_row, 0, rows + 2)
+    fill(free_in_col, 0, cols + 2)
+    for move in range(board.counts.legal):
+        for cell in unpack(board.legal[move]):
+            row, col = lines_of(board, cell)
+            free_in_row[row] |= 1 << col
+            free_in_col[col] |= 1 << row
     for tile in range(board.counts.tiles):
         cell = tiles[tile]
         row, col = lines_of(board, cell)
@@ -117,6 +137,16 @@ def _locate(board: BoardView, work: Record, places: Record) -> None:
         vertical, horizontal = above if top else below, left if near else right
         start_of(places.cover_row)[cell] = min(vertical, 4)
         start_of(places.cover_col)[cell] = min(horizontal, 5)
+        free_above, free_below = free_in_col[col] & (1 << row) - 1, free_in_col[col] & -2 << row
+        free_left, free_right = free_in_row[row] & (1 << col) - 1, free_in_row[row] & -2 << col
+        for way, (count, free) in enumerate(
+            ((above, free_above), (below, free_below), (left, free_left), (right, free_right))
+        ):
+            covers[4 * cell + way], fixed_covers[4 * cell + way] = count, count - count_ones(free)
+        top_half, left_half = (2 << rows // 2) - 1, (2 << cols // 2) - 1
+        sinks = (free_below & top_half if top else free_above & ~top_half) != 0
+        slips = (free_right & left_half if near else free_left & ~left_half) != 0
+        start_of(places.slides)[cell] = 2 * sinks + slips
         shallow = min(vertical, horizontal, 3)
         start_of(places.exposure)[cell] = min(2 * shallow + (vertical != horizontal), 6)
     _look_from(board, work, places, widened(UP), cols, cols, widened(1), rows)
@@ -171,6 +201,39 @@ def _write_pairing(
 
 
 @inlined
+def _write_prospects(
+    board: BoardView, places: Record, a: int, b: int, last: int, items: Pointer
+) -> None:
+    """What may come of two tiles once those with a legal pair have gone."""
+    (row_a, col_a), (row_b, col_b) = lines_of(board, a), lines_of(board, b)
+    middle_row, middle_col = board.grid.rows // 2, board.grid.cols // 2
+    split = int((row_a <= middle_row) != (row_b <= middle_row)) * 2
+    split += (col_a <= middle_col) != (col_b <= middle_col)
+    slides = start_of(places.slides)
+    # How much farther out b lies than a; across a middle line, only how far apart they are.
+    down = (row_b - row_a) * (-1 if row_a <= middle_row else 1)
+    across = (col_b - col_a) * (-1 if col_a <= middle_col else 1)
+    down = max(-2, min(abs(down) if split & 2 else down, 2))
+    across = max(-2, min(abs(across) if split & 1 else across, 2))
+    swapped = (down if split & 2 else -down) * 5 + (across if split & 1 else -across) + 12
+    sliding = min(
+        (down * 5 + across + 12) * 16 + slides[a] * 4 + slides[b],
+        swapped * 16 + slides[b] * 4 + slides[a],
+    )
+    items[0] = _SLIDING + (last * 4 + split) * 400 + sliding
+    covers, fixed = start_of(places.covers), start_of(places.fixed_covers)
+    best = second = 15
+    for way in range(4):
+        stuck = fixed[4 * a + way] + fixed[4 * b + way]
+        cover = min(stuck, 3) * 4 + min(covers[4 * a + way] + covers[4 * b + way] - stuck, 3)
+        best, second = min(best, cover), min(second, max(best, cover))
+    free_a = start_of(places.free_in_row)[row_a] >> col_a & 1
+    free_b = start_of(places.free_in_row)[row_b] >> col_b & 1
+    items[1] = _UNCOVERING + ((last * 4 + free_a + free_b) * 4 + split) * 16 + best
+    items[2] = _LIDS + (last * 16 + best) * 16 + second
+
+
+@inlined
 def _write_board(board: BoardView, work: Record, items: Pointer) -> None:
     last_pairs = safe_moves = movable = 0
     for group in range(work.groups):
@@ -217,6 +280,9 @@ def describe_pairings(
                 for other in range(tile + 1, min(end, tile + 1 + _NEAR)):
                     a, b, last = cells[tile], cells[other], int(end - first == 2)
                     _write_pairing(board, work, places, a, b, last, row_at(pairing_items, pairings))
+                    _write_prospects(
+                        board, places, a, b, last, start_of(pairing_items[pairings, 10:])
+                    )
                     pairings += 1
             kinds += 1
             kind_offsets[kinds] = pairings

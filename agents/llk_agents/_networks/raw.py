@@ -19,25 +19,27 @@ _SPAN = 2 * _REACH + 1
 _BLOCKS = 2
 
 
-def _lines(cells: Tensor, rows: int, cols: int) -> tuple[Tensor, Tensor]:
-    """For each cell, the sums over the cells above it and over those below it."""
-    grid = cells.reshape(-1, rows, cols * cells.shape[2])
-    above = torch.ones(rows, rows, device=cells.device).tril(-1)
-    return (above @ grid).reshape(cells.shape), (above.T @ grid).reshape(cells.shape)
+def _at(values: Tensor, cells: Tensor) -> Tensor:
+    """For each board, the rows of `values` that belong to some of its cells."""
+    return values.gather(1, cells[..., None].expand(-1, -1, values.shape[2]))
 
 
 class _Block(nn.Module):
-    """Lets each tile hear from its neighbours, its column and its kind."""
+    """Lets each tile hear from its neighbours, its kind and the tiles above it."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.near = nn.Conv2d(width, width, 3, padding=1)
         self.kin = nn.Linear(width, width, bias=False)
+        self.column = nn.Linear(width, width, bias=False)
 
     def forward(self, cells: Tensor, alike: Tensor, filled: Tensor, rows: int, cols: int) -> Tensor:
         planes = cells.reshape(-1, rows, cols, cells.shape[2]).permute(0, 3, 1, 2)
         near = self.near(planes).permute(0, 2, 3, 1).reshape(cells.shape)
-        return torch.addcmul(cells, (near + self.kin(alike @ cells)).relu_(), filled)
+        rows_above = torch.ones(rows, rows, device=cells.device).tril(-1) / 4
+        above = (rows_above @ cells.reshape(-1, rows, cols * cells.shape[2])).reshape(cells.shape)
+        heard = near + self.kin(alike @ cells) + self.column(above)
+        return torch.addcmul(cells, heard.relu_(), filled)
 
 
 class RawNetwork(PolicyNetwork):
@@ -47,7 +49,7 @@ class RawNetwork(PolicyNetwork):
         self.offset = nn.Parameter(torch.randn(2, _SPAN * _SPAN, width) * 0.1)
         self.blocks = nn.ModuleList(_Block(width) for _ in range(_BLOCKS))
         self.board = nn.Linear(width, width)
-        self.score = scalar_head(4 * width, 2 * width)
+        self.score = scalar_head(5 * width, 2 * width)
         self.value = scalar_head(width, 2 * width)
 
     def forward(self, boards: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
@@ -77,11 +79,10 @@ class RawNetwork(PolicyNetwork):
         whole = self.board(cells.sum(1) / 16).relu_()
 
         ends = torch.triu_indices(rows * cols, rows * cols, 1, device=boards.device)
-        a, b = (
-            cells.gather(1, each[..., None].expand(-1, -1, cells.shape[2]))
-            for each in ends[:, legal.clamp(min=0)]
-        )
-        pairs = torch.cat([a, b, a * b, whole[:, None].expand_as(a)], dim=2)
+        first, second = ends[:, legal.clamp(min=0)]
+        a, b = _at(cells, first), _at(cells, second)
+        rest = _at(alike, first) * (numbers != second[..., None]) @ cells
+        pairs = torch.cat([a, b, a * b, rest, whole[:, None].expand_as(a)], dim=2)
         logits = self.score(pairs).reshape(legal.shape).masked_fill(legal < 0, IMPOSSIBLE)
         return logits, self.value(whole)
 

@@ -167,6 +167,8 @@ def _json(text: str) -> list[Any] | None:
         if text.startswith("{"):
             raise ValueError(f"line {error.lineno}: invalid JSON: {error.msg}") from None
         return None
+    if text.rfind("[") == 0 and sum("," in line.rstrip(", ") for line in text.split("\n")) > 1:
+        return None  # a flat list, whose lines are its rows
     if isinstance(content, dict):
         content = content.get("board", content.get("boards"))
     if not isinstance(content, list):

@@ -22,6 +22,9 @@ _SQUEEZED_CELLS = re.compile(r"(-?\d+|\S)(\s+(-?\d+|\S))+")
 
 
 def rows_of(text: str, notify: Notify) -> list[Row]:
+    # One pair of brackets says nothing of rows, so the lines inside it do.
+    if re.fullmatch(r"[^\[\]]*\[[^\[\]]*\][\s;]*", text):
+        text = re.sub(r"\[|\][\s;]*", "", text)
     lines = text.translate(_WIDE_SEPARATORS).split("\n")
     filled = [line for line in lines if line.strip()]
     if not filled:
@@ -98,10 +101,17 @@ class _Table:
         return not "".join(self._fields[number]).strip()
 
     def _body(self, numbers: list[int], drop_last: bool = False) -> list[Row]:
-        return [Row(f"line {n}", self._fields[n][: -1 if drop_last else None]) for n in numbers]
+        closed = self._closed_rows(numbers) if drop_last else []
+        return [Row(f"line {n}", self._fields[n][: -1 if n in closed else None]) for n in numbers]
+
+    def _closed_rows(self, numbers: list[int]) -> list[int]:
+        """Where a separator follows every cell, the very last may lack one, as in a list."""
+        is_short = len(self._fields[numbers[-1]]) == len(self._fields[numbers[0]]) - 1
+        return numbers[:-1] if is_short else numbers
 
     def _ends_empty(self, numbers: list[int]) -> bool:
-        return all(len(self._fields[n]) > 1 and not self._fields[n][-1].strip() for n in numbers)
+        rows = (self._fields[number] for number in self._closed_rows(numbers))
+        return all(len(fields) > 1 and not fields[-1].strip() for fields in rows)
 
     def _unsized(self, numbers: list[int], titled: bool) -> list[Row]:
         while titled and len(numbers) > 1 and self._is_blank(numbers[0]):
@@ -111,7 +121,7 @@ class _Table:
             if self._is_blank(number):
                 self._notify(f"line {number} has only separators; it was read as an empty row")
         trailing = self._ends_empty(numbers)
-        if trailing:
+        if trailing and self._closed_rows(numbers) == numbers:
             self._notify(
                 "every row ends in a separator, so the empty last field was dropped; "
                 "to keep it as a column, add a size line"

@@ -18,7 +18,8 @@ from llk_cli._output import interval, nodes_of, print_json, print_left_out, prin
 from llk_env import wrappers
 from llk_env.toolkit import check_writable, checks
 
-_WRAPPER_HELP = "one of llk_env.wrappers, package.module:name or file.py:name; the innermost first"
+_WRAPPERS = [name for name in wrappers.__all__ if f"Vector{name}" in wrappers.__all__]
+_WRAPPER_HELP = f"{', '.join(_WRAPPERS)}, package.module:name or file.py:name; innermost first"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +57,7 @@ def run(options: argparse.Namespace) -> None:
 
 def _wrapper(name: str) -> Any:
     if ":" not in name:
-        return getattr(wrappers, checks.choice("--wrapper", name, wrappers.__all__))
+        return getattr(wrappers, checks.choice("--wrapper", name, _WRAPPERS))
     try:
         return users_object(name)
     except Exception as error:

@@ -1,0 +1,129 @@
+"""Writes a policy's moves as chat messages, for fine-tuning a language model."""
+
+import hashlib
+import json
+import os
+import warnings
+from pathlib import Path
+from typing import Any, TypedDict, cast
+
+from llk_agents._evaluation.episodes import Schedule, Start, make_env, play_games
+from llk_agents._evaluation.evaluate import label_policies
+from llk_agents._evaluation.tables import SingleTable
+from llk_agents._policies.loading import make_policy
+from llk_agents._policies.protocol import BatchPolicy, Policy, is_policy
+from llk_agents._progress import progress_bar
+from llk_env import LianLianKanEnv
+from llk_env.toolkit import DEFAULT_ID, Array, as_reply, check_writable, whole_file
+from llk_env.wrappers import Pixels, Text
+
+_VERSION = 1
+_DEFAULT_EPISODES = 100
+
+
+class ChatSummary(TypedDict):
+    """What `write_chats` returns."""
+
+    path: str
+    episodes: int
+    lines: int
+    clear_rate: float
+
+
+def write_chats(
+    policy: str | os.PathLike[str] | Policy | BatchPolicy,
+    path: str | os.PathLike[str],
+    env_id: str = DEFAULT_ID,
+    *,
+    episodes: int | None = None,
+    seed: int = 0,
+    image_cell: int | None = None,
+    list_legal: bool = False,
+    wins_only: bool = False,
+    overwrite: bool = False,
+    progress: bool = False,
+    **arguments: Any,
+) -> ChatSummary:
+    """Writes JSON Lines: for each legal move, the prompt of `Text` and the policy's answer.
+
+    Args:
+        policy: A name for `make_policy`, or a policy on the bare game.
+        path: The file, which appears only once it is whole.
+        env_id: One of `llk_env.ENV_IDS`.
+        episodes: By default 100, or each of `boards` once.
+        seed: As for `evaluate`.
+        image_cell: Also write a labelled picture of each board, with tiles of this many pixels,
+            into a folder beside the file.
+        list_legal: List the legal pairs in each prompt.
+        wins_only: Leave out the games that the policy lost.
+        overwrite: Replace the file if there is one.
+        progress: Show a bar, if standard error is a terminal.
+        **arguments: For the environment.
+    """
+    target = Path(path)
+    check_writable(target)
+    if target.exists() and not overwrite:
+        raise ValueError(f"{target} already exists; choose another name, or --overwrite")
+    if isinstance(boards := arguments.get("boards"), str) and boards in ("test", "hard", "open"):
+        warnings.warn(f"boards={boards!r} is for reporting; never train on this file", stacklevel=2)
+    ((label, given),) = label_policies([policy])
+    env = make_env(env_id, arguments)
+    schedule = Schedule.of(env, episodes, seed, _DEFAULT_EPISODES)
+    table = SingleTable(env, given if is_policy(given) else make_policy(given, env, seed), label)
+    # A second game follows the first move by move, and says how a model would see it.
+    twin = make_env(env_id, arguments)
+    shown = Text(twin if image_cell is None else Pixels(twin, image_cell, True), list_legal)
+    lines = wins = 0
+    with (
+        whole_file(target, text=True) as file,
+        progress_bar(schedule.episodes, label, progress) as bar,
+    ):
+        for (start,) in schedule.groups(1):
+            moves, won = _game(table, shown, start)
+            wins += won
+            for step, (seen, reply) in enumerate(moves if won or not wins_only else ()):
+                about = {"env": env_id, "seed": start.seed, "step": step, "cleared": won}
+                line = _conversation(shown.instructions, seen, reply, target)
+                file.write(
+                    json.dumps(line | about | {"version": _VERSION}, ensure_ascii=False) + "\n"
+                )
+                lines += 1
+            bar.update()
+    rate = wins / schedule.episodes
+    return {"path": str(target), "episodes": schedule.episodes, "lines": lines, "clear_rate": rate}
+
+
+def _game(table: SingleTable, shown: Text, start: Start) -> tuple[list[tuple[Any, str]], bool]:
+    game, twin, moves = table.env.unwrapped, cast(LianLianKanEnv, shown.unwrapped), []
+    seen, _ = shown.reset(seed=start.seed, options=start.options)
+    for turn in play_games(table, table.reset([start])):
+        reply = as_reply(twin.decode(int(turn.action)))
+        before, seen = seen, shown.step(reply)[0]
+        if twin.get_state() != cast(LianLianKanEnv, game).get_state():
+            raise ValueError("the policy spent a shuffle by itself, which a reply cannot do")
+        if not turn.info["illegal"]:
+            moves.append((before, reply))
+    return moves, turn.info["is_success"]
+
+
+def _conversation(instructions: str, seen: Any, reply: str, target: Path) -> dict[str, Any]:
+    has_image = isinstance(seen, dict)
+    contents: list[Any] = [f"{instructions}\n\n{seen['text'] if has_image else seen}", reply]
+    images = {}
+    if has_image:
+        contents = [[{"type": "text", "text": text}] for text in contents]
+        contents[0].insert(0, {"type": "image", "text": None})
+        images = {"images": [_save_image(seen["image"], target)]}
+    roles = zip(("user", "assistant"), contents, strict=True)
+    return {"messages": [{"role": role, "content": content} for role, content in roles], **images}
+
+
+def _save_image(frame: Array, target: Path) -> str:
+    """Named after its content, so that writing a file anew never spoils the old one's pictures."""
+    from PIL import Image
+
+    name = f"{target.stem}-images/{hashlib.sha256(frame.tobytes()).hexdigest()[:20]}.png"
+    (target.parent / name).parent.mkdir(exist_ok=True)
+    with whole_file(target.parent / name) as file:
+        Image.fromarray(frame).save(file, "PNG")
+    return name
