@@ -37,7 +37,7 @@ def _bit(place: Array) -> Array:
 
 def _line_masks(marked: Array) -> Array:
     """Each row of a boolean array as the bits of one integer."""
-    return sum(marked[:, place].astype(jnp.uint32) << place for place in range(marked.shape[1]))
+    return (marked * _bit(jnp.arange(marked.shape[1]))).sum(axis=1, dtype=jnp.uint32)
 
 
 def _reach(blocked: Array, place: Array) -> Array:
@@ -84,7 +84,10 @@ def legal_actions(position: Position, rules: Rules) -> Array:
 
 
 def _followed(pairs: Array, destinations: Array) -> Array:
-    return jnp.where(pairs == NO_CELL, NO_CELL, destinations.ravel()[pairs]).astype(jnp.int16)
+    """The pairs, once each cell's tile has gone to its destination."""
+    cells = jnp.maximum(pairs, 0).astype(jnp.uint32)
+    moved = destinations.ravel().astype(jnp.int16).at[cells].get(mode="promise_in_bounds")
+    return jnp.where(pairs == NO_CELL, NO_CELL, moved)
 
 
 def _slides(shape: tuple[int, ...], rules: Rules) -> list[tuple[bool, np.ndarray]]:
@@ -105,10 +108,8 @@ def _slide_along_rows(board: Array, ahead: np.ndarray) -> tuple[Array, Array]:
     before_a_wall = _reach(_line_masks(board == WALL)[:, None], cols)
     holes = lax.population_count(_line_masks(board == EMPTY)[:, None] & before_a_wall & ahead)
     steps = holes.astype(jnp.int16) * jnp.where(ahead > _bit(cols), 1, -1) * (board > EMPTY)
-    landed = (
-        jnp.where((col + steps[:, [col]]) == cols, board[:, [col]], 0) for col in range(len(cols))
-    )
-    return sum(landed), steps
+    rows = jnp.arange(board.shape[0])[:, None]
+    return jnp.zeros_like(board).at[rows, cols + steps].add(board, mode="promise_in_bounds"), steps
 
 
 def take(position: Position, slot: Array, rules: Rules) -> Position:
