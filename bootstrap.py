@@ -2,8 +2,10 @@
 
 python bootstrap.py compare     compare policies on LianLianKan-v0; installs no torch
 python bootstrap.py test        the tests
-python bootstrap.py lint        ruff and mypy
-python bootstrap.py ecosystem   the RLlib, Minari and install tests, on the gymnasium that Ray pins
+python bootstrap.py base        only those of llk_env; installs no torch
+python bootstrap.py lint        ruff, mypy and the rules for imports
+python bootstrap.py docs        writes the API reference to site/
+python bootstrap.py ecosystem   tests of other libraries and of installs, on Ray's gymnasium
 
 Further arguments go to the task's last command.
 """
@@ -17,11 +19,23 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 CONSTRAINTS = ROOT / "tests" / "constraints.txt"
-EXTRAS = {".venv": "", ".venv-dev": "[dev]", ".venv-ecosystem": "[dev,rllib,datasets]"}
+INSTALLS = {
+    ".venv": ".",
+    ".venv-base": ".[render] hypothesis pytest pytest-xdist",
+    ".venv-dev": ".[dev]",
+    ".venv-ecosystem": ".[dev,rllib,datasets] datasets mctx tianshou torchrl transformers",
+}
+LINTERS = ["ruff check .", "ruff format --check .", "mypy", "lint-imports --no-logo"]
+PUBLIC_MODULES = (
+    "llk_env llk_env.wrappers llk_env.planning llk_env.jax "
+    "llk_agents llk_agents.sb3 llk_agents.rllib"
+)
 TASKS = {
-    "compare": (".venv", ["llk_cli eval --policy random --policy first --policy greedy"]),
+    "compare": (".venv", ["llk eval --policy random --policy first --policy greedy"]),
     "test": (".venv-dev", ["pytest -q -n 2"]),
-    "lint": (".venv-dev", ["ruff check .", "ruff format --check .", "mypy"]),
+    "base": (".venv-base", ["pytest -q -n 2 tests/env"]),
+    "lint": (".venv-dev", LINTERS),
+    "docs": (".venv-ecosystem", [f"pdoc --docformat google -o site {PUBLIC_MODULES}"]),
     "ecosystem": (".venv-ecosystem", ["pytest -q -n 2 tests/env", "pytest -q -m ecosystem"]),
 }
 
@@ -30,11 +44,12 @@ def prepared_python(name: str) -> Path:
     folder = ROOT / name
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     recipe = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + os.fsencode(ROOT)
+    recipe += INSTALLS[name].encode()
     wanted, stamp = hashlib.sha256(recipe).hexdigest(), folder / "installed"
     if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
         print(f"Setting up {name} ...", file=sys.stderr)
         venv.create(folder, with_pip=True)
-        install = ["install", "-q", "-c", str(CONSTRAINTS), "-e", f".{EXTRAS[name]}"]
+        install = ["install", "-q", "-c", str(CONSTRAINTS), "-e", *INSTALLS[name].split()]
         subprocess.run([python, "-m", "pip", *install], cwd=ROOT, check=True, stdout=sys.stderr)
         stamp.write_text(wanted)
     return python
@@ -52,7 +67,8 @@ def main(arguments: list[str]) -> int:
         python = prepared_python(name)
         for command in commands:
             extra = arguments[1:] if command is commands[-1] else []
-            subprocess.run([python, "-m", *command.split(), *extra], cwd=ROOT, check=True)
+            program, *flags = command.split()
+            subprocess.run([python.with_name(program), *flags, *extra], cwd=ROOT, check=True)
     except subprocess.CalledProcessError as failure:
         return failure.returncode
     return 0

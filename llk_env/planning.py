@@ -7,7 +7,7 @@ best = children.action[children.legal_count.argmax()]
 ```
 """
 
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -42,6 +42,11 @@ class Children(NamedTuple):
     legal_count: Integers
     """Its legal pairs. With none, and pairs left, it is a dead end."""
     pairs_left: Integers
+
+    def rows(self, which: ArrayLike) -> "Children":
+        """Some of the children, chosen by indices or by a mask."""
+        columns: Any = self
+        return Children(*(column[which] for column in columns))
 
 
 class RandomSearch(NamedTuple):

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from llk_env._core.types import MAX_CELLS, MAX_KINDS, MAX_SIDE, WALL, Array, Board, Cell
 
+_BOOLS = bool | np.bool_
+
 
 def shown(value: object) -> str:
     """A value as an error message quotes it: short, and without numpy's type names."""
@@ -20,16 +22,15 @@ def shown(value: object) -> str:
 
 
 def integer(name: str, value: Any, low: int, high: int | None = None) -> int:
-    allowed = f"an integer from {low}" + ("" if high is None else f" to {high}")
     try:
-        if isinstance(value, bool | np.bool_):
-            raise TypeError
-        number = operator.index(value)
+        number = None if isinstance(value, _BOOLS) else operator.index(value)
     except TypeError:
-        raise TypeError(f"{name} must be {allowed}, got {shown(value)}") from None
-    if number < low or (high is not None and number > high):
-        raise ValueError(f"{name} must be {allowed}, got {number}")
-    return number
+        number = None
+    if number is not None and number >= low and (high is None or number <= high):
+        return number
+    allowed = f"an integer from {low}" + ("" if high is None else f" to {high}")
+    fault = TypeError if number is None else ValueError
+    raise fault(f"{name} must be {allowed}, got {shown(value if number is None else number)}")
 
 
 def real(name: str, value: Any) -> float:
@@ -41,7 +42,7 @@ def real(name: str, value: Any) -> float:
 
 
 def boolean(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _BOOLS):
         raise TypeError(f"{name} must be True or False, got {shown(value)}")
     return bool(value)
 

@@ -80,7 +80,7 @@ def restore_states(engine: Engine, states: Mapping[int, State]) -> None:
 
 
 def _episode(engine: Engine, index: int, state: State) -> tuple[int, ...]:
-    if not isinstance(state, dict | Mapping):
+    if not isinstance(state, Mapping):
         raise TypeError(f"state must be a dict from get_state(), got {checks.shown(state)}")
     if state.get("version", _VERSION) != _VERSION:
         raise ValueError(

@@ -62,8 +62,12 @@ class Reporter:
         return Report(
             np.empty(self._shape, np.int8),
             *self._zeroed_masks(masked),
-            *(np.zeros(count, dtype) for dtype in (np.int64, np.int64, np.int64, bool, bool)),
-            np.zeros(count * self._indexed, np.int64),
+            legal_count=np.zeros(count, np.int64),
+            pairs_left=np.zeros(count, np.int64),
+            shuffles_left=np.zeros(count, np.int64),
+            illegal=np.zeros(count, bool),
+            is_success=np.zeros(count, bool),
+            board_index=np.zeros(count * self._indexed, np.int64),
         )
 
     def _zeroed_masks(self, wanted: bool) -> tuple[Array, Array]:

@@ -72,7 +72,7 @@ def links(board: Array, pairs: Array, rules: Rules) -> Array:
 
 def _pick(values: Array, places: Array) -> Array:
     """`values[places]`. For a few values, comparing is quicker than gathering."""
-    return sum(jnp.where(places == place, value, 0) for place, value in enumerate(values))
+    return jnp.asarray(sum(jnp.where(places == at, value, 0) for at, value in enumerate(values)))
 
 
 def legal_actions(position: Position, rules: Rules) -> Array:

@@ -26,7 +26,7 @@ def add_environment(parser: argparse.ArgumentParser, rules_only: bool = False) -
         text = option.help + ("" if option.default is None else f" ({option.default})")
         if option.flag_type is bool:
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
-        else:
+        elif option.flag_type:
             metavar = {"int": "N", "float": "X"}.get(option.flag_type.__name__, "NAME")
             group.add_argument(flag, type=option.flag_type, metavar=metavar, help=text)
     files = parser.add_argument_group("reading files")

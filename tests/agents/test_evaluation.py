@@ -1,11 +1,13 @@
 import csv
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
-from llk_agents import PolicyError, evaluate
+from llk_agents import PolicyError, evaluate, evaluate_suite, make_policy
 from llk_agents._evaluation.statistics import paired_difference, wilson
-from llk_env import LianLianKanEnv, load_boards, solve
+from llk_env import ENV_IDS, LianLianKanEnv, load_boards, solve
+from llk_env.wrappers import DictObservation, Pixels, Planes, Text, TwoClick
 
 
 def first(observation, info):
@@ -91,3 +93,140 @@ def test_labels_stay_text_in_the_csv_and_the_plot(tmp_path):
             r"$\oops$, x"
         ] * 2
     assert (tmp_path / "rates.png").read_bytes().startswith(b"\x89PNG")
+
+
+SMALL = "LianLianKan-Gravity-6x6-v0"
+MEDDLERS = """
+class Meddler:
+    def __init__(self, env, seed):
+        self.env, self.game = env, env.unwrapped
+
+    def __call__(self, observation, info):
+        self.meddle(info["action_mask"].argmax())
+        return self.game.legal_actions()[0]
+
+class Cheat(Meddler):
+    def meddle(self, action):
+        self.env.reset(options={"board": [[1, 1] + [0] * 4] + [[0] * 6] * 5})
+
+class Forgetful(Meddler):
+    def meddle(self, action):
+        self.env.step(action)
+
+class Tidy(Meddler):
+    def meddle(self, action):
+        state = self.game.get_state()
+        self.env.step(action)
+        self.game.set_state(state)
+
+class Shuffler(Meddler):
+    def meddle(self, action):
+        if self.game.get_state()["shuffles_left"]:
+            self.game.shuffle()
+
+class FalseShuffler(Meddler):
+    def meddle(self, action):
+        self.game.set_state(self.game.get_state() | {"shuffles_left": 0})
+"""
+
+
+def untimed(evaluation):
+    return [row | {"ms_per_move": 0, "policy": ""} for row in evaluation.episodes]
+
+
+def test_a_policy_may_not_leave_the_game_changed(tmp_path):
+    (tmp_path / "m.py").write_text(MEDDLERS)
+    options = {"episodes": 5, "shuffles": 2}
+    for name in ("Cheat", "Forgetful", "FalseShuffler"):
+        with pytest.raises(PolicyError, match="step 1: it left the game changed"):
+            evaluate(f"{tmp_path}/m.py:{name}", SMALL, **options)
+    honest = untimed(evaluate("first", SMALL, **options))
+    assert untimed(evaluate(f"{tmp_path}/m.py:Tidy", SMALL, **options)) == honest
+    assert len(evaluate(f"{tmp_path}/m.py:Shuffler", SMALL, **options).episodes) == 5
+
+
+class FirstOfEach:
+    def __init__(self):
+        self.sizes = []
+
+    def act_batch(self, observations, infos):
+        self.sizes.append(len(infos["action_mask"]))
+        assert infos["action_mask"].any(axis=1).all()
+        return infos["action_mask"].argmax(axis=1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"episodes": 1030, "rows": 4, "cols": 4, "kinds": 8},
+        {"boards": "hard", "episodes": 20, "shuffles": 1, "seed": 5},
+        {"levels": 20, "gravity": "none", "blunders": True, "border": False},
+        {"episodes": 20, "wrappers": [TwoClick, Planes, DictObservation]},
+        {"episodes": 4, "wrappers": [gym.wrappers.FlattenObservation]},
+    ],
+)
+def test_a_batch_gives_the_rows_of_one_game_at_a_time(options):
+    batched = FirstOfEach()
+    assert untimed(evaluate(batched, SMALL, **options)) == untimed(
+        evaluate(first, SMALL, **options)
+    )
+    assert batched.sizes[0] == {1030: 1024, 4: 1}.get(options.get("episodes"), 20)
+
+
+@pytest.mark.parametrize("name", ["greedy", "ppo", "distilled", "raw"])
+def test_built_in_policies_play_alike_in_a_batch(name):
+    policy = make_policy(name, gym.make(SMALL))
+    alone = evaluate(lambda *seen: policy(*seen), SMALL, boards="hard", episodes=20)
+    assert untimed(evaluate(name, SMALL, boards="hard", episodes=20)) == untimed(alone)
+
+
+@pytest.mark.parametrize(
+    ("actions", "message"),
+    [([0], "must return 2 actions"), ([0, 630], "seed 1, step 1.*629"), ([0.0, 1.0], "integer")],
+)
+def test_a_faulty_batch_is_named(actions, message):
+    policy = FirstOfEach()
+    policy.act_batch = lambda *_: np.array(actions)
+    with pytest.raises(PolicyError, match=message):
+        evaluate(policy, SMALL, episodes=2)
+
+
+def test_text_and_pixels_are_scored_as_the_bare_game():
+    def reply(seen, info):
+        return seen["text"].split("Legal pairs: ")[1].split(";")[0]
+
+    class Replies:
+        def act_batch(self, seen, infos):
+            return [reply({"text": text}, {}) for text in seen["text"]]
+
+    wrappers = [Pixels, lambda env: Text(env, list_legal=True)]
+    rows = untimed(evaluate(["first", reply, Replies()], SMALL, episodes=6, wrappers=wrappers))
+    assert rows[:6] == rows[6:12] == rows[12:]
+
+
+def test_shares_tracks_and_nodes():
+    trap = [[3, 3, -1, 1, 2, 1, 2]]
+    results = evaluate(["random", "greedy", "rollout", first], boards=trap, border=False).results
+    assert [each["cleared_share"] for each in results] == pytest.approx([1 / 3] * 4)
+    assert [each["track"] for each in results] == ["no lookahead", "one move", "search", None]
+    assert [each["nodes_per_game"] for each in results] == [None, 1, 1, None]
+
+
+def test_too_many_episodes_are_refused():
+    with pytest.raises(ValueError, match="10000000"):
+        evaluate("first", episodes=10**9)
+
+
+def test_an_escape_code_in_a_label_is_not_written_raw(tmp_path):
+    evaluate({"a\x1b[2J": "first"}, episodes=1).write_csv(tmp_path / "games.csv")
+    assert r"a\x1b[2J" in (tmp_path / "games.csv").read_text()
+
+
+def test_the_suite_leaves_out_a_network_that_does_not_fit(tmp_path):
+    suite = evaluate_suite(["first", "ppo"], boards="valid", episodes=2)
+    assert [each["env"] for each in suite.left_out] == [
+        each for each in ENV_IDS if "Inward" in each
+    ]
+    assert len(suite.results) == 2 * len(ENV_IDS) - 2
+    suite.write_csv(tmp_path / "games.csv")
+    assert len((tmp_path / "games.csv").read_text().splitlines()) == 1 + 2 * len(suite.results)

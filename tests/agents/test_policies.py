@@ -5,6 +5,7 @@ from hypothesis import assume, given
 
 from llk_agents import POLICIES, PolicyError, evaluate, make_policy
 from llk_env import LianLianKanEnv, apply_move, legal_moves
+from llk_env.wrappers import TwoClick
 from support import all_rules, boards
 
 OWN = """
@@ -98,3 +99,63 @@ def test_users_policies(tmp_path, monkeypatch):
             make_policy(name, env)
     with pytest.raises(ValueError, match="did you mean 'greedy'"):
         make_policy("gredy", env)
+
+
+@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("masks", ["dense", "compact", "both"])
+def test_every_policy_obeys_the_mask_that_it_is_given(name, masks):
+    env = gym.make("LianLianKan-Gravity-6x6-v0", masks=masks)
+    board, info = env.reset(seed=0)
+    favourite, legal = make_policy(name, env)(board, info), env.unwrapped.legal_actions()
+    if "action_mask" in info:
+        info["action_mask"][favourite] = 0
+    else:
+        info["legal_actions"][info["legal_actions"] == favourite] = -1
+    assert make_policy(name, env)(board, info) in set(legal) - {favourite}
+
+
+def test_a_policy_of_pairs_is_refused_under_two_click():
+    env = TwoClick(gym.make("LianLianKan-v0"))
+    with pytest.raises(ValueError, match="plays pairs"):
+        make_policy("greedy", env)
+    assert not env.step(make_policy("random", env)(*env.reset()))[4]["illegal"]
+
+
+@pytest.mark.parametrize("name", ["greedy", "distilled"])
+def test_a_move_on_a_huge_board_of_one_kind_makes_few_positions(name):
+    env = gym.make("LianLianKan-v0", rows=32, cols=32, kinds=1)
+    policy = make_policy(name, env)
+    assert not env.step(policy(*env.reset(seed=0)))[4]["illegal"]
+    assert policy.nodes < 100 < len(env.unwrapped.legal_actions())
+
+
+@pytest.mark.parametrize("budget", [1, 40, 400, 3000])
+@pytest.mark.parametrize("shuffles", [0, 2])
+def test_search_keeps_to_its_budget_in_each_game(budget, shuffles):
+    env = gym.make("LianLianKan-Inward-8x12-v0", shuffles=shuffles)
+    policy = make_policy(f"search@{budget}", env)
+    for seed in range(4):
+        (board, info), before, over = env.reset(seed=seed), policy.nodes, False
+        while not over:
+            board, _, over, _, info = env.step(policy(board, info))
+            assert not info["illegal"]
+        assert 0 < policy.nodes - before <= budget
+
+
+def test_search_beats_its_own_network_and_the_solver_at_its_nodes():
+    names = ["distilled", "solver@5000", "search"]
+    results = evaluate(names, "LianLianKan-Inward-8x12-v0", boards="valid", episodes=50).results
+    alone, solver, search = (result["clear_rate"] for result in results)
+    assert search > max(alone, solver) + 0.15
+
+
+@pytest.mark.parametrize("name", ["search@300", "raw"])
+def test_search_and_raw_play_under_any_rules(name):
+    (result,) = evaluate(name, rows=4, cols=6, gravity="left", max_turns=3, episodes=5).results
+    assert result["cleared_share"] > 0.5
+
+
+@pytest.mark.parametrize("name", ["search@0", "search@many", "solver@", "greedy@5"])
+def test_a_bad_budget(name):
+    with pytest.raises((ValueError, TypeError), match=r"@"):
+        make_policy(name, LianLianKanEnv())

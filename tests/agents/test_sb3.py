@@ -1,6 +1,3 @@
-import runpy
-import sys
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -8,14 +5,15 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import SubprocVecEnv
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
 from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy
-from llk_env import ENV_IDS
-from llk_env.wrappers import DictObservation, TwoClick
-from support import ROOT, assert_same, mostly_legal
+from llk_env import ENV_IDS, Rules
+from llk_env.wrappers import DictObservation, Pixels, Planes, TwoClick
+from support import assert_same, mostly_legal
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
 
@@ -98,7 +96,51 @@ def test_our_policy_and_buffer(size, tmp_path):
     assert torch.allclose(loaded.policy.evaluate_actions(boards, actions, masks)[1], log_probs)
 
 
-def test_the_example_script(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["train_your_own.py", "4000"])
-    runpy.run_path(ROOT / "examples" / "train_your_own.py")
-    assert "mine: " in capsys.readouterr().out
+def test_the_adapter_shows_and_sets_only_what_is_true():
+    envs = LianLianKanVecEnv(SMALL, 2)
+    with pytest.raises(AttributeError, match="fixed"):
+        envs.set_attr("pair_reward", 5)
+    envs.set_attr("note", [7])
+    assert (envs.get_attr("pair_reward"), envs.get_attr("note")) == ([1, 1], [[7], [7]])
+
+
+def test_the_adapter_takes_wrappers():
+    wrappers = [TwoClick, Planes, DictObservation]
+    pair = (
+        LianLianKanVecEnv(SMALL, 3, wrappers=wrappers),
+        make_vec_env(lambda: DictObservation(Planes(TwoClick(gym.make(SMALL)))), 3),
+    )
+    for envs in pair:
+        envs.seed(0)
+        envs.reset()
+    for _ in range(40):
+        actions = get_action_masks(pair[0]).argmax(axis=1)
+        ours, theirs = (envs.step(actions) for envs in pair)
+        assert_same((dict(ours[0]), *ours[1:3]), (dict(theirs[0]), *theirs[1:3]))
+    assert pair[0].env_is_wrapped(Planes) == [True] * 3
+
+
+def test_the_policy_learns_the_rules_from_the_environment():
+    env = gym.make(SMALL, border=False)
+    model = MaskablePPO(PairPolicy, env, seed=0)
+    for seed in range(30):
+        assert not env.step(model.predict(env.reset(seed=seed)[0])[0])[4]["illegal"]
+    with pytest.raises(ValueError, match="but the environment has"):
+        MaskablePPO(PairPolicy, env, policy_kwargs={"rules": Rules()})
+
+
+def test_scaled_observations_are_named_as_the_cause():
+    envs = VecNormalize(LianLianKanVecEnv(SMALL, 2))
+    with pytest.raises(ValueError, match="norm_obs=False"):
+        MaskablePPO(PairPolicy, envs, n_steps=32).learn(64)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, MaskablePPO])
+def test_the_stock_cnn_trains_on_pixels(algorithm):
+    model = algorithm(
+        "CnnPolicy", Pixels(TwoClick(gym.make(SMALL))), n_steps=64, n_epochs=1, seed=0
+    )
+    first_layer = model.policy.features_extractor.cnn[0].weight
+    before = first_layer.clone()
+    model.learn(64)
+    assert not torch.equal(first_layer, before)

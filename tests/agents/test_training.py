@@ -13,8 +13,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from llk_agents import Recipe, evaluate, load_recipe, make_policy, train
 from llk_agents._learning import run_folder
+from llk_agents._learning.distillation import DistillationLearner
 from llk_agents._networks import weights
 from llk_env import LianLianKanEnv
+from llk_env._tasks import board_sets
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
 TINY = Recipe(
@@ -24,6 +26,16 @@ TINY = Recipe(
 
 def steps_saved(folder):
     return weights.load(folder / "checkpoint.json")[1]["progress"]["steps"]
+
+
+def fill_the_disk(monkeypatch, writes_left):
+    successes = iter(range(writes_left))
+
+    def fsync(_):
+        if next(successes, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
 
 
 @pytest.fixture(scope="module")
@@ -38,12 +50,13 @@ def run(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "run")
 
 
-@pytest.mark.parametrize(("method", "steps"), [("ppo", 100_000), ("teach", 40_000)])
+@pytest.mark.parametrize(
+    ("method", "steps"), [("ppo", 100_000), ("teach", 40_000), ("expert", 40_000)]
+)
 def test_a_short_run_clearly_beats_random(method, steps, tmp_path):
     summary = train(Recipe(SMALL, method=method, steps=steps, envs=128, evaluations=2), tmp_path)
     _, trained = evaluate(["random", tmp_path], SMALL, episodes=300, seed=10**6).results
     assert trained["difference_ci"][0] > 0.1
-    assert trained["illegal_moves"] == 0
     assert summary["valid_clear_rate"] > summary["baselines"]["random"] + 0.15
 
 
@@ -94,18 +107,12 @@ def test_resuming_keeps_the_optimizer_and_the_history(run, llk):
 
 @pytest.mark.parametrize("writes_left", range(5))
 def test_a_full_disk_leaves_a_whole_checkpoint(run, monkeypatch, writes_left):
-    successes = iter(range(writes_left))
-
-    def fsync(_):
-        if next(successes, None) is None:
-            raise OSError(errno.ENOSPC, "No space left on device")
-
     with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", fsync)
+        fill_the_disk(patch, writes_left)
         with pytest.raises(OSError, match="No space"):
             train(TINY.replace(steps=512), run, resume=True)
     assert steps_saved(run) in (256, 512)
-    assert evaluate(run, SMALL, episodes=1).results[0]["illegal_moves"] == 0
+    assert weights.load(run / "policy.json")[1]["steps"] in (0, 256, 512)
     assert train(TINY.replace(steps=640), run, resume=True)["steps"] == 640
 
 
@@ -165,8 +172,10 @@ def test_starting_from_other_weights(tmp_path):
 
 
 def test_the_stock_mlp_fits_one_size(tmp_path):
-    train(TINY.replace(network="mlp"), tmp_path)
-    assert evaluate(tmp_path, SMALL, rows=4, cols=4, episodes=3).results[0]["illegal_moves"] == 0
+    recipe = TINY.replace(network="mlp", env_arguments={"rows": 4, "cols": 4, "kinds": 8})
+    best = train(recipe, tmp_path)["valid_clear_rate"]
+    again = evaluate(tmp_path, SMALL, episodes=500, seed=2**51, **recipe.env_arguments)
+    assert again.results[0]["clear_rate"] == best < 1
     with pytest.raises(ValueError, match="made for boards of shape"):
         evaluate(tmp_path, SMALL)
 
@@ -183,6 +192,12 @@ def test_the_stock_mlp_fits_one_size(tmp_path):
         ("version = 2", "version"),
         ("[env_arguments]\ngravity = 'sideways'", "gravity"),
         ("[env_arguments]\nboards = 'test'", "never train"),
+        ("[env_arguments]\nboards = 'open'", "never train"),
+        ("envs = 1048576", "limit"),
+        ("rollout_steps = 1048576", "limit"),
+        ("envs = 1048576\nrollout_steps = 2\nwidth = 1024", "memory"),
+        ("method = 'teach'\nnetwork = 'raw'", "does not go with"),
+        ("other_envs = ['LianLianKan-8x18-v0']", "expert"),
         ("steps = ", "end of document"),
     ],
 )
@@ -192,3 +207,66 @@ def test_a_bad_recipe_is_named_before_training(llk, tmp_path, text, message):
         load_recipe(tmp_path / "bad.toml")
     assert llk("train", "--config", tmp_path / "bad.toml", "--out", tmp_path / "run")[0] == 2
     assert not (tmp_path / "run").exists()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda run: (run / "checkpoint.json").unlink(),
+        lambda run: (run / "policy.json").unlink(),
+        lambda run: (run / "policy.json").write_text('{"vers'),
+        lambda run: next(run.glob("checkpoint.*.safetensors")).unlink(),
+    ],
+)
+def test_resuming_a_damaged_run_is_refused_and_changes_nothing(run, spoil):
+    spoil(run)
+    before = contents(run)
+    with pytest.raises(ValueError, match=r"missing|damaged"):
+        train(TINY.replace(steps=1), run, resume=True)
+    assert contents(run) == before
+
+
+@pytest.mark.parametrize("writes_left", range(5))
+def test_an_old_run_stays_until_the_new_one_has_weights(run, tmp_path, monkeypatch, writes_left):
+    before = contents(run)
+    for folder in (run, tmp_path / "new"):
+        fill_the_disk(monkeypatch, writes_left)
+        with pytest.raises(OSError, match="No space"):
+            train(TINY.replace(seed=1), folder, overwrite=True)
+    assert contents(run) == before
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_damaged_set_stops_training(tmp_path, monkeypatch):
+    monkeypatch.setattr(board_sets, "checksum", lambda _: "damaged")
+    board_sets._load.cache_clear()
+    with pytest.raises(ValueError, match="checksum"):
+        train(Recipe(SMALL, steps=1), tmp_path / "run")
+
+
+def test_a_recipe_takes_the_id_that_imports_the_package():
+    assert Recipe(env=f"llk_env:{SMALL}") == Recipe(env=SMALL)
+
+
+@pytest.mark.parametrize("shuffles", [0, 1])
+def test_a_dead_end_is_labelled_lost_only_without_a_shuffle(shuffles):
+    trap = {"boards": [[3, 3, -1, 1, 2, 1, 2]], "border": False, "shuffles": shuffles}
+    learner = DistillationLearner(Recipe(env_arguments=trap, method="teach", envs=8), seed=0)
+    positions, labels, _ = learner.play()
+    assert set(labels[positions[:, 0, 0] == 3] > 0) == {bool(shuffles)}
+
+
+@pytest.mark.parametrize("name", ["raw-gravity-8x8", "distilled-inward"])
+def test_the_new_recipes_run_resume_and_play(name, tmp_path, llk):
+    recipe = load_recipe(name).replace(
+        steps=1, envs=4, width=2, env_arguments={"rows": 4, "cols": 4}
+    )
+    steps = train(recipe, tmp_path)["steps"]
+    assert llk("train", "--out", tmp_path, "--resume", "--steps", steps + 1)[0] == 0
+    assert steps_saved(tmp_path) > steps
+    status, _, errors = llk("eval", "--policy", f"{tmp_path}@50", "--episodes", 1)
+    assert (status, "cannot guide" in errors) == ((2, True) if "raw" in name else (0, False))

@@ -15,6 +15,7 @@ COMMANDS = (
     "play",
     "watch",
     "collect",
+    "chats",
     "bench",
     "table",
     "curves",
@@ -85,12 +86,16 @@ def test_watch_records_a_gif(llk, tmp_path, policy):
 
 
 def test_bench(llk):
-    parts = [f"--only={part}" for part in ("single", "batch", "memory", "solver", "frame")]
+    parts = [
+        f"--only={part}"
+        for part in ("single", "batch", "memory", "solver", "frame", "expand", "calls", "pixels")
+    ]
     results = json.loads(llk("bench", "--quick", "--json", *parts)[1])
     for row in results["single"] + results["batch"]:
         assert row["times_cartpole"] == pytest.approx(
             row["steps_per_second"] / row["cartpole_per_second"], abs=0.1
         )
+    assert [len(results[part]) for part in ("expand", "calls", "pixels")] == [1, 4, 2]
     memory = {
         row["masks"]: row["bytes_per_board"] for row in results["batch"] if row["boards"] == 1024
     }
@@ -103,7 +108,9 @@ def test_table(llk):
         "table", "--boards", "valid", "--episodes", 1, "--policy", "first", "--policy", "ppo"
     )
     assert status == 0
-    assert len(output.splitlines()) == 2 + 2 * len(llk_env.ENV_IDS)
+    assert len(output.splitlines()) == 2 * len(
+        llk_env.ENV_IDS
+    )  # a header, and no ppo on the two Inward ids
 
 
 @pytest.mark.parametrize(
@@ -118,6 +125,9 @@ def test_table(llk):
         ("eval --rows 3 --cols 3", "even"),
         ("eval --boards test --gravity down", "gravity"),
         ("eval --csv nowhere/games.csv", "nowhere"),
+        ("eval --episodes 1000000000", "10000000"),
+        ("eval --suite --gravity down", "--gravity"),
+        ("eval --wrapper Plains", "Planes"),
         ("eval --plot rates.xyz", ".png"),
         ("solve nothing.txt", "no such file"),
         ("solve .", "directory"),
@@ -145,3 +155,34 @@ def test_without_a_display(llk, monkeypatch):
     status, _, errors = llk("play")
     assert status == 2
     assert "--terminal" in errors
+
+
+def test_the_suite_is_one_table_by_track(llk):
+    policies = [f"--policy={name}" for name in ("rollout", "ppo", "first")]
+    status, output, errors = llk("eval", "--suite", "--boards", "valid", "--episodes", 1, *policies)
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in output.splitlines()[2:]]
+    assert status == 0
+    assert [row[1] for row in rows[2:]] == ["ppo", "first", "rollout"]
+    assert (rows[0][-1], rows[2][-1]) == ("Inward-10x12", "")
+    assert "'ppo' was not made for gravity='inward'" in errors
+
+
+def test_wrappers_and_the_picture_of_nodes(llk, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "def act(seen, info):\n    assert seen.shape == (27, 8, 12)\n"
+        "    return info['action_mask'].argmax()"
+    )
+    flags = ["--wrapper", "TwoClick", "--wrapper", "Planes", "--plot-nodes", tmp_path / "a.svg"]
+    policies = ["--policy", f"{tmp_path}/mine.py:act", "--policy", "rollout"]
+    mine, rollout = json.loads(llk("eval", "--episodes", 2, "--json", *flags, *policies)[1])[
+        "results"
+    ]
+    assert mine["cleared_share"] > 0 < rollout["nodes_per_game"]
+    assert "rollout" in (tmp_path / "a.svg").read_text()
+
+
+def test_flags_settle_a_files_doubts(llk, tmp_path):
+    (tmp_path / "a.txt").write_bytes("0 龍\n龍 0".encode("big5"))
+    flags = ["solve", tmp_path / "a.txt", "--encoding", "big5"]
+    assert "龍" in llk(*flags)[1]
+    assert llk(*flags, "--zero", "kind")[1].startswith("unsolvable")

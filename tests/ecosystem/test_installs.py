@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
 import zipfile
 
@@ -19,6 +20,8 @@ NEEDS = {
     "train --out run --backend rllib": "rllib",
     "collect --policy first": "datasets",
     "play": "render",
+    "eval --policy search": "train",
+    "chats --policy first --images --out a.jsonl": "render",
     "watch --record a.gif": "render",
     "eval --plot a.png": "render",
 }
@@ -54,7 +57,9 @@ def test_what_the_wheel_holds(wheel):
         "llk_agents",
         "llk_cli",
     }
-    assert sum(name.endswith(".safetensors") for name in names) == 6
+    assert sum(name.endswith(".safetensors") for name in names) == 8
+    assert not any("plans/" in name for name in names)
+    assert wheel.stat().st_size < 10**7
     assert sum(name.endswith("py.typed") for name in names) == 3
     assert sum(name.endswith(".toml") for name in names) == len(list((ROOT / "configs").iterdir()))
 
@@ -76,3 +81,22 @@ def test_a_base_install(source, wheel, repository, tmp_path):
         result = run("llk", *command.split())
         assert result.returncode == 2
         assert f"'{extra}' extra" in result.stderr
+
+
+@pytest.mark.skipif(
+    sys.version_info >= (3, 12), reason="the oldest libraries need the oldest Python"
+)
+def test_the_lowest_declared_versions_play_the_recorded_episodes(wheel, tmp_path):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    floors = [each.split(",")[0].replace(">=", "==") for each in declared]
+    venv.create(tmp_path / "env", with_pip=True)
+    python = tmp_path / "env" / "bin" / "python"
+    subprocess.run(
+        [python, "-m", "pip", "install", "-q", wheel, *floors, "pytest", "hypothesis"], check=True
+    )
+    tests = shutil.copytree(ROOT / "tests", tmp_path / "tests")
+    chosen = [
+        "env/test_dealing.py::test_recorded_episodes",
+        "env/test_planning.py::test_children_are_the_plain_moves",
+    ]
+    subprocess.run([python, "-m", "pytest", "-q", *chosen], cwd=tests, check=True)

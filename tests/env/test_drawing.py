@@ -1,3 +1,6 @@
+import pickle
+import shutil
+
 import gymnasium as gym
 import numpy as np
 import pygame
@@ -7,6 +10,7 @@ from wcwidth import wcswidth
 from llk_env import LianLianKanEnv
 from llk_env._drawing import painter
 from llk_env._drawing.faces import Faces
+from support import assert_same
 
 
 def test_text_has_numbers_walls_and_the_last_link():
@@ -97,3 +101,34 @@ def test_record_video(tmp_path):
         env.step(env.unwrapped.legal_actions()[0])
     env.close()
     assert next((tmp_path / "videos").glob("*.mp4")).stat().st_size > 1000
+
+
+def test_a_pickle_needs_none_of_the_users_files(tmp_path):
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "symbols.txt").write_text('"@";"%"')
+    pygame.image.save(pygame.Surface((9, 9)), tmp_path / "own" / "1.png")
+    files = {"symbols": tmp_path / "own" / "symbols.txt", "pictures": tmp_path / "own"}
+    envs = [LianLianKanEnv(mode, rows=2, cols=4, **files) for mode in ("ansi", "rgb_array")]
+    for env in envs:
+        env.reset(seed=0)
+    saved = pickle.dumps(envs)
+    shutil.rmtree(tmp_path / "own")
+    assert_same([env.render() for env in pickle.loads(saved)], [env.render() for env in envs])
+    assert "@" in envs[0].render()
+
+
+def test_no_live_tile_looks_removed():
+    env = LianLianKanEnv("rgb_array", preset="LianLianKan-Gravity-6x6-v0")
+    env.reset(seed=0)
+    assert not env.step(env.encode((3, 3), (3, 4)))[4]["illegal"]
+    frame = env.render()
+    env.set_state(env.get_state())
+    assert np.array_equal(frame, env.render())
+
+
+def test_human_mode_without_a_display_warns(monkeypatch):
+    monkeypatch.setattr("sys.platform", "linux")
+    for name in ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.warns(UserWarning, match="no display"):
+        LianLianKanEnv("human").reset()

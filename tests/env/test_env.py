@@ -294,3 +294,33 @@ def test_in_worker_processes():
     actions = envs.action_space.sample(tuple(info["action_mask"]))
     assert_same(envs.step(actions), local.step(actions))
     envs.close()
+
+
+@pytest.mark.parametrize("make", [gym.make, lambda name: gym.make_vec(name, 3)])
+def test_gymnasiums_generator_decides_the_boards(make):
+    env, twin = make("LianLianKan-v0"), make("LianLianKan-v0")
+    assert_same(env.reset(), twin.reset(seed=env.np_random_seed))
+    assert_same(env.reset(), twin.reset())
+    for each in (env, twin):
+        each.reset()
+        each.np_random = np.random.default_rng(5)
+    first = env.reset()
+    assert_same(first, twin.reset())
+    env.np_random = np.random.default_rng(5)
+    assert_same(first, env.reset())
+
+
+def test_a_mistyped_option_gets_a_warning():
+    with pytest.warns(UserWarning, match="did you mean 'board_index'"):
+        LianLianKanEnv(boards="valid").reset(options={"board_idx": 3})
+
+
+def test_an_unknown_argument_is_refused_in_pythons_words():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gym.make("LianLianKan-v0", frameskip=1)
+
+
+def test_a_pickle_of_a_later_version_is_refused():
+    saved = LianLianKanEnv().__getstate__() | {"version": 99}
+    with pytest.raises(ValueError, match="version 99"):
+        LianLianKanEnv().__setstate__(saved)

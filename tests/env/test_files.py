@@ -173,3 +173,41 @@ def test_boards_and_layouts_from_files(tmp_path):
     (tmp_path / "shape.txt").write_text("xx#\n.xx\n")
     board, _ = LianLianKanEnv(layout=tmp_path / "shape.txt").reset()
     assert board.tolist() == [[1, 1, -1], [0, 1, 1]]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "content",
+    [
+        "[\n01, 02, 03, 04,\n02, 01, 03, 04\n]\n",
+        "[\n1, 2, 3, 4,\n2, 1, 3, 4\n]\n",
+        "01, 02, 03, 04,\n02, 01, 03, 04\n",
+        "[1 2 3 4\n 2 1 3 4];",
+    ],
+)
+def test_a_lists_lines_are_its_rows(read, content):
+    assert read(content).tolist() == [[1, 2, 3, 4], [2, 1, 3, 4]]
+
+
+def test_a_lone_hyphen_is_empty(read):
+    assert read("1 - 1\n- 2 2").tolist() == read("1-1\n-22").tolist() == [[1, 0, 1], [0, 2, 2]]
+
+
+def test_zero_may_be_a_kind(read):
+    marks = np.random.default_rng(0).permutation(list("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ" * 4))
+    level = "\n".join(map("".join, marks.reshape(8, 18)))
+    for content in (level, level.replace("7", "."), "0,1,2\n2,1,0"):
+        with pytest.warns(BoardFileNotice, match="--zero kind"):
+            doubtful = read(content)
+        with warnings.catch_warnings(action="error"):
+            assert np.array_equal(read(content, zero="empty"), doubtful)
+            assert (read(content, zero="kind") > 0).sum() == (doubtful > 0).sum() + content.count(
+                "0"
+            )
+
+
+def test_a_named_encoding(read):
+    assert read("龍 鳳\r\n鳳 龍".encode("big5"), encoding="big5").tolist() == [[2, 1], [1, 2]]
+    for name in ("ascii", "nothing"):
+        with pytest.raises(ValueError, match=f"cannot be read as {name}"):
+            read("龍 龍", encoding=name)

@@ -10,7 +10,7 @@ PLAY = """
 import sys, gymnasium, llk_env
 env = gymnasium.make("LianLianKan-v0", render_mode="rgb_array")
 assert env.step(env.reset(seed=0)[1]["action_mask"].argmax())[1] == 1
-assert not {"torch", "pygame", "llk_agents", "llk_cli"} & set(sys.modules)
+assert not {"torch", "jax", "pygame", "llk_agents", "llk_cli"} & set(sys.modules)
 print(llk_env.__file__)
 """
 

@@ -1,6 +1,8 @@
+import contextlib
 import copy
 import multiprocessing
 import pickle
+import signal
 
 import gymnasium as gym
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 from llk_env import ENV_IDS, LianLianKanEnv, LianLianKanVectorEnv, load_boards, wrappers
+from llk_env.planning import Model
 from support import assert_same, mostly_legal
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
@@ -63,6 +66,9 @@ def test_every_id_equals_sync(env_id, mode):
         {"deal": "constructed", "max_turns": 1, "shuffles": 2},
         {"deal": "solvable", "clear_bonus": 3, "stuck_reward": -2},
         {"boards": "valid"},
+        {"levels": 5, "masks": "compact"},
+        {"max_episode_steps": 5, "masks": "both"},
+        {"max_episode_steps": 18, "deal": "constructed"},
     ],
 )
 @every_mode
@@ -201,3 +207,61 @@ def test_rendering_equals_sync(mode):
         envs.step([envs.reset(seed=0)[1]["action_mask"][0].argmax(), 3])
         frames.append(envs.render())
     assert_same(*frames)
+
+
+@pytest.mark.parametrize("wrap", [all_three, wrappers.Pixels])
+@every_mode
+def test_wrapped_batches_with_a_time_limit(wrap, mode):
+    compare_with_sync(SMALL, mode, 30, wrap, max_episode_steps=7)
+
+
+def test_call_get_attr_and_set_attr_equal_sync():
+    pair = [
+        gym.make_vec(SMALL, 2, vectorization_mode=how) for how in ("vector_entry_point", "sync")
+    ]
+    for envs in pair:
+        envs.reset(seed=0)
+        envs.set_attr("mine", [1, 2])
+    for name in (
+        "action_masks",
+        "legal_actions",
+        "hint",
+        "get_state",
+        "rules",
+        "action_space",
+        "mine",
+    ):
+        assert_same(*(envs.get_attr(name) for envs in pair))
+    assert_same(*(envs.call("decode", 5) for envs in pair))
+    for name in ("pair_reward", "rules", "num_envs"):
+        with pytest.raises(AttributeError, match="fixed"):
+            pair[0].set_attr(name, 5)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a fine timer")
+@pytest.mark.parametrize(("deal", "count"), [("shuffled", 4096), ("constructed", 48)])
+def test_after_an_interrupt_nothing_still_touches_the_boards(deal, count):
+    envs = gym.make_vec(SMALL, count, threads=2, masks="compact", deal=deal)
+    expected, info = envs.reset(seed=0)
+    envs.step(info["legal_actions"][:, 0])
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for delay in np.random.default_rng(0).uniform(1e-4, 4e-3, 40):
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                while True:
+                    envs.step(np.maximum(envs.legal_actions()[:, 0], 0))
+            boards, info = envs.set_state([None] * count)
+            assert np.array_equal(Model(envs.rules).legal(boards)[1], info["legal_count"])
+            assert np.array_equal(envs.reset(seed=0)[0], expected)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+def test_the_dict_has_the_true_mask_after_a_partial_reset():
+    envs = wrappers.DictObservation(gym.make_vec(SMALL, 2))
+    envs.reset(seed=0)
+    envs.unwrapped.set_state(envs.unwrapped.get_state()[::-1])
+    seen, _ = envs.reset(options={"reset_mask": np.array([True, False])})
+    assert np.array_equal(seen["action_mask"], envs.action_masks())

@@ -59,7 +59,7 @@ def ask(
 def _alone(policy: BatchPolicy, env: Any) -> Policy:
     def act(observation: Any, info: Info) -> Any:
         space = env.observation_space
-        observations = concatenate(space, [observation], create_empty_array(space, 1))
+        observations = concatenate(space, [observation], cast(Any, create_empty_array(space, 1)))
         infos = {key: np.array([value]) for key, value in info.items()}
         (action,) = policy.act_batch(
             observations, infos | {f"_{key}": np.ones(1, bool) for key in info}

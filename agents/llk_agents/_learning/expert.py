@@ -13,7 +13,6 @@ import numpy as np
 from llk_agents._learning.recipe import Recipe
 from llk_agents._learning.value_learner import ValueLearner
 from llk_env import LianLianKanVectorEnv
-from llk_env.planning import Children
 from llk_env.toolkit import Array
 
 _TYPICAL_CHILDREN = 5  # of a position
@@ -53,7 +52,7 @@ class ExpertLearner(ValueLearner):
             children = self.model.expand(boards)
             keys = self.model.keys(children.board) + games[children.parent].astype(np.uint64)
             _, first, position = np.unique(keys, return_index=True, return_inverse=True)
-            distinct = Children(*(column[first] for column in children))
+            distinct = children.rows(first)
             chance = self.chances(distinct, np.array(self.task.shuffles > 0))
             games = games[distinct.parent]
             winners.update(games[distinct.pairs_left == 0].tolist())

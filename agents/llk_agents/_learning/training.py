@@ -123,7 +123,7 @@ class _Run:
         kept = {
             key: value for key, value in self.recipe.env_arguments.items() if key not in replaced
         }
-        self._validation = kept | {"boards": boards, "masks": "compact"}
+        self._validation: dict[str, Any] = kept | {"boards": boards, "masks": "compact"}
         self._clock_start = time.monotonic() - progress.seconds
 
     def _share_done(self) -> float:

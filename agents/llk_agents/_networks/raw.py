@@ -68,7 +68,8 @@ class RawNetwork(PolicyNetwork):
             for line in (numbers // cols, numbers % cols)
         )
         offsets = self.offset[:, down * _SPAN + right]
-        where = torch.lerp(*(torch.einsum("bij,ijc->bic", alike, each) for each in offsets), last)
+        of_many, of_two = (torch.einsum("bij,ijc->bic", alike, each) for each in offsets)
+        where = torch.lerp(of_many, of_two, last)
         filled = (kinds != 0)[..., None].float()
         marks = torch.cat(
             [tiles[..., None].float(), filled, last, partners.clamp(max=8) / 4], dim=2

@@ -1,7 +1,6 @@
 """Builds a policy from its name."""
 
 import hashlib
-import inspect
 import os
 import pkgutil
 import re
@@ -96,7 +95,7 @@ def _network(name: str | os.PathLike[str], task: Task, any_rules: bool = False) 
 def _users_policy(text: str, env: gym.Env[Any, Any], seed: int) -> Policy:
     try:
         found = users_object(text)
-        policy: Policy = found(env, seed) if inspect.isclass(found) else found
+        policy: Policy = found(env, seed) if isinstance(found, type) else found
     except (Exception, SystemExit) as error:
         raise PolicyError(f"policy {text!r} could not be loaded: {described(error)}") from error
     if not is_policy(policy):

@@ -53,7 +53,8 @@ def greedy_actions(model: Model, boards: Array, legal: Array) -> Array:
     # A kind is settled when it has no tile left, or two that link.
     left = rest.sum(axis=1)
     settled, two = left == 0, left == 2
-    last_pairs = action_number(*np.nonzero(rest[two])[1].reshape(-1, 2).T, cells)
+    first, second = np.nonzero(rest[two])[1].reshape(-1, 2).T
+    last_pairs = action_number(first, second, cells)
     settled[two] = (model.legal(children.board[two])[0] == last_pairs[:, None]).any(axis=1)
     merits = np.full(legal.shape, -1.0)
     merits[children.parent, places] = np.where(settled, np.inf, children.legal_count)

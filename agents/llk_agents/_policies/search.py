@@ -52,7 +52,7 @@ class _Tree:
         if not new.any():
             return
         self._seen.update(keys)
-        children = Children(*(column[new] for column in children))
+        children = children.rows(new)
         numbers = len(self._actions) + np.arange(len(children.action))
         self._parents += parents[children.parent].tolist()
         self._actions += children.action.tolist()

@@ -9,7 +9,8 @@ import argparse
 
 from llk_agents.toolkit import make_env, progress_bar
 from llk_cli import _options
-from llk_cli._benchmarks import SECTIONS, Benchmarks
+from llk_cli._benchmarks import SECTIONS
+from llk_cli._benchmarks.timing import Bench
 from llk_cli._output import print_json, print_table
 
 
@@ -23,10 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     env_id, arguments = _options.env_id(options), _options.env_arguments(options)
     make_env(env_id, arguments)
-    benchmarks = Benchmarks(env_id, arguments, _options.seed(options), options.quick)
+    bench = Bench(env_id, arguments, _options.seed(options), options.quick)
     results = {}
     for section in options.only or SECTIONS:
-        rows = getattr(benchmarks, section)()
+        rows = SECTIONS[section](bench)
         with progress_bar(None, section, True, unit="row", iterable=rows) as bar:
             results[section] = list(bar)
         if not options.json:

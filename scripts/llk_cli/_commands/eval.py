@@ -91,7 +91,8 @@ def _run_suite(options: argparse.Namespace, policies: list[str], settings: dict[
         flag = min(fixed).replace("_", "-")
         raise ValueError(f"--suite plays each id as it is, so it cannot go with --{flag}")
     boards = checks.choice("with --suite, --boards", options.boards or "test", ("valid", "test"))
-    suite = evaluate_suite(policies, **settings | {"boards": boards})
+    settings["boards"] = boards
+    suite = evaluate_suite(policies, **settings)
     if options.json:
         about = {"seed": _options.seed(options), "boards": boards, "shuffles": 0}
         print_json(about | {"results": suite.results, "left_out": suite.left_out})
