@@ -19,7 +19,7 @@ from llk_env._drawing.painter import (
 )
 
 _SMALLEST_EMBLEM = 16
-_CODE_COLOURS = (*INKS, IVORY)
+_CODE_COLOURS = (*(ink for ink in INKS if max(ink) > 99), (165, 170, 180), IVORY)  # none dark
 
 
 def tile_table(faces: Faces, kinds: int, cell: int, labels: int) -> Array:

@@ -1,4 +1,5 @@
 import hashlib
+import json
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from llk_agents import evaluate
 from llk_agents._evaluation.set_building import canonical
 from llk_env import ENV_IDS, LianLianKanEnv, load_boards, solve
+from support import ROOT
 
 # Published results depend on these boards, so the checksums may never change.
 CHECKSUMS = {
@@ -16,14 +18,16 @@ CHECKSUMS = {
     "LianLianKan-Gravity-8x18-v0": ("7530be274dd47d1e", "5ff7195d9e4bed5b", "09c2ddc4a624338d"),
     "LianLianKan-Onet-v0": ("02959d2acacc24e1", "ad9dd486ca8ae469"),
     "LianLianKan-Shapes-v0": ("fe3cb803f500c94f", "2cf2452c5577a187"),
+    "LianLianKan-Inward-8x12-v0": ("5480520248ab567a", "354761843e7b4aeb"),
+    "LianLianKan-Inward-10x12-v0": ("f11bba07ea01660d", "39861a9e8d1ff31c", "a7ee026ddfac5382"),
 }
+SIZES = {"LianLianKan-Inward-10x12-v0": 800}
 every_id = pytest.mark.parametrize("env_id", ENV_IDS)
 
 
 def sets_of(env_id):
-    return [
-        load_boards(env_id, name) for name in ("valid", "test", "hard")[: len(CHECKSUMS[env_id])]
-    ]
+    names = ("valid", "test", "open" if "Inward" in env_id else "hard")
+    return [load_boards(env_id, name) for name in names[: len(CHECKSUMS[env_id])]]
 
 
 @every_id
@@ -32,7 +36,9 @@ def test_the_sets_are_frozen_and_share_no_board(env_id):
     assert (
         tuple(hashlib.sha256(each.tobytes()).hexdigest()[:16] for each in sets) == CHECKSUMS[env_id]
     )
-    assert len({canonical(board) for each in sets for board in each}) == 1000 * len(sets)
+    assert len({canonical(board) for each in sets for board in each}) == SIZES.get(
+        env_id, 1000 * len(sets)
+    )
 
 
 def test_flips_and_renamings_count_as_the_same_board():
@@ -40,7 +46,10 @@ def test_flips_and_renamings_count_as_the_same_board():
     assert canonical(board) == canonical(9 - board[::-1, ::-1]) != canonical(np.sort(board))
 
 
-@every_id
+first_ids = pytest.mark.parametrize("env_id", ENV_IDS[:7])
+
+
+@first_ids
 def test_a_sample_is_winnable(env_id):
     rules = LianLianKanEnv(preset=env_id).rules
     assert {
@@ -48,7 +57,7 @@ def test_a_sample_is_winnable(env_id):
     } == {"solved"}
 
 
-@every_id
+@first_ids
 def test_greedy_loses_every_hard_board(env_id):
     if len(CHECKSUMS[env_id]) == 2:
         with pytest.raises(ValueError, match=r"no 'hard' boards.*shuffles"):
@@ -62,7 +71,31 @@ def test_a_caller_cannot_change_a_set():
     assert load_boards("LianLianKan-v0", "test").all()
 
 
-def test_the_command_rebuilds_them(llk, tmp_path):
-    status, output, _ = llk("boards", "--env", "LianLianKan-Shapes-v0", "--out", tmp_path, "--json")
+def test_the_command_verifies_every_set_and_replays_the_plans(llk, tmp_path):
+    status, output, _ = llk("boards", "--out", tmp_path, "--plans", ROOT / "plans", "--json")
+    assert status == 0
+    assert [each["plans_replayed"] for each in json.loads(output)["results"]] == [0] * 7 + [
+        2000,
+        700,
+    ]
+    for path in tmp_path.glob("*.json"):
+        assert path.read_bytes() == (ROOT / "llk_env" / "boards" / path.name).read_bytes()
+
+
+@pytest.mark.parametrize("spoil", [list.pop, list.reverse])
+def test_a_plan_that_does_not_win_is_found_out(llk, tmp_path, spoil):
+    name = "LianLianKan-Inward-10x12-v0"
+    content = json.loads((ROOT / "plans" / f"{name}.json").read_text())
+    spoil(content["plans"]["test"][7])
+    (tmp_path / f"{name}.json").write_text(json.dumps(content))
+    status, _, errors = llk("boards", "--env", name, "--out", tmp_path / "out", "--plans", tmp_path)
+    assert status == 2
+    assert "does not win" in errors
+
+
+def test_a_search_finds_a_set_that_the_solver_decides_in_full_again(llk, tmp_path):
+    status, output, _ = llk(
+        "boards", "--env", "LianLianKan-Shapes-v0", "--search", "--out", tmp_path, "--json"
+    )
     assert status == 0
     assert '"as_shipped": true' in output

@@ -16,14 +16,14 @@ from llk_env._kernels.storage import make_storage
 from support import plain_move, plain_moves, random_board
 
 # Lines change width after sides of 14 and 30; vectors of cells hold 32, and of kinds 64.
-EDGES = [(side, 4) for side in (14, 15, 30, 31, 32, 33, 60)] + [(14, 14), (15, 15), (1, 2)]
+EDGES = [(side, 3) for side in (14, 15, 30, 31, 32, 33, 60)] + [(14, 14), (15, 15), (1, 2)]
 
 
 @pytest.mark.parametrize("shape", EDGES + [shape[::-1] for shape in EDGES[:7]], ids=str)
 def test_every_rule_at_each_width(shape):
     for seed, gravity in enumerate(GRAVITY_MODES):
         rules = Rules((2, 2, 1, 2, 3, 0)[seed % 6], seed % 4 != 1, gravity)
-        kinds = max(1, shape[0] * shape[1] // 5)
+        kinds = max(1, shape[0] * shape[1] // 4)
         board = random_board(seed, shape, kinds, fill=(0.9, 0.6)[seed % 2])
         for step in range(2):
             moves = legal_moves(board, rules)

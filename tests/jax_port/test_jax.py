@@ -151,3 +151,10 @@ def test_own_positions_and_actions_out_of_range():
 def test_what_it_cannot_do_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         make(**arguments)
+
+
+@pytest.fixture(autouse=True)
+def _compile_quickly():
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
