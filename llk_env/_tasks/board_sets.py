@@ -30,7 +30,10 @@ def load_boards(env_id: str, name: str = "test") -> Board:
 @functools.cache
 def _load(env_id: str, name: str) -> Board:
     path = SETS_FOLDER / f"{env_id}.json"
-    sets = json.loads(path.read_bytes())["sets"]
+    content = json.loads(path.read_bytes())
+    if content["version"] != SETS_VERSION:
+        raise ValueError(f"{path} has format version {content['version']!r}; upgrade llk-env")
+    sets = content["sets"]
     entry = sets.get(name, {"unavailable": f"it has {', '.join(sets)}"})
     if "unavailable" in entry:
         raise ValueError(f"{env_id} has no {name!r} boards: {entry['unavailable']}")

@@ -35,6 +35,14 @@ def add_environment(parser: argparse.ArgumentParser, rules_only: bool = False) -
     files.add_argument("--encoding", metavar="NAME", help="such as big5; by default it is detected")
 
 
+def add_ids(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--env", action="append", metavar="ID", help="repeatable; by default all")
+
+
+def env_ids(options: argparse.Namespace) -> list[str]:
+    return [checked_id("--env", each) for each in options.env or ENV_IDS]
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 

@@ -14,13 +14,12 @@ from pathlib import Path
 from llk_agents.toolkit import build_sets, shipped_sets, verify_sets, write_plans, write_sets
 from llk_cli import _options
 from llk_cli._output import print_json, print_table
-from llk_env import ENV_IDS
 from llk_env.toolkit import check_writable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--env", action="append", choices=ENV_IDS, metavar="ID", help="repeatable; by default all")
+    _options.add_ids(parser)
     add("--out", type=Path, required=True, metavar="DIR", help="gets a JSON file for each id")
     add("--search", action="store_true", help="search anew; today's solver may keep other deals")
     add("--plans", type=Path, default=Path("plans"), metavar="DIR", help="to replay (./plans)")
@@ -30,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     results = []
-    for env_id in options.env or ENV_IDS:
+    for env_id in _options.env_ids(options):
         name = f"{env_id}.json"
         check_writable(options.out / name)
         sets = as_shipped = shipped_sets(env_id)

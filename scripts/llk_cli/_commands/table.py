@@ -12,13 +12,12 @@ from llk_agents import POLICIES, evaluate_suite
 from llk_agents.toolkit import with_training
 from llk_cli import _options
 from llk_cli._output import interval, nodes_of, print_json, print_left_out, print_table
-from llk_env import ENV_IDS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--policy", action="append", metavar="NAME", help="repeatable; by default all built in")
-    add("--env", action="append", choices=ENV_IDS, metavar="ID", help="repeatable; by default all")
+    _options.add_ids(parser)
     add("--boards", default="test", metavar="SET", help="test (the default), valid or hard")
     add("--episodes", type=int, metavar="N", help="by default the whole set")
     add("--shuffles", type=int, metavar="N", help="instead of each id's own number")
@@ -28,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     settings = {name: getattr(options, name) for name in ("boards", "episodes", "shuffles", "seed")}
-    env_ids, policies = options.env or ENV_IDS, options.policy or POLICIES
+    env_ids, policies = _options.env_ids(options), options.policy or POLICIES
     suite = evaluate_suite(policies, env_ids, progress=True, **settings)
     results = [with_training(result) for result in suite.results]
     print_left_out(suite)
