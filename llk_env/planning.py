@@ -138,10 +138,10 @@ class Model:
             wanted = _are_among(parents, actions, among, stack.shape)
             parents, actions = parents[wanted], actions[wanted]
         self.nodes += len(actions)
-        brood = children_of(storage, stack, parents, actions, distinct)
+        buffer = children_of(storage, stack, parents, actions, distinct)
         if distinct:
-            parents, actions = parents[brood.source], actions[brood.source]
-        return Children(parents, actions, brood.board, brood.legal_count, brood.pairs_left)
+            parents, actions = parents[buffer.source], actions[buffer.source]
+        return Children(parents, actions, buffer.board, buffer.legal_count, buffer.pairs_left)
 
     def playouts(self, boards: ArrayLike, games: int, seed: Seed = 0) -> NDArray[np.int16]:
         """The pairs left after each of `games` random games from each board, (boards, games)."""

@@ -11,10 +11,11 @@ from typing import Any, cast
 from gymnasium.vector import VectorEnv
 
 from llk_env._core.types import Info
+from llk_env._wrappers.narrator import Score
 from llk_env._wrappers.observations import _DictView, _PlaneView
 from llk_env._wrappers.pixels import PixelView
-from llk_env._wrappers.text import BatchTalking, Score, SingleTalking
-from llk_env._wrappers.two_click import BatchClicking, SingleClicking
+from llk_env._wrappers.text import BatchTextWrapper, SingleTextWrapper
+from llk_env._wrappers.two_click import BatchClickWrapper, SingleClickWrapper
 from llk_env._wrappers.views import BatchViewWrapper, SingleViewWrapper
 
 __all__ = [
@@ -32,11 +33,11 @@ __all__ = [
 ]
 
 
-class VectorTwoClick(BatchClicking):
+class VectorTwoClick(BatchClickWrapper):
     """`TwoClick` for the native vector environment."""
 
 
-class TwoClick(SingleClicking):
+class TwoClick(SingleClickWrapper):
     """An action is a cell number, `row * cols + col`: first a tile, then its partner.
 
     The observation has shape (2, rows, cols): the board, and a 1 on the chosen cell. The mask
@@ -143,11 +144,11 @@ class Pixels(SingleViewWrapper):
         self._look_through(PixelView(env, env.observation_space, cell, labels, folder))
 
 
-class VectorText(BatchTalking):
+class VectorText(BatchTextWrapper):
     """`Text` for the native vector environment. It gives a tuple of texts, and takes a list."""
 
 
-class Text(SingleTalking):
+class Text(SingleTextWrapper):
     """For language models: the observation is the board as text, and an action is a reply.
 
     The move is the last two (row, col) cells in the reply's last `<answer>`, or in the whole reply

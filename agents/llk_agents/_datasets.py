@@ -13,13 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 import llk_env
-from llk_agents._evaluation.episodes import (
-    Schedule,
-    Start,
-    make_env,
-    play_games,
-    portable_arguments,
-)
+from llk_agents._evaluation.episodes import Schedule, Start, play_games, portable_arguments
 from llk_agents._evaluation.tables import RecordingTable
 from llk_agents._policies.loading import make_policy
 from llk_agents._progress import progress_bar
@@ -110,7 +104,8 @@ def collect(
 def _storable(env_id: str, arguments: dict[str, Any]) -> gym.Env[Any, Any]:
     """An environment whose spec is plain JSON that needs no file of boards."""
     portable = portable_arguments(env_id, arguments).items()
-    return make_env(env_id, {name: np.asarray(value).tolist() for name, value in portable})
+    plain = {name: np.asarray(value).tolist() for name, value in portable}
+    return gym.make(plain["preset"], **plain)
 
 
 def _check_free(target: Path, overwrite: bool) -> None:

@@ -16,6 +16,7 @@ from llk_env._engine.deals import deal_anew
 from llk_env._engine.resets import checked_options, reset_boards
 from llk_env._engine.states import State, restore_states, save_states
 from llk_env._engine.workers import Workers
+from llk_env._envs.attributes import PerBoardAccess
 from llk_env._envs.base import METADATA, GameHost
 from llk_env._envs.infos import Reporter
 from llk_env._kernels.batch import (
@@ -30,7 +31,7 @@ from llk_env._kernels.batch import (
 from llk_env._kernels.episode import HOLD, RUNNING, UNDEALT, Games
 from llk_env._kernels.jit import specialised
 from llk_env._kernels.storage import for_another_thread
-from llk_env._tasks.arguments import OPTIONS, Arguments, checked_arguments
+from llk_env._tasks.arguments import Arguments
 
 _AUTORESET = {
     AutoresetMode.NEXT_STEP: NEXT_STEP,
@@ -40,7 +41,7 @@ _AUTORESET = {
 _MOST_THREADS = 256
 
 
-class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array], public="llk_env"):
+class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array], public="llk_env"):
     """`num_envs` games that behave as `SyncVectorEnv` over `LianLianKanEnv` does, only faster.
 
     It takes the arguments of `LianLianKanEnv`, and:
@@ -53,7 +54,6 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array], public="llk
     boards or once for each.
     """
 
-    _own_attributes: dict[str, list[Any]]
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     _TRANSIENT = (
         *GameHost._TRANSIENT,
@@ -92,7 +92,6 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array], public="llk
         self._workers = Workers()
         self._shares: list[tuple[Games, bool]] = []
         self._step_kernel: Any = None
-        vars(self).setdefault("_own_attributes", {})
 
     def reset(  # type: ignore[override]
         self,
@@ -272,51 +271,6 @@ class LianLianKanVectorEnv(GameHost, VectorEnv[Array, Array, Array], public="llk
         if self._last_moves is None:
             return self._scene(index, None, HOLD)
         return self._scene(index, self._last_moves[0][index], self._last_moves[1][index])
-
-    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """Calls a method of `LianLianKanEnv`, or reads an attribute, for each board.
-
-        Methods that change one board have batched forms instead: `reset`, `step` and `set_state`.
-        """
-        boards = range(self.num_envs)
-        if name in ("action_masks", "get_state", "render"):
-            results = getattr(self, name)(*args, **kwargs)
-            return tuple([None] * self.num_envs if results is None else results)
-        if name in ("legal_actions", "hint"):
-            self._require_start(name)
-            return tuple(map(getattr(self, f"_{name}_of"), boards))
-        if name in ("reset", "step", "set_state", "shuffle", "close"):
-            raise AttributeError(f"{name!r} cannot be called on single boards of a native batch")
-        if name in self._own_attributes:
-            values = self._own_attributes[name]
-        elif name in self._engine.identity:
-            values = [self._engine.identity[name]] * self.num_envs
-        else:
-            single = name in ("observation_space", "action_space")
-            values = [getattr(self, f"single_{name}" if single else name)] * self.num_envs
-        return tuple(each(*args, **kwargs) if callable(each) else each for each in values)
-
-    def get_attr(self, name: str) -> tuple[Any, ...]:
-        """An attribute of each board."""
-        return self.call(name)
-
-    def set_attr(self, name: str, values: Any) -> None:
-        """Sets an attribute of your own: one value for all boards, or a list of one for each.
-
-        The game's own attributes are fixed when it is made, except for `render_mode`.
-        """
-        if not isinstance(values, list | tuple):
-            values = [values] * self.num_envs
-        if len(values) != self.num_envs:
-            raise ValueError(f"values must be one value or {self.num_envs}, got {len(values)}")
-        if name == "render_mode":
-            if len(set(values)) > 1:
-                raise ValueError("the boards of a batch share their render_mode")
-            self.render_mode = checked_arguments({name: values[0]}).get(name)
-        elif name in OPTIONS or hasattr(type(self), name) or name in vars(self):
-            raise AttributeError(f"{name} is fixed when the environment is made; make a new one")
-        else:
-            self._own_attributes[name] = list(values)
 
     def close_extras(self, **_: Any) -> None:
         if hasattr(self, "_workers"):  # also called on an instance whose arguments were refused

@@ -19,7 +19,7 @@ FREE_SLOT = -1
 SLICE_EFFORT = 2_000_000
 
 
-class Brood(NamedTuple):
+class ChildBuffer(NamedTuple):
     """Children, with a row for each."""
 
     source: Array  # which of the requested moves made it
@@ -67,15 +67,15 @@ def _is_same(first: Pointer, second: Pointer, size: int) -> bool:
 
 
 @inlined
-def _is_new(board: BoardView, brood: Brood, row: int) -> bool:
+def _is_new(board: BoardView, buffer: ChildBuffer, row: int) -> bool:
     """Whether the table lacks this position. If so, it is entered as `row`."""
-    last_slot = len(brood.slots) - 1
+    last_slot = len(buffer.slots) - 1
     slot = fingerprint_of(board.grid, board.cells) & last_slot
-    while brood.slots[slot] != FREE_SLOT:
-        if _is_same(board.cells, row_at(brood.board, brood.slots[slot]), board.grid.size):
+    while buffer.slots[slot] != FREE_SLOT:
+        if _is_same(board.cells, row_at(buffer.board, buffer.slots[slot]), board.grid.size):
             return False
         slot = (slot + 1) & last_slot
-    brood.slots[slot] = row
+    buffer.slots[slot] = row
     return True
 
 
@@ -86,10 +86,10 @@ def make_children(
     parents: Array,
     actions: Array,
     first: int,
-    brood: Brood,
+    buffer: ChildBuffer,
     count: int,
 ) -> tuple[int, int]:
-    """Makes legal moves from `first`, adding to a brood that has `count` rows and room for all.
+    """Makes legal moves from `first`, adding to a buffer that has `count` rows and room for all.
 
     Returns the next move, and the new count.
     """
@@ -99,12 +99,12 @@ def make_children(
             return move, count
         copy(row_at(boards, parents[move]), board.cells, size)
         take_pair(board, pair_of(actions[move], size))
-        if not len(brood.slots) or _is_new(board, brood, count):
-            copy(board.cells, row_at(brood.board, count), size)
+        if not len(buffer.slots) or _is_new(board, buffer, count):
+            copy(board.cells, row_at(buffer.board, count), size)
             find_legal(board)
-            brood.source[count] = move
-            brood.legal_count[count] = board.counts.legal
-            brood.pairs_left[count] = board.counts.tiles >> 1
+            buffer.source[count] = move
+            buffer.legal_count[count] = board.counts.legal
+            buffer.pairs_left[count] = board.counts.tiles >> 1
             count += 1
         spent += effort(board)
     return len(actions), count

@@ -9,7 +9,7 @@ from llk_env._core.types import EMPTY, MAX_KINDS, Array, Move
 from llk_env._kernels.board import Storage
 from llk_env._kernels.children import FREE_SLOT, make_children
 from llk_env._kernels.ranking import rank_positions
-from llk_env._search.expansion import empty_brood, legal_of
+from llk_env._search.expansion import empty_buffer, legal_of
 
 # A search yields the nodes of each short slice of work, so that its caller can stop it and
 # Ctrl-C is heard. It returns the moves of a win, or None when it has proved a loss, with
@@ -31,12 +31,12 @@ def widening_beams(storage: Storage, board: Array, slice_nodes: int) -> Search:
     width, salt = _FIRST_WIDTH, 0
     while True:
         room = width * _CHILDREN_PER_POSITION + 64
-        brood = empty_brood(room, start, distinct=True)
+        buffer = empty_buffer(room, start, distinct=True)
         scores, links = np.empty(room, np.int64), np.empty((room, 2), np.int32)
         positions, complete = start, True
         trail: list[Array] = []  # for each level, its positions' parents and actions
         while len(positions) and len(trail) < depth:
-            brood.slots.fill(FREE_SLOT)
+            buffer.slots.fill(FREE_SLOT)
             count = 0
             for first in range(0, len(positions), parents_per_slice):
                 some = positions[first : first + parents_per_slice]
@@ -45,18 +45,22 @@ def widening_beams(storage: Storage, board: Array, slice_nodes: int) -> Search:
                 actions, done = actions[: room - count], 0
                 while done < len(actions):
                     before, known = done, count
-                    done, count = make_children(storage, some, parents, actions, done, brood, count)
-                    made = brood.source[known:count]
+                    done, count = make_children(
+                        storage, some, parents, actions, done, buffer, count
+                    )
+                    made = buffer.source[known:count]
                     links[known:count, 0] = parents[made] + first
                     links[known:count, 1] = actions[made]
                     yield done - before
-            alive = np.flatnonzero((brood.legal_count[:count] > 0) | (len(trail) + 1 == depth))
+            alive = np.flatnonzero((buffer.legal_count[:count] > 0) | (len(trail) + 1 == depth))
             if len(alive) > width:
                 complete = False
-                rank_positions(storage, brood.board, brood.legal_count, kinds, salt, scores[:count])
+                rank_positions(
+                    storage, buffer.board, buffer.legal_count, kinds, salt, scores[:count]
+                )
                 # Made unique, so that every sorting method agrees.
                 alive = alive[np.argsort(alive - scores[alive] * room)[:width]]
-            positions = brood.board[alive]
+            positions = buffer.board[alive]
             trail.append(links[alive])
         if len(positions):
             return _moves_along(trail, board.shape), 0

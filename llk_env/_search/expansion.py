@@ -5,7 +5,7 @@ import numpy as np
 from llk_env._core.memory import check_fits
 from llk_env._core.types import Array
 from llk_env._kernels.board import Storage
-from llk_env._kernels.children import FREE_SLOT, Brood, list_legal, make_children
+from llk_env._kernels.children import FREE_SLOT, ChildBuffer, list_legal, make_children
 
 _ACTIONS_PER_BOARD = 24  # room for a start; a slice that finds more is followed by another
 _MOST_LISTED_AT_ONCE = 2**20
@@ -32,9 +32,9 @@ def legal_of(storage: Storage, boards: Array, bytes_per_action: int = 0) -> tupl
     return pieces[0]
 
 
-def empty_brood(rows: int, like: Array, distinct: bool) -> Brood:
+def empty_buffer(rows: int, like: Array, distinct: bool) -> ChildBuffer:
     """Room for children of the boards `like`."""
-    return Brood(
+    return ChildBuffer(
         np.empty(rows, np.int64),
         np.empty((rows, *like.shape[1:]), like.dtype),
         np.empty(rows, np.int64),
@@ -45,11 +45,11 @@ def empty_brood(rows: int, like: Array, distinct: bool) -> Brood:
 
 def children_of(
     storage: Storage, boards: Array, parents: Array, actions: Array, distinct: bool = False
-) -> Brood:
+) -> ChildBuffer:
     """The boards that legal actions leave."""
-    brood, done, count = empty_brood(len(actions), boards, distinct), 0, 0
+    buffer, done, count = empty_buffer(len(actions), boards, distinct), 0, 0
     while done < len(actions):
-        done, count = make_children(storage, boards, parents, actions, done, brood, count)
+        done, count = make_children(storage, boards, parents, actions, done, buffer, count)
     if count < len(actions):
-        return Brood(*(column[:count] for column in brood))
-    return brood
+        return ChildBuffer(*(column[:count] for column in buffer))
+    return buffer

@@ -58,7 +58,7 @@ def _with_masks(info: Info, masks: Array) -> Info:
     return {key: info[key] for key in info if key not in _COMPACT_KEYS} | {"action_mask": masks}
 
 
-class BatchClicking(BatchWrapper):
+class BatchClickWrapper(BatchWrapper):
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         super().__init__(env)
         if not isinstance(env.unwrapped, LianLianKanVectorEnv):
@@ -111,7 +111,7 @@ class BatchClicking(BatchWrapper):
         info["final_info"]["_action_mask"] = info["_final_info"].copy()
 
 
-class SingleClicking(SingleWrapper):
+class SingleClickWrapper(SingleWrapper):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self._game = env.unwrapped

@@ -100,6 +100,7 @@ def test_a_spreadsheets_title_and_blank_row(read):
         assert read("Board 1,,,\n,,,\n" + typed(",")).tolist() == BOARD.tolist()
 
 
+@pytest.mark.filterwarnings("ignore::llk_env.BoardFileNotice")
 def test_a_first_row_that_could_be_a_size_line(read):
     assert read("3 2\n1 1\n2 2\n3 3\n").shape == (3, 2)
     assert read("3 2\n1 1\n2 0\n3 0\n").shape == (4, 2)

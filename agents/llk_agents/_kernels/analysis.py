@@ -1,6 +1,6 @@
 """Facts about a board, for the networks' features: kinds, blocked paths and neighbours.
 
-Stored weights depend on every number here: a change needs a new weights format.
+Stored weights depend on every number here: a change needs a new network name.
 """
 
 import numpy as np

@@ -4,7 +4,7 @@ No feature depends on a kind's number or on the board's size, and none plays a m
 describes a tile's partner: where it lies, and what stands on the cheapest two-turn path to it.
 A *bag* is a list of rows to be summed, stored as `items[offsets[i]:offsets[i + 1]]`.
 
-Stored weights depend on every number here: a change needs a new weights format.
+Stored weights depend on every number here: a change needs a new network name.
 """
 
 from typing import NamedTuple

@@ -13,9 +13,9 @@ from llk_agents._kernels.pairings import (
     PAIRING_FEATURES,
     PAIRING_ITEMS,
     PAIRINGS_PER_TILE,
-    PLACES,
     describe_pairings,
 )
+from llk_agents._kernels.places import PLACES
 from llk_agents._networks.base import ValueNetwork, scalar_head
 from llk_agents._networks.inputs import Bags, checked_positions, room_for
 from llk_env import Rules
