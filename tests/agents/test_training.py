@@ -270,3 +270,9 @@ def test_the_new_recipes_run_resume_and_play(name, tmp_path, llk):
     assert steps_saved(tmp_path) > steps
     status, _, errors = llk("eval", "--policy", f"{tmp_path}@50", "--episodes", 1)
     assert (status, "cannot guide" in errors) == ((2, True) if "raw" in name else (0, False))
+
+
+def test_an_empty_recipe_gets_a_warning(tmp_path):
+    (tmp_path / "empty.toml").touch()
+    with pytest.warns(UserWarning, match="empty"):
+        assert load_recipe(tmp_path / "empty.toml") == Recipe()

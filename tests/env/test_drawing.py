@@ -10,6 +10,7 @@ from wcwidth import wcswidth
 from llk_env import LianLianKanEnv
 from llk_env._drawing import painter
 from llk_env._drawing.faces import Faces
+from llk_env._drawing.text import read_symbols
 from support import assert_same
 
 
@@ -132,3 +133,9 @@ def test_human_mode_without_a_display_warns(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     with pytest.warns(UserWarning, match="no display"):
         LianLianKanEnv("human").reset()
+
+
+@pytest.mark.parametrize("content", ["@ % ;", '"@";"%";\n;', "@，%\r\n;\r\n"])
+def test_a_file_of_symbols_as_people_save_it(tmp_path, content):
+    (tmp_path / "symbols.txt").write_text(content, "utf-8")
+    assert read_symbols(tmp_path / "symbols.txt") == {1: "@", 2: "%", 3: ";"}

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import tomllib
+import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypedDict
@@ -190,6 +191,8 @@ def load_recipe(source: str | os.PathLike[str], *, encoding: str | None = None) 
     try:
         settings = tomllib.loads(text)
         _refuse_unknown(settings)
+        if not settings:
+            warnings.warn(f"{path} is empty, so every setting takes its default", stacklevel=2)
         return Recipe(**settings)
     except (ValueError, TypeError) as error:
         raise ValueError(f"{path}: {error}") from None

@@ -8,6 +8,7 @@ from llk_env._tasks.files.encoding import read_text
 
 def symbols_in(path: str | os.PathLike[str], encoding: str | None = None) -> list[str]:
     """They are parted by spaces, commas, semicolons or lines, and a spreadsheet may quote them."""
-    words = re.split(r"[\s,;，；、]+", read_text(path, encoding))
-    unquoted = (re.sub(r'^"(.*)"$', r"\1", word).strip("\u200b\ufeff") for word in words)
-    return [word for word in unquoted if word]
+    words = read_text(path, encoding).replace(",", " ").split()
+    # A mark that stands alone is a symbol itself.
+    parts = (part for word in words for part in (re.split("[;；，、]", word) if word[1:] else word))
+    return [re.sub(r'^"(.+)"$', r"\1", part) for part in parts if part]
