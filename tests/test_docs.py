@@ -3,9 +3,11 @@
 import re
 import shlex
 
+import gymnasium as gym
 import pytest
 
 from llk_cli import _parser
+from llk_env.wrappers import Text
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,3 +44,9 @@ def test_commands_parse_and_links_resolve(page):
 
 def test_the_recording_is_small():
     assert (ROOT / "docs" / "images" / "game.gif").stat().st_size < 10**6
+
+
+def test_the_prompt_in_the_manual_is_the_real_one():
+    env = Text(gym.make("LianLianKan-Gravity-6x6-v0"))
+    prompt = f"{env.instructions}\n\n{env.reset(seed=0)[0]}\n"
+    assert blocks(ROOT / "docs" / "text-and-pixels.md", "text") == [prompt]

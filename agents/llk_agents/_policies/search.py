@@ -15,11 +15,12 @@ from llk_agents._policies.scripted import Planner
 from llk_agents._tracks import affordable_children
 from llk_env import Rules
 from llk_env.planning import Children, Model
-from llk_env.toolkit import EMPTY, Array, Info
+from llk_env.toolkit import EMPTY, Array, Info, check_fits
 
 DEFAULT_NODES = 5000
 _KEPT_BACK_PER_PAIR = 8  # about the legal pairs of a position
 _FIRST_SWEEP_NODES, _GROWTH = 1500, 4
+_BYTES_PER_NODE = 400
 
 Rater = Callable[[Children], Array]
 
@@ -89,6 +90,7 @@ class _Tree:
 class Search(Planner):
     def __init__(self, rules: Rules, network: Any, nodes: int = DEFAULT_NODES) -> None:
         super().__init__(rules)
+        check_fits(nodes * _BYTES_PER_NODE, f"a search of {nodes:,} nodes", "give it fewer")
         self._network, self._budget = network, nodes
         self._pairs_left = self._last_node = 0
 
