@@ -14,7 +14,8 @@ from llk_env._kernels.jit import Pointer, Record, inlined, kernel
 from llk_env._kernels.moves import find_legal, load, play, refresh, take_pair
 from llk_env._kernels.primitives import row_at, start_of
 
-GENERATOR = np.dtype([("rng", "u8")])
+# Without a field of its own, numba takes an episode for a subtype of this, and warns.
+GENERATOR = np.dtype([("rng", "u8"), ("unused", "u8")])
 FREE_SLOT = -1
 SLICE_EFFORT = 2_000_000
 

@@ -54,7 +54,8 @@ def run(finished, tmp_path):
     ("method", "steps"), [("ppo", 100_000), ("teach", 40_000), ("expert", 40_000)]
 )
 def test_a_short_run_clearly_beats_random(method, steps, tmp_path):
-    summary = train(Recipe(SMALL, method=method, steps=steps, envs=128, evaluations=2), tmp_path)
+    recipe = Recipe(SMALL, method=method, steps=steps, envs=128, batch_size=256, evaluations=2)
+    summary = train(recipe, tmp_path)
     _, trained = evaluate(["random", tmp_path], SMALL, episodes=300, seed=10**6).results
     assert trained["difference_ci"][0] > 0.1
     assert summary["valid_clear_rate"] > summary["baselines"]["random"] + 0.15
