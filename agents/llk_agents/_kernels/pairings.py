@@ -172,16 +172,18 @@ def describe_pairings(
     all_places: Array,
     positions: Array,
     pairing_items: Array,
+    matchings: Array,
     kind_offsets: Array,
     board_offsets: Array,
     board_items: Array,
-) -> int:
-    """Fills a row of items for each pairing and each board. Returns the number of kinds.
+) -> tuple[int, int]:
+    """Fills a row of items for each pairing and each board. Returns how many pairings and kinds.
 
-    `kind_offsets` gets each kind's pairings, and `board_offsets` each board's kinds.
+    A row of `matchings` gets two pairings that together clear a kind of four tiles.
+    `kind_offsets` gets each kind's matchings, and `board_offsets` each board's kinds.
     """
     board, work, places = board_at(storage, 0), workspaces[0], all_places[0]
-    pairings = kinds = kind_offsets[0] = board_offsets[0] = 0
+    pairings = matched = kinds = kind_offsets[0] = board_offsets[0] = 0
     for index in range(len(positions)):
         load(board, row_at(positions, index))
         group_tiles(board, work)
@@ -190,6 +192,7 @@ def describe_pairings(
         cells = start_of(work.cell_of)
         for group in range(work.groups):
             first, end = work.group_start[group], work.group_start[group + 1]
+            earliest = pairings
             for tile in range(first, end):
                 for other in range(tile + 1, min(end, tile + 1 + _NEAR)):
                     a, b, last = cells[tile], cells[other], int(end - first == 2)
@@ -198,8 +201,12 @@ def describe_pairings(
                         board, places, a, b, last, start_of(pairing_items[pairings, _PROSPECTS_AT:])
                     )
                     pairings += 1
+            # In the order above, the first pairing goes with the last, and so on inwards.
+            for step in range((pairings - earliest + 1) // 2):
+                matchings[matched, 0], matchings[matched, 1] = earliest + step, pairings - 1 - step
+                matched += 1
             kinds += 1
-            kind_offsets[kinds] = pairings
+            kind_offsets[kinds] = matched
         board_offsets[index + 1] = kinds
         _write_board(board, work, row_at(board_items, index))
-    return kinds
+    return pairings, kinds

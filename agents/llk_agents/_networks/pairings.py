@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,48 +24,61 @@ from llk_env.toolkit import Array
 from llk_env.toolkit.kernels import workspace
 
 
+class _Description(NamedTuple):
+    pairings: Bags  # of features
+    matchings: Bags  # of two pairings
+    kinds: Bags  # of matchings
+    boards: Bags  # of kinds
+    counts: Bags  # of features, one for each board
+
+
 class PairingNetwork(ValueNetwork):
-    """Sums learned vectors over each two tiles of a kind, then over kinds, then over the board."""
+    """Sums learned vectors: over two tiles of a kind, the ways to clear a kind, and the board."""
 
     def __init__(self, rules: Rules, width: int = 32) -> None:
         super().__init__()
         self.rules = rules
         self.features = nn.Parameter(torch.randn(PAIRING_FEATURES, width) * 0.05)
+        self.matching = nn.Linear(width, width)
         self.kind = nn.Linear(width, width)
         self.board = nn.Linear(2 * width, 2 * width)
         self.value = scalar_head(2 * width, 2 * width)
 
-    def _describe(self, observations: Array) -> tuple[Bags, Bags, Bags, Bags]:
-        """The features of each pairing, each kind's pairings, each board's kinds and features."""
+    def _describe(self, observations: Array) -> _Description:
         positions = checked_positions(observations)
         count, tiles = len(positions), int(np.count_nonzero(positions))
         pairing_items = np.empty((tiles * PAIRINGS_PER_TILE, PAIRING_ITEMS), np.int32)
+        matchings = np.empty((len(pairing_items), 2), np.int32)
         board_items = np.empty((count, BOARD_ITEMS), np.int32)
         kind_offsets, board_offsets = room_for(tiles, count)
-        kinds = describe_pairings(
+        pairings, kinds = describe_pairings(
             workspace(positions.shape[1:], self.rules),
             *_workspaces(threading.get_ident()),
             positions,
             pairing_items,
+            matchings,
             kind_offsets,
             board_offsets,
             board_items,
         )
-        pairings, bags = (
-            kind_offsets[kinds],
-            functools.partial(Bags.of, device=self.features.device),
-        )
+        bags = functools.partial(Bags.of, device=self.features.device)
         numbers = np.arange(max(pairings, kinds, count) + 1, dtype=np.int32)
-        return (
-            bags(pairing_items.ravel(), numbers[: pairings + 1] * PAIRING_ITEMS),
+
+        def bag_for_each_row(items: Array) -> Bags:
+            return bags(items.ravel(), numbers[: len(items) + 1] * items.shape[1])
+
+        return _Description(
+            bag_for_each_row(pairing_items[:pairings]),
+            bag_for_each_row(matchings[: kind_offsets[kinds]]),
             bags(numbers, kind_offsets[: kinds + 1]),
             bags(numbers, board_offsets),
-            bags(board_items.ravel(), numbers[: count + 1] * BOARD_ITEMS),
+            bag_for_each_row(board_items),
         )
 
     def forward(self, observations: Array) -> Tensor:
-        pairings, kinds, boards, counts = self._describe(observations)
-        by_kind = self.kind(kinds.sum(pairings.sum(self.features).relu_())).relu_()
+        pairings, matchings, kinds, boards, counts = self._describe(observations)
+        by_matching = self.matching(matchings.sum(pairings.sum(self.features).relu_())).relu_()
+        by_kind = self.kind(kinds.sum(by_matching)).relu_()
         whole = torch.cat([boards.sum(by_kind) / 4, counts.sum(self.features)], dim=1)
         odds: Tensor = self.value(self.board(whole).relu_())
         return odds

@@ -119,9 +119,10 @@ class Search(Planner):
         sweep_nodes = _FIRST_SWEEP_NODES
         while tree.waiting and tree.fewest_pairs:
             before, depths = self.nodes, max(tree.waiting)
-            share = min(sweep_nodes, spare()) / depths
             for pairs in range(depths, 0, -1):
                 if pairs in tree.waiting:
+                    # Each depth overshoots a little, and the last sweep must still reach the end.
+                    share = min(sweep_nodes / depths, spare() / pairs)
                     tree.expand(
                         pairs, share, self._left() if pairs == tree.fewest_pairs else spare()
                     )
