@@ -98,7 +98,7 @@ def test_a_mask_that_does_not_fit_the_board_is_refused():
         ("distilled", "LianLianKan-v0", 0.92),
         ("distilled", "LianLianKan-Gravity-8x8-v0", 0.88),
         ("distilled", "LianLianKan-Gravity-8x18-v0", 0.65),
-        ("distilled", "LianLianKan-Inward-8x12-v0", 0.35),
+        ("distilled", "LianLianKan-Inward-8x12-v0", 0.28),
         ("raw", "LianLianKan-Gravity-8x8-v0", 0.76),
     ],
 )

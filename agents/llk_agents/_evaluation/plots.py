@@ -88,18 +88,23 @@ def plot_curves(curves: Sequence[Curve], path: Path) -> None:
     baselines = {curve.env: curve.baselines for curve in curves}
     down = math.ceil(len(baselines) / 3)
     across = math.ceil(len(baselines) / down)
-    figure = _figure(2 + 3.6 * across, 3.7 * down)
+    figure = _figure(2 + 3.6 * across, 0.5 + 3.4 * down)
     panels = [figure.add_subplot(down, across, place + 1) for place in range(len(baselines))]
+    labels = list(dict.fromkeys(curve.label for curve in curves))
+    legend = {}
     for axes, env in zip(panels, baselines, strict=True):
         for curve in (curve for curve in curves if curve.env == env):
             steps = [row["steps"] / 1e6 for row in curve.history]
             rates = [row["valid_clear_rate"] for row in curve.history]
-            axes.plot(steps, rates, marker=".", label=_as_text(curve.label).lstrip("_"))
+            colour = f"C{labels.index(curve.label)}"
+            (legend[curve.label],) = axes.plot(steps, rates, marker=".", color=colour)
         for (name, rate), style in zip(baselines[env].items(), (":", "--"), strict=True):
-            axes.axhline(rate, color="0.35", linestyle=style, linewidth=1.2, label=name)
+            legend[name] = axes.axhline(rate, color="0.35", linestyle=style, linewidth=1.2)
         axes.set(title=env, xlabel="environment steps (millions)", ylim=(0, 1.02))
         axes.grid(alpha=0.25)
-        axes.legend(loc="lower right", fontsize="small", ncols=2)
+    names = sorted(legend, key=lambda name: name not in labels)
+    texts = [_as_text(name).lstrip("_") for name in names]
+    figure.legend([legend[name] for name in names], texts, loc="outside lower center", ncols=3)
     for axes in panels[::across]:
         axes.set_ylabel("clear rate on the valid boards")
     _save(figure, path)
