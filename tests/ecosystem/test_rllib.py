@@ -1,6 +1,7 @@
 import socket
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -41,7 +42,7 @@ def test_two_workers_learn_legally_and_resume(llk, tmp_path):
     )
 
 
-def test_restored_weights_reach_the_workers():
+def test_restored_weights_reach_workers_that_have_yet_to_take_earlier_ones():
     import torch
 
     from llk_agents._learning.rllib_learner import RllibLearner
@@ -49,8 +50,11 @@ def test_restored_weights_reach_the_workers():
     learner = RllibLearner(RECIPE.replace(envs=8), seed=0)
     try:
         saved = {name: tensor + 1 for name, tensor in learner.snapshot().items()}
+        workers = learner._algorithm.env_runner_group
+        workers.foreach_env_runner_async(lambda _: time.sleep(2), tag="busy")
+        learner.restore(learner.snapshot())
         learner.restore(saved)
-        copies = learner._algorithm.env_runner_group.foreach_env_runner(
+        copies = workers.foreach_env_runner(
             lambda runner: runner.module.network.state_dict(), local_env_runner=False
         )
         assert len(copies) == 2

@@ -15,6 +15,7 @@ from llk_agents._learning.learner import Learner
 from llk_agents._learning.recipe import Recipe
 
 _ENV_NAME = "llk-env"
+_WORKER_SECONDS = 600
 
 
 def _count_outcomes(*, episode: Any, metrics_logger: Any, **_: Any) -> None:
@@ -78,7 +79,7 @@ class RllibLearner(Learner):
                 num_envs_per_env_runner=max(1, recipe.envs // max(1, recipe.workers)),
                 gym_env_vectorize_mode="vector_entry_point",
                 rollout_fragment_length=recipe.rollout_steps,
-                sample_timeout_s=600,
+                sample_timeout_s=_WORKER_SECONDS,
             )
             .fault_tolerance(**restarts)
             .learners(num_learners=0, num_gpus_per_learner=int(self.device == "cuda"))
@@ -111,8 +112,11 @@ class RllibLearner(Learner):
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
         super().restore(tensors)
+        # Unless told to wait, RLlib skips a worker that has yet to take its first weights.
         self._algorithm.env_runner_group.sync_weights(
-            from_worker_or_learner_group=self._algorithm.learner_group, inference_only=True
+            from_worker_or_learner_group=self._algorithm.learner_group,
+            inference_only=True,
+            timeout_seconds=_WORKER_SECONDS,
         )
 
     def close(self) -> None:
