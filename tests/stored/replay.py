@@ -11,7 +11,8 @@ import gymnasium as gym
 import numpy as np
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
-PUBLIC_MODULES = ("llk_env", "llk_env.wrappers", "llk_agents", "llk_agents.sb3", "llk_cli")
+PUBLIC_MODULES = ("llk_env", "llk_env.wrappers", "llk_env.planning", "llk_env.jax")
+PUBLIC_MODULES += ("llk_agents", "llk_agents.sb3", "llk_cli")
 INFO_KEYS = ("pairs_left", "shuffles_left", "illegal", "is_success")
 
 
@@ -38,6 +39,35 @@ def play_on(env, steps=45):
         if not batched and (outcome[1] or outcome[2]):
             env.reset()
     return digest(np.array(lines))
+
+
+def talk_on(env, steps=30):
+    """As `play_on`, for `Text`. Every fifth reply cannot be read, and others name a wrong pair."""
+    batched, lines = isinstance(env, gym.vector.VectorEnv), [env.instructions]
+    for step in range(steps):
+        actions = np.atleast_2d(env.action_masks()).argmax(axis=1) * (step % 7 != 6)
+        replies = [str(env.unwrapped.decode(each)) * (step % 5 != 4) for each in actions]
+        seen, *outcome, info = env.step(replies if batched else replies[0])
+        if isinstance(seen, dict):
+            seen = seen["text"], digest(seen["image"])
+        lines.append(f"{seen} {digest(np.array(outcome))} {info['reason']}")
+        if not batched and (outcome[1] or outcome[2]):
+            env.reset()
+    return digest(np.array(lines))
+
+
+def midgame(env_id):
+    """Four boards of an id after ten steps, their legal actions, and the rules."""
+    envs = gym.make_vec(env_id, 4, masks="compact")
+    envs.reset(seed=0)
+    play_on(envs, 10)
+    boards, info = envs.set_state([None] * 4)
+    return boards, info["legal_actions"], envs.rules
+
+
+def digests_of(inputs):
+    parts = [part for each in inputs for part in (each if isinstance(each, tuple) else [each])]
+    return [digest(part.numpy().astype(np.int64)) for part in parts]
 
 
 def actions_of(policy, env_id=SMALL, seeds=(1, 2, 3), **arguments):

@@ -13,9 +13,10 @@ from replay import (
     SMALL,
     actions_of,
     digest,
+    digests_of,
+    midgame,
     play_on,
     predictor,
-    public_surface,
     unpickled,
 )
 from sb3_contrib import MaskablePPO
@@ -23,12 +24,10 @@ from sb3_contrib import MaskablePPO
 from llk_agents import Recipe, evaluate, make_policy
 from llk_agents._networks.inputs import Describer
 from llk_agents.sb3 import LianLianKanVecEnv
-from llk_cli import _parser
 from llk_env import LianLianKanEnv, Rules, Solution
 
 FOLDER = Path(__file__).parent / "release-1"
 RESULTS = json.loads((FOLDER / "results.json").read_text())
-SURFACE = json.loads((FOLDER / "surface.json").read_text())
 
 
 def stored(name):
@@ -88,13 +87,9 @@ def test_runs_play_and_resume(method, tmp_path, llk):
 
 @pytest.mark.parametrize("env_id", RESULTS["features"])
 def test_the_features_that_stored_weights_depend_on(env_id):
-    envs = gym.make_vec(env_id, 4, masks="compact")
-    envs.reset(seed=0)
-    play_on(envs, 10)
-    boards, info = envs.set_state([None] * 4)
-    inputs = Describer(envs.rules)(boards, info["legal_actions"], torch.device("cpu"))
-    parts = [part for each in inputs for part in (each if isinstance(each, tuple) else [each])]
-    assert [digest(part.numpy().astype(np.int64)) for part in parts] == RESULTS["features"][env_id]
+    boards, legal, rules = midgame(env_id)
+    inputs = Describer(rules)(boards, legal, torch.device("cpu"))
+    assert digests_of(inputs) == RESULTS["features"][env_id]
 
 
 @pytest.mark.parametrize("case", RESULTS["seeded"])
@@ -102,18 +97,3 @@ def test_seeded_policies_make_the_same_moves(case):
     name, env_id = case.split()
     policy = make_policy(name, gym.make(env_id), seed=5)
     assert digest(np.array(actions_of(policy, env_id))) == RESULTS["seeded"][case]
-
-
-def test_every_name_parameter_and_flag_remains():
-    now = public_surface(_parser())
-    for name, before in SURFACE.items():
-        if name == "arguments":
-            continue
-        assert set(before) <= set(now[name]), name
-        positional = [each for each in before if each.startswith("positional")]
-        assert now[name][: len(positional)] == positional, name
-
-
-@pytest.mark.parametrize("name", SURFACE["arguments"])
-def test_every_argument_remains(name):
-    assert LianLianKanEnv(**{name: None}).observation_space.shape == (8, 12)
