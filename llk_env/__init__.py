@@ -1,9 +1,13 @@
 """LianLianKan (Shisen-Sho, Onet) for reinforcement learning. Importing it registers the ids."""
 
+from llk_env import unpickling as _unpickling
+from llk_env._core.actions import offered_actions
 from llk_env._core.paths import find_path
 from llk_env._core.rules import GRAVITY_MODES, Rules
-from llk_env._engine.settings import Rewards
+from llk_env._core.task import Rewards, Task
+from llk_env._core.types import DEFAULT_ID, EMPTY, ILLEGAL_ACTION, NO_OP_ACTION, WALL
 from llk_env._engine.states import State
+from llk_env._envs.setup import Setup
 from llk_env._envs.single import LianLianKanEnv
 from llk_env._envs.vector import LianLianKanVectorEnv
 from llk_env._search.moves import apply_move, legal_moves
@@ -13,18 +17,23 @@ from llk_env._tasks.files.boards import BoardFileNotice, read_board
 from llk_env._tasks.layouts import LAYOUTS
 from llk_env._tasks.registry import ENV_IDS
 from llk_env._tasks.registry import register as _register
-from llk_env._tasks.task import Task
 
 __version__ = "0.2.0"
 __all__ = [
+    "DEFAULT_ID",
+    "EMPTY",
     "ENV_IDS",
     "GRAVITY_MODES",
+    "ILLEGAL_ACTION",
     "LAYOUTS",
+    "NO_OP_ACTION",
+    "WALL",
     "BoardFileNotice",
     "LianLianKanEnv",
     "LianLianKanVectorEnv",
     "Rewards",
     "Rules",
+    "Setup",
     "Solution",
     "State",
     "Task",
@@ -32,8 +41,10 @@ __all__ = [
     "find_path",
     "legal_moves",
     "load_boards",
+    "offered_actions",
     "read_board",
     "solve",
 ]
 
 _register()
+_unpickling.restore_paths()

@@ -20,12 +20,13 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from llk_env._core.task import Task
+from llk_env._core.types import DEFAULT_ID
 from llk_env._engine.positions import most_pairs, playable
 from llk_env._engine.settings import Settings
 from llk_env._jax import rules as game
 from llk_env._tasks.parsing import parse_arguments
-from llk_env._tasks.registry import DEFAULT_ID, checked_id
-from llk_env._tasks.task import Task
+from llk_env._tasks.registry import checked_id
 
 __all__ = ["JaxEnv", "JaxState", "make"]
 
@@ -56,7 +57,7 @@ class JaxState(NamedTuple):
 def make(env_id: str = DEFAULT_ID, **arguments: Any) -> "JaxEnv":
     """Takes the ids and arguments of `gym.make`. A ValueError says why some cannot be had."""
     settings, given = parse_arguments({"preset": checked_id("env_id", env_id), **arguments})
-    turns, side = settings.game.rules.max_turns, max(settings.game.shape)
+    turns, side = settings.task.rules.max_turns, max(settings.task.shape)
     if turns != 2:
         raise ValueError(f"max_turns is {turns}, but the JAX rules know only paths of two turns")
     if settings.deal not in (None, "shuffled"):
@@ -81,7 +82,7 @@ class JaxEnv:
     """The width of `legal_actions`: the most pairs of tiles of one kind in a deal."""
 
     def __init__(self, settings: Settings) -> None:
-        self.task, self._starts = Task(**vars(settings.game)), settings.starts
+        self.task, self._starts = settings.task, settings.starts
         self.slots = most_pairs(settings.starts, self.task.rules)
         self._deck_pairs = None
         if settings.deal:

@@ -7,7 +7,8 @@ best = children.action[children.legal_count.argmax()]
 ```
 """
 
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,37 +17,21 @@ from llk_env._core import checks
 from llk_env._core.actions import action_cells, action_number, count_actions, decode, padded
 from llk_env._core.memory import check_fits
 from llk_env._core.rules import Rules, rules_or_default
-from llk_env._core.types import EMPTY, Array, Board
+from llk_env._core.types import EMPTY, Array, Board, Integers
 from llk_env._kernels.board import Storage
 from llk_env._kernels.children import GENERATOR, run_playouts, write_keys
 from llk_env._kernels.positions import UNPAIRED, count_most_pairs
 from llk_env._kernels.storage import workspace
-from llk_env._search.expansion import children_of, legal_of
+from llk_env._search.expansion import Children, children_of, legal_of
 from llk_env._search.moves import Refusal, refusal
+from llk_env._search.solver import node_cost, same_kind_pairs
+from llk_env._search.sweeps import Sweeps
 from llk_env._search.symmetry import symmetries
 
-__all__ = ["Children", "Generator", "Model", "RandomSearch"]
+__all__ = ["Children", "Found", "Generator", "Model", "RandomSearch", "beam_search"]
 
-Integers = NDArray[np.int64]
 _MOST_GAMES = 10**9
-
-
-class Children(NamedTuple):
-    """A row for each legal pair of each board, by parent and then by action."""
-
-    parent: Integers
-    """The row of the board that the move was made on."""
-    action: Integers
-    board: Board
-    """The position after the move, once the tiles have fallen."""
-    legal_count: Integers
-    """Its legal pairs. With none, and pairs left, it is a dead end."""
-    pairs_left: Integers
-
-    def rows(self, which: ArrayLike) -> "Children":
-        """Some of the children, chosen by indices or by a mask."""
-        columns: Any = self
-        return Children(*(column[which] for column in columns))
+_NODES_AT_ONCE = 2**20  # of all the boards that are searched side by side
 
 
 class RandomSearch(NamedTuple):
@@ -58,6 +43,15 @@ class RandomSearch(NamedTuple):
     """The moves of that game; none if no game won."""
     pairs_left: NDArray[np.int16]
     """After each game, shape (boards, games); -1 for a game that was not played."""
+
+
+class Found(NamedTuple):
+    """What `beam_search` found, with an entry for each board."""
+
+    actions: list[list[int]]
+    """A win, or else the line that got furthest."""
+    won: NDArray[np.bool_]
+    nodes: Integers
 
 
 class Generator:
@@ -175,12 +169,18 @@ class Model:
                 return RandomSearch(winner, actions[: (stack[winner] > EMPTY).sum() // 2], left)
         return RandomSearch(-1, actions[:0], left)
 
+    def cost(self, boards: ArrayLike) -> Integers:
+        """For each board, roughly what a node costs, in units of a few nanoseconds."""
+        stack = checks.grids("boards", boards, (3,), empty=True)
+        costs = [node_cost(each.size, same_kind_pairs(each), self.rules) for each in stack]
+        return np.array(costs, np.int64)
+
     def keys(self, boards: ArrayLike) -> NDArray[np.uint64]:
         """A hash of each board, for a table of seen positions. Renaming kinds keeps the key."""
         storage, stack = self._checked(boards)
         keys = np.empty(len(stack), np.uint64)
         write_keys(storage, stack, keys)
-        return keys
+        return keys + np.uint64(stack.shape[1] << 32)  # the same cells in other rows differ
 
     def symmetries(self, shape: tuple[int, int]) -> tuple[str, ...]:
         """The ways of `mirror` under which boards of this shape play the same.
@@ -206,6 +206,48 @@ class Model:
         first, second = (targets[cells[given]] for cells in action_cells(rows * cols))
         mirrored = stack.reshape(count, rows * cols)[:, allowed[way]].reshape(stack.shape)
         return mirrored, np.where(given < 0, -1, action_number(first, second, rows * cols))
+
+
+def beam_search(
+    model: Model,
+    boards: ArrayLike,
+    rate: Callable[[Children], ArrayLike],
+    nodes: ArrayLike = 5000,
+    *,
+    among: ArrayLike | None = None,
+) -> Found:
+    """Looks for a win on each board, trying first the positions that `rate` likes best.
+
+    If `rate` rates each row by itself, a board's result does not depend on the other boards.
+
+    Args:
+        model: Makes the positions, and counts them.
+        boards: A stack.
+        rate: Gets the `Children` of many boards, and returns a number for each; higher is better.
+        nodes: The most positions to make for a board; or an array with a budget for each.
+        among: The only first moves to try: a row for each board, padded with -1.
+    """
+    if not isinstance(model, Model) or not callable(rate):
+        raise TypeError("beam_search takes a Model, a stack of boards, and a function to rate them")
+    _, stack = model._checked(boards)
+    budgets = checks.integers("nodes", nodes)
+    if budgets.shape not in ((), (len(stack),)):
+        raise ValueError(f"nodes must be one budget or {len(stack)}, got shape {budgets.shape}")
+    budgets = np.broadcast_to(budgets, len(stack))
+    checks.within("nodes", budgets, 0, 2**40)
+    most, cells = int(budgets.max(initial=1)), stack.shape[1] * stack.shape[2]
+    check_fits(most * (2 * cells + 100), f"a search of {most:,} nodes", "give it fewer")
+    first_moves, _ = model.legal(stack)
+    if among is not None:
+        rows, places = np.nonzero(first_moves >= 0)
+        refused = ~_are_among(rows, first_moves[rows, places], among, stack.shape)
+        first_moves[rows[refused], places[refused]] = -1
+    found, size = Found([], np.zeros(len(stack), bool), budgets.copy()), _NODES_AT_ONCE // most or 1
+    for some in (slice(first, first + size) for first in range(0, len(stack), size)):
+        sweeps = Sweeps(model, rate, stack[some], budgets[some])
+        found.actions.extend(sweeps.run(first_moves[some]))
+        found.won[some], found.nodes[some] = sweeps.fewest_pairs == 0, budgets[some] - sweeps.left
+    return found
 
 
 def _are_among(parents: Array, actions: Array, among: ArrayLike, shape: tuple[int, ...]) -> Array:

@@ -6,17 +6,18 @@ form. To combine them, apply `TwoClick`, then `Planes` or `Pixels`, then `DictOb
 """
 
 import os
-from typing import Any, cast
+from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 from gymnasium.vector import VectorEnv
 
-from llk_env._core.types import Info
-from llk_env._wrappers.narrator import Score
-from llk_env._wrappers.observations import _DictView, _PlaneView
+from llk_env._core.types import Array
+from llk_env._wrappers.arrays import DictView, PlaneView
+from llk_env._wrappers.base import BatchWrapper, Shell, SingleWrapper
+from llk_env._wrappers.clicks import ClickView
 from llk_env._wrappers.pixels import PixelView
-from llk_env._wrappers.text import BatchTextWrapper, SingleTextWrapper
-from llk_env._wrappers.two_click import BatchClickWrapper, SingleClickWrapper
-from llk_env._wrappers.views import BatchViewWrapper, SingleViewWrapper
+from llk_env._wrappers.text import Score, TextView
 
 __all__ = [
     "DictObservation",
@@ -33,77 +34,79 @@ __all__ = [
 ]
 
 
-class VectorTwoClick(BatchClickWrapper):
+class _Clicking(Shell):
+    def action_masks(self) -> Array:
+        """Whether each cell may be clicked."""
+        return self._view.masks(self.beneath()[1], self.env.unwrapped.selection()).view(np.bool_)
+
+
+class VectorTwoClick(_Clicking, BatchWrapper):
     """`TwoClick` for the native vector environment."""
 
+    def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
+        super().__init__(env, ClickView(env))
 
-class TwoClick(SingleClickWrapper):
+
+class TwoClick(_Clicking, SingleWrapper):
     """An action is a cell number, `row * cols + col`: first a tile, then its partner.
 
     The observation has shape (2, rows, cols): the board, and a 1 on the chosen cell. The mask
     offers the tiles that have a legal pair, and then the chosen tile's partners. A first click
     pays 0. A click outside the mask counts as an illegal pair, and clears the choice.
 
-    Wrappers beneath it see a step for every click, with action 0 if the click completes no pair.
+    Wrappers beneath it see a step for every click: `NO_OP_ACTION` for a first one, and
+    `ILLEGAL_ACTION` for one that names no pair.
     """
 
     vector_form = VectorTwoClick
 
+    def __init__(self, env: Any) -> None:
+        super().__init__(env, ClickView(env))
 
-class VectorPlanes(BatchViewWrapper):
+
+class VectorPlanes(BatchWrapper):
     """`Planes` for a vector environment."""
 
-    view_type = _PlaneView
+    view_type = PlaneView
 
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
-        super().__init__(env)
-        self._look_through(self.view_type(env.single_observation_space))
+        super().__init__(env, self.view_type(env))
 
 
-class Planes(SingleViewWrapper):
+class Planes(SingleWrapper):
     """The board as `float32` planes of 0 and 1, shape (planes, rows, cols).
 
     The planes are: any tile, a wall, each kind in turn and, over `TwoClick`, the chosen cell.
     """
 
-    view_type, vector_form = _PlaneView, VectorPlanes
+    view_type, vector_form = PlaneView, VectorPlanes
 
     def __init__(self, env: Any) -> None:
-        super().__init__(env)
-        self._look_through(self.view_type(env.observation_space))
+        super().__init__(env, self.view_type(env))
 
 
-class VectorDictObservation(BatchViewWrapper):
+class VectorDictObservation(BatchWrapper):
     """`DictObservation` for a vector environment."""
 
-    view_type = _DictView
+    view_type = DictView
 
     def __init__(self, env: VectorEnv[Any, Any, Any], keys: str = "rllib") -> None:
-        super().__init__(env)
-        self._look_through(
-            self.view_type(env.single_observation_space, env.single_action_space, keys)
-        )
-
-    def _whole_info(self, info: Info) -> Info:
-        states = cast(Any, self.unwrapped).call("get_state")
-        shuffles = [state["shuffles_left"] for state in states]
-        return {"action_mask": self.action_masks(), "shuffles_left": shuffles}
+        super().__init__(env, self.view_type(env, keys))
 
 
-class DictObservation(SingleViewWrapper):
+class DictObservation(SingleWrapper):
     """A `Dict` of "observations", "action_mask" and "shuffles_left" (shape (1,)).
 
     With `keys="tianshou"`, the first two are "obs" and a `bool` "mask".
     """
 
-    view_type, vector_form = _DictView, VectorDictObservation
+    view_type, vector_form = DictView, VectorDictObservation
 
     def __init__(self, env: Any, keys: str = "rllib") -> None:
-        super().__init__(env, keys=keys)
-        self._look_through(self.view_type(env.observation_space, env.action_space, keys))
+        super().__init__(env, self.view_type(env, keys), keys=keys)
 
 
-class VectorPixels(BatchViewWrapper):
+class VectorPixels(BatchWrapper):
     """`Pixels` for a vector environment."""
 
     def __init__(
@@ -113,11 +116,10 @@ class VectorPixels(BatchViewWrapper):
         labels: bool = False,
         pictures: str | os.PathLike[str] | None = None,
     ) -> None:
-        super().__init__(env)
-        self._look_through(PixelView(env, env.single_observation_space, cell, labels, pictures))
+        super().__init__(env, PixelView(env, cell, labels, pictures))
 
 
-class Pixels(SingleViewWrapper):
+class Pixels(SingleWrapper):
     """The board as a picture: `uint8`, shape (rows * cell, cols * cell, 3).
 
     It depends only on the board and, over `TwoClick`, on the chosen cell. It needs the `render`
@@ -140,15 +142,30 @@ class Pixels(SingleViewWrapper):
         pictures: str | os.PathLike[str] | None = None,
     ) -> None:
         folder = os.fspath(pictures) if isinstance(pictures, os.PathLike) else pictures
-        super().__init__(env, cell=cell, labels=labels, pictures=folder)
-        self._look_through(PixelView(env, env.observation_space, cell, labels, folder))
+        super().__init__(
+            env, PixelView(env, cell, labels, folder), cell=cell, labels=labels, pictures=folder
+        )
 
 
-class VectorText(BatchTextWrapper):
+class _Narrating(Shell):
+    @property
+    def instructions(self) -> str:
+        """This task's rules and the form of an answer, for a prompt."""
+        return self._view.instructions(self)
+
+
+class VectorText(_Narrating, BatchWrapper):
     """`Text` for the native vector environment. It gives a tuple of texts, and takes a list."""
 
+    def __init__(self, env: VectorEnv[Any, Any, Any], list_legal: bool = False) -> None:
+        super().__init__(env, TextView(env, list_legal))
 
-class Text(SingleTextWrapper):
+    def score(self, replies: Sequence[str], index: int) -> list[Score]:
+        """As `Text.score`, on the board `index`."""
+        return self._view.score(self, replies, index)
+
+
+class Text(_Narrating, SingleWrapper):
     """For language models: the observation is the board as text, and an action is a reply.
 
     The move is the last two (row, col) cells in the reply's last `<answer>`, or in the whole reply
@@ -160,3 +177,13 @@ class Text(SingleTextWrapper):
     """
 
     vector_form = VectorText
+
+    def __init__(self, env: Any, list_legal: bool = False) -> None:
+        super().__init__(env, TextView(env, list_legal), list_legal=list_legal)
+
+    def score(self, replies: Sequence[str]) -> list[Score]:
+        """What each reply would get in the present position. The game is left as it is.
+
+        The rewards are the environment's own: no wrapper that changes rewards is applied.
+        """
+        return self._view.score(self, replies, 0)

@@ -24,7 +24,7 @@ def test_the_torch_examples_play_whole_games(monkeypatch, capsys, name, length):
 
 
 def test_the_beam_search_beats_greedy(monkeypatch, capsys):
-    rates = run(monkeypatch, capsys, "beam_search.py", 64, 30)
+    rates = run(monkeypatch, capsys, "beam_search.py", 20_000, 30)
     assert rates["beam"] > rates["greedy"] + 0.2
 
 

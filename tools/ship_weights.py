@@ -4,8 +4,8 @@ import dataclasses
 import sys
 from pathlib import Path
 
-from llk_agents._catalog import method_for
 from llk_agents._learning import run_folder
+from llk_agents._learning.recipe import method_of
 from llk_agents._networks import shipped, weights
 
 
@@ -15,7 +15,7 @@ def ship(folder: Path) -> Path:
     _, checkpoint = weights.load(folder / run_folder.CHECKPOINT)
     about = {key: description[key] for key in description if key not in ("tensors", "sha256")}
     about |= {"recipe": dataclasses.asdict(recipe), "progress": checkpoint["progress"]}
-    name = method_for(recipe.method, recipe.backend, recipe.network).policy
+    name = method_of(recipe).policy
     target = shipped.FOLDER / f"{name}-{recipe.env}.json"
     weights.save(target, tensors, about)
     return target

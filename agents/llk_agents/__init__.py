@@ -1,5 +1,6 @@
 """Policies, evaluation and training for llk-env. Importing it does not load torch."""
 
+from llk_agents import unpickling as _unpickling
 from llk_agents._chats import ChatSummary, write_chats
 from llk_agents._datasets import DatasetSummary, collect
 from llk_agents._evaluation.evaluate import evaluate
@@ -8,6 +9,7 @@ from llk_agents._evaluation.suite import Suite, evaluate_suite
 from llk_agents._learning.entry import train
 from llk_agents._learning.recipe import Recipe, TrainingSummary, load_recipe
 from llk_agents._policies.loading import POLICIES, make_policy
+from llk_agents._policies.planner import SearchPolicy
 from llk_agents._policies.protocol import BatchPolicy, Policy, PolicyError
 from llk_agents._tracks import TRACKS
 
@@ -23,6 +25,7 @@ __all__ = [
     "PolicyError",
     "Recipe",
     "Result",
+    "SearchPolicy",
     "Suite",
     "TrainingSummary",
     "collect",
@@ -33,3 +36,5 @@ __all__ = [
     "train",
     "write_chats",
 ]
+
+_unpickling.restore_former_paths()

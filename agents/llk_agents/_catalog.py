@@ -6,59 +6,42 @@ Code is named as text, so that listing what there is does not load torch.
 import pkgutil
 from typing import Any, NamedTuple
 
+from llk_agents._settings import Distilled, Expert, Ppo, Rllib
+from llk_agents.unpickling import FORMER_METHODS, FORMER_NETWORKS
 from llk_env.toolkit import checks
 
 
 class Method(NamedTuple):
     method: str  # these three are a recipe's keys
+    network: str  # also its name in stored weights, which fixes its inputs and layers
     backend: str
-    network: str
+    settings: type
     learner: str  # its class, in `llk_agents._learning`
-    stored_as: str  # the network's name in stored weights, which fixes its inputs and layers
-    module: str  # its class, in `llk_agents._networks`
     policy: str  # the name under which such weights are shipped
 
 
 METHODS = (
-    Method("ppo", "sb3", "pairs", "ppo:PpoLearner", "pairs", "pairs:PairNetwork", "ppo"),
-    Method("ppo", "sb3", "raw", "ppo:PpoLearner", "raw", "raw:RawNetwork", "raw"),
-    Method("ppo", "sb3", "mlp", "ppo:PpoLearner", "mlp", "stock:StockNetwork", "mlp"),
-    Method(
-        "ppo", "rllib", "pairs", "rllib_learner:RllibLearner", "pairs", "pairs:PairNetwork", "ppo"
-    ),
-    Method(
-        "teach",
-        "sb3",
-        "pairs",
-        "distillation:DistillationLearner",
-        "lookahead",
-        "pairs:TileValueNetwork",
-        "distilled",
-    ),
-    Method(
-        "expert",
-        "sb3",
-        "pairs",
-        "expert:ExpertLearner",
-        "pairings",
-        "pairings:PairingNetwork",
-        "distilled",
-    ),
+    Method("ppo", "pairs", "sb3", Ppo, "ppo:PpoLearner", "ppo"),
+    Method("ppo", "raw", "sb3", Ppo, "ppo:PpoLearner", "raw"),
+    Method("ppo", "mlp", "sb3", Ppo, "ppo:PpoLearner", "mlp"),
+    Method("ppo", "pairs", "rllib", Rllib, "rllib_learner:RllibLearner", "ppo"),
+    Method("distilled", "tiles", "sb3", Distilled, "distilled:DistilledLearner", "distilled"),
+    Method("expert", "pairings", "sb3", Expert, "expert:ExpertLearner", "distilled"),
 )
 
 
-def method_for(method: str, backend: str, network: str) -> Method:
-    for row in METHODS:
-        if (row.method, row.backend, row.network) == (method, backend, network):
+def method_for(method: str, network: str, backend: str) -> Method:
+    """The default network, "pairs", stands for a method's own if it has only one."""
+    names = dict.fromkeys(row.method for row in METHODS)
+    method = checks.choice("method", method, names | FORMER_METHODS)
+    rows = [row for row in METHODS if row.method == FORMER_METHODS.get(method, method)]
+    for row in rows:
+        if backend == row.backend and network in (row.network, "pairs" * (len(rows) == 1)):
             return row
-    fitting = (
-        f'network "{row.network}" on backend "{row.backend}"'
-        for row in METHODS
-        if row.method == method
-    )
+    fitting = (f'network "{row.network}" on backend "{row.backend}"' for row in rows)
     raise ValueError(
-        f'network "{network}" on backend "{backend}" does not go with method "{method}", '
-        f"which takes {' or '.join(fitting)}"
+        f"network {checks.shown(network)} on backend {checks.shown(backend)} does not go with "
+        f'method "{method}", which takes {" or ".join(fitting)}'
     )
 
 
@@ -66,7 +49,9 @@ def learner_class(row: Method) -> Any:
     return pkgutil.resolve_name(f"llk_agents._learning.{row.learner}")
 
 
-def network_class(stored_as: str) -> Any:
-    modules = {row.stored_as: row.module for row in METHODS}
-    module = modules[checks.choice("network", stored_as, modules)]
-    return pkgutil.resolve_name(f"llk_agents._networks.{module}")
+def network_class(name: str) -> Any:
+    """The network "pairs" is the class `PairsNetwork`, and so on."""
+    name = checks.choice(
+        "network", FORMER_NETWORKS.get(name, name), {row.network for row in METHODS}
+    )
+    return pkgutil.resolve_name(f"llk_agents.unpickling:{name.title()}Network")

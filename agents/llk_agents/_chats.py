@@ -7,14 +7,14 @@ import warnings
 from pathlib import Path
 from typing import Any, TypedDict, cast
 
-from llk_agents._evaluation.episodes import Schedule, Start, make_env, play_games
+from llk_agents._evaluation.episodes import Schedule, Start, play_games
 from llk_agents._evaluation.evaluate import label_policies
 from llk_agents._evaluation.tables import SingleTable
 from llk_agents._policies.loading import make_policy
 from llk_agents._policies.protocol import BatchPolicy, Policy, is_policy
 from llk_agents._progress import progress_bar
-from llk_env import LianLianKanEnv
-from llk_env.toolkit import DEFAULT_ID, Array, as_reply, check_writable, whole_file
+from llk_env import DEFAULT_ID, LianLianKanEnv, Setup
+from llk_env.toolkit import Array, check_writable, whole_file
 from llk_env.wrappers import Pixels, Text
 
 _VERSION = 1
@@ -67,11 +67,11 @@ def write_chats(
     if isinstance(boards := arguments.get("boards"), str) and boards in ("test", "hard", "open"):
         warnings.warn(f"boards={boards!r} is for reporting; never train on this file", stacklevel=2)
     ((label, given),) = label_policies([policy])
-    env = make_env(env_id, arguments)
+    env = Setup(env_id, **arguments).make()
     schedule = Schedule.of(env, episodes, seed, _DEFAULT_EPISODES)
     table = SingleTable(env, given if is_policy(given) else make_policy(given, env, seed), label)
     # A second game follows the first move by move, and says how a model would see it.
-    twin = make_env(env_id, arguments)
+    twin = Setup(env_id, **arguments).make()
     shown = Text(twin if image_cell is None else Pixels(twin, image_cell, True), list_legal)
     lines = wins = 0
     with (
@@ -97,7 +97,7 @@ def _game(table: SingleTable, shown: Text, start: Start) -> tuple[list[tuple[Any
     game, twin, moves = table.env.unwrapped, cast(LianLianKanEnv, shown.unwrapped), []
     seen, _ = shown.reset(seed=start.seed, options=start.options)
     for turn in play_games(table, table.reset([start])):
-        reply = as_reply(twin.decode(int(turn.action)))
+        reply = "<answer>{}, {}</answer>".format(*twin.decode(int(turn.action)))
         before, seen = seen, shown.step(reply)[0]
         if twin.get_state() != cast(LianLianKanEnv, game).get_state():
             raise ValueError("the policy spent a shuffle by itself, which a reply cannot do")

@@ -13,11 +13,12 @@ import gymnasium as gym
 import numpy as np
 
 import llk_env
-from llk_agents._evaluation.episodes import Schedule, Start, play_games, portable_arguments
+from llk_agents._evaluation.episodes import Schedule, Start, play_games
 from llk_agents._evaluation.tables import RecordingTable
 from llk_agents._policies.loading import make_policy
 from llk_agents._progress import progress_bar
-from llk_env.toolkit import DEFAULT_ID, extras
+from llk_env import DEFAULT_ID, Setup
+from llk_env.toolkit import extras
 
 _DEFAULT_EPISODES = 100
 _EPISODES_PER_WRITE = 20
@@ -103,9 +104,9 @@ def collect(
 
 def _storable(env_id: str, arguments: dict[str, Any]) -> gym.Env[Any, Any]:
     """An environment whose spec is plain JSON that needs no file of boards."""
-    portable = portable_arguments(env_id, arguments).items()
-    plain = {name: np.asarray(value).tolist() for name, value in portable}
-    return gym.make(plain["preset"], **plain)
+    portable = Setup(env_id, **arguments)
+    plain = {name: np.asarray(value).tolist() for name, value in portable.arguments.items()}
+    return gym.make(portable.env_id, **plain)
 
 
 def _check_free(target: Path, overwrite: bool) -> None:

@@ -3,12 +3,14 @@
 import numpy as np
 
 from llk_env.planning import Children, Model
-from llk_env.toolkit import Array, checks, most_pairs, node_cost
+from llk_env.toolkit import Array
 
 NO_LOOKAHEAD, ONE_MOVE, SEARCH = TRACKS = ("no lookahead", "one move", "search")
 
-_WORK_FOR_A_MOVE = 40_000_000  # in the units of `node_cost`: a fraction of a second
+# In the units of `Model.cost`. They matter only on a huge board, or one with very few kinds.
+_WORK_FOR_A_MOVE, _WORK_FOR_ANY_SEARCH = 40_000_000, 200_000_000
 _ALWAYS_AFFORDABLE = 32
+_LARGEST_USUAL_BOARD = np.arange(4, 4 + 11 * 19).reshape(1, 11, 19) // 4
 
 
 def affordable_children(model: Model, boards: Array, legal: Array) -> tuple[Children, Array]:
@@ -16,11 +18,9 @@ def affordable_children(model: Model, boards: Array, legal: Array) -> tuple[Chil
 
     On a huge board with very few kinds, only the first pairs are looked at.
     """
-    offered = (
-        legal[:, : affordable_nodes(model, boards)]
-        if legal.shape[1] > _ALWAYS_AFFORDABLE
-        else legal
-    )
+    offered = legal.copy()
+    for row in np.flatnonzero((legal[:, _ALWAYS_AFFORDABLE:] >= 0).any(axis=1)):
+        offered[row, max(1, _WORK_FOR_A_MOVE // model.cost(boards[[row]])[0]) :] = -1
     children = model.expand(boards, among=offered)
     if len(children.action) < (offered >= 0).sum():
         raise ValueError(f"the action mask allows a pair that is not legal under {model.rules}")
@@ -28,9 +28,7 @@ def affordable_children(model: Model, boards: Array, legal: Array) -> tuple[Chil
     return children, places[np.lexsort((offered[owners, places], owners))]
 
 
-def affordable_nodes(model: Model, boards: Array) -> int:
-    """How many positions like these can be made for one move."""
-    pairs = most_pairs(
-        checks.byte_stack("observation", checks.grids("observation", boards, (3,))), model.rules
-    )
-    return max(1, _WORK_FOR_A_MOVE // node_cost(boards[0].size, max(pairs, 0), model.rules))
+def affordable_budgets(model: Model, boards: Array, nodes: int) -> Array:
+    """For each board `nodes`, or fewer where a node costs much more than on the usual boards."""
+    work = max(nodes * int(model.cost(_LARGEST_USUAL_BOARD)[0]), _WORK_FOR_ANY_SEARCH)
+    return np.clip(work // model.cost(boards), 1, nodes)

@@ -4,8 +4,8 @@ from llk_env.toolkit import extras
 
 extras.require("train", "llk_agents.sb3")
 
+from llk_agents._learning.pair_policy import LegalPairBuffer, LegalPairPolicy  # noqa: E402
 from llk_agents._learning.sb3_env import BatchVecEnv  # noqa: E402
-from llk_agents._learning.sb3_policy import LegalPairBuffer, LegalPairPolicy  # noqa: E402
 
 __all__ = ["CompactRolloutBuffer", "LianLianKanVecEnv", "PairPolicy"]
 

@@ -3,7 +3,6 @@
 This list keeps it out of the private modules. It is not promised to users.
 """
 
-from llk_agents._evaluation.episodes import make_env
 from llk_agents._evaluation.plots import check_can_plot, plot_curves
 from llk_agents._evaluation.reports import curves, with_training
 from llk_agents._evaluation.set_building import (
@@ -17,20 +16,15 @@ from llk_agents._evaluation.tables import ask
 from llk_agents._learning.entry import recipe_of_run
 from llk_agents._learning.recipe import shipped_recipes
 from llk_agents._policies.loading import users_object
-from llk_agents._policies.network import NetworkPolicy
 from llk_agents._policies.protocol import described
 from llk_agents._progress import progress_bar
-from llk_agents._tracks import SEARCH
 
 __all__ = [
-    "SEARCH",
-    "NetworkPolicy",
     "ask",
     "build_sets",
     "check_can_plot",
     "curves",
     "described",
-    "make_env",
     "plot_curves",
     "progress_bar",
     "recipe_of_run",

@@ -80,13 +80,21 @@ def compact(masks: Array) -> NDArray[np.int32]:
     return padded(owners, actions, len(masks))
 
 
-def legal_table(infos: Mapping[str, Any]) -> Array:
-    """The actions that a batch's info offers, in either form of mask, padded with -1."""
-    if "legal_actions" not in infos:
-        return compact(np.asarray(infos["action_mask"]))
-    legal, counts = np.asarray(infos["legal_actions"]), np.asarray(infos["legal_count"])
+def offered_actions(info: Mapping[str, Any]) -> NDArray[np.int32]:
+    """The actions that an info's mask allows, whether that is dense, compact or both.
+
+    For one game, shape (count,). For a batch, (boards, most), with each row padded with -1.
+    """
+    dense = np.asarray(info["action_mask"]) if "action_mask" in info else None
+    if dense is not None and "legal_actions" not in info:
+        if dense.ndim == 1:
+            return np.flatnonzero(dense.astype(bool)).astype(np.int32)
+        return compact(dense)
+    legal, counts = np.atleast_2d(info["legal_actions"]), np.atleast_1d(info["legal_count"])
     legal = legal[:, : counts.max(initial=1)]
     owners, places = np.nonzero((legal >= 0) & (np.arange(legal.shape[1]) < counts[:, None]))
     actions = legal[owners, places]
-    kept = infos["action_mask"][owners, actions] != 0 if "action_mask" in infos else slice(None)
+    kept = slice(None) if dense is None else np.atleast_2d(dense)[owners, actions] != 0
+    if np.ndim(info["legal_count"]) == 0:
+        return actions[kept].astype(np.int32)
     return padded(owners[kept], actions[kept], len(legal))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from llk_env._core import checks
-from llk_env._core.pickling import PickledByPublicName
 from llk_env._core.types import Array
+from llk_env.unpickling import pickled_as
 
 # Each sweep packs one part of the board in one direction; a mode runs its sweeps in order.
 _SPLIT_VERTICAL = (("top", "up"), ("bottom", "down"))
@@ -31,8 +31,9 @@ SWEEPS: dict[str, tuple[tuple[str, str], ...]] = {
 GRAVITY_MODES = tuple(SWEEPS)
 
 
+@pickled_as("llk_env")
 @dataclass(frozen=True)
-class Rules(PickledByPublicName, public="llk_env"):
+class Rules:
     """Which pairs link, and how tiles fall after a move.
 
     Attributes:

@@ -11,6 +11,7 @@ import pygame
 
 from llk_env._core.types import EMPTY, Array, Cell
 from llk_env._drawing.faces import Colour, Faces
+from llk_env._drawing.faces import blend as blend
 from llk_env._drawing.scene import Scene, trail_of
 
 TABLE, PANEL, SOCKET = (22, 66, 62), (14, 44, 43), (27, 76, 71)

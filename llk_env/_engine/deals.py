@@ -21,7 +21,7 @@ _SEEDS_AT_ONCE = 4096
 
 def _solvable(engine: Engine, indices: Array) -> None:
     """Uniform among the boards that the solver wins within a budget."""
-    rules = engine.game.rules
+    rules = engine.task.rules
     cost = node_cost(engine.games.starts.shape[1], engine.max_pairs, rules)
     for one in indices[:, None]:
         deals = work = 0
@@ -42,16 +42,16 @@ def _solvable(engine: Engine, indices: Array) -> None:
 
 def _constructed(engine: Engine, indices: Array) -> None:
     """Winnable without a shuffle, and easier than a uniform deal."""
-    game, plans = engine.game, np.empty(1, CONSTRUCTION)
-    storage, starts = workspace(game.shape, game.rules), engine.games.starts
+    task, plans = engine.task, np.empty(1, CONSTRUCTION)
+    storage, starts = workspace(task.shape, task.rules), engine.games.starts
     for one in indices[:, None]:
         if not construct(storage, engine.episodes, int(one[0]), starts, plans):
             raise ValueError(
-                f'deal="constructed" found no way to clear this layout under {game.rules}; '
+                f'deal="constructed" found no way to clear this layout under {task.rules}; '
                 "it may allow no win, as when walls shut in an odd number of tiles"
             )
         board = plans["result"][:, : starts.shape[1]].astype(np.int8)
-        engine.begin(one, board.reshape(1, *game.shape))
+        engine.begin(one, board.reshape(1, *task.shape))
 
 
 DEALS: dict[str, Callable[[Engine, Array], None]] = {
@@ -67,8 +67,10 @@ def deal_anew(engine: Engine, indices: Array) -> None:
 
 def dealt_from_seeds(settings: Settings, seeds: Sequence[int]) -> Board:
     """The board that `reset(seed=seed)` deals, for each seed."""
-    boards = np.empty((len(seeds), *settings.game.shape), np.int8)
-    engine = Engine(dataclasses.replace(settings, masks="compact"), min(len(seeds), _SEEDS_AT_ONCE))
+    boards = np.empty((len(seeds), *settings.task.shape), np.int8)
+    engine = Engine(
+        dataclasses.replace(settings, masks="compact"), min(len(seeds) or 1, _SEEDS_AT_ONCE)
+    )
     for first in range(0, len(seeds), _SEEDS_AT_ONCE):
         some = seeds[first : first + _SEEDS_AT_ONCE]
         for index, seed in enumerate(some):

@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from llk_env._core.memory import check_fits
+from llk_env._core.task import as_arguments
 from llk_env._core.types import Array, Board
 from llk_env._engine.positions import most_pairs
-from llk_env._engine.settings import Settings, identity_of
+from llk_env._engine.settings import Settings
 from llk_env._kernels.episode import (
     EPISODE,
+    EPISODE_RULES,
     NOTHING,
     RUNNING,
-    TERMS,
     UNDEALT,
     Games,
     deal_boards,
@@ -30,36 +31,36 @@ _NO_MASK = np.empty(0, np.int8)
 
 class Engine:
     def __init__(self, settings: Settings, count: int) -> None:
-        self.settings, self.game, self.count = settings, settings.game, count
-        game, starts = self.game, settings.starts
-        self.identity = identity_of(game)
+        self.settings, self.task, self.count = settings, settings.task, count
+        task, starts = self.task, settings.starts
+        self.identity = as_arguments(task)
         self.deals_itself = settings.deal in (None, "shuffled")
         # A deck's pairs are counted here, which spares most users the compiling of a kernel.
         dealt = settings.deal is not None
         self.max_pairs = (
-            max(map(same_kind_pairs, starts)) if dealt else most_pairs(starts, game.rules)
+            max(map(same_kind_pairs, starts)) if dealt else most_pairs(starts, task.rules)
         )
         self._check_memory(self.max_pairs)
-        terms = np.zeros(1, TERMS)
-        for name, reward in game.rewards._asdict().items():
-            terms[name] = reward
-        terms["shuffles"], terms["max_illegal"] = game.shuffles, game.max_illegal
-        terms["illegal_terminates"] = game.on_illegal == "terminate"
-        terms["max_steps"] = settings.max_steps or 0
-        terms["scramble_starts"], terms["deals_itself"] = dealt, self.deals_itself
+        rules = np.zeros(1, EPISODE_RULES)
+        for name, reward in task.rewards._asdict().items():
+            rules[name] = reward
+        rules["shuffles"], rules["max_illegal"] = task.shuffles, task.max_illegal
+        rules["illegal_terminates"] = task.on_illegal == "terminate"
+        rules["max_steps"] = settings.max_steps or 0
+        rules["scramble_starts"], rules["deals_itself"] = dealt, self.deals_itself
         self.episodes = np.zeros(count, EPISODE)
         self.status, self.selected = self.episodes["status"], self.episodes["selected"]
         self.steps = self.episodes["steps"]
         self.status[:], self.selected[:] = UNDEALT, NOTHING
-        storage = make_storage(count, game.shape, game.rules, self.max_pairs)
-        self.games = Games(storage, self.episodes, terms, starts.reshape(len(starts), -1))
+        storage = make_storage(count, task.shape, task.rules, self.max_pairs)
+        self.games = Games(storage, self.episodes, rules, starts.reshape(len(starts), -1))
 
     def _check_memory(self, max_pairs: int) -> None:
-        game, masks = self.game, self.settings.masks
-        size = storage_bytes(self.count, game.shape, game.rules, max_pairs)
+        task, masks = self.task, self.settings.masks
+        size = storage_bytes(self.count, task.shape, task.rules, max_pairs)
         # A caller still holds the last results while the next are made.
-        size += 2 * self.count * (game.shape[0] * game.shape[1] + 100)
-        size += 2 * self.count * (masks != "compact") * game.action_count
+        size += 2 * self.count * (task.shape[0] * task.shape[1] + 100)
+        size += 2 * self.count * (masks != "compact") * task.action_count
         size += 2 * self.count * (masks != "dense") * 4 * max_pairs
         advice = "use fewer boards" + ("" if masks == "compact" else ', or masks="compact"')
         check_fits(size, f"num_envs={self.count}", advice)
@@ -67,10 +68,10 @@ class Engine:
     def boards(self) -> Board:
         """A copy of every board."""
         cells = self.games.storage.cells[: self.count]
-        return cells.astype(np.int8).reshape(self.count, *self.game.shape)
+        return cells.astype(np.int8).reshape(self.count, *self.task.shape)
 
     def board(self, index: int) -> Board:
-        board: Board = self.games.storage.cells[index].astype(np.int8).reshape(self.game.shape)
+        board: Board = self.games.storage.cells[index].astype(np.int8).reshape(self.task.shape)
         return board
 
     def legal_pairs(self, index: int) -> Array:
@@ -103,7 +104,7 @@ class Engine:
     def preview(self, index: int, actions: Sequence[int]) -> list[tuple[float, bool]]:
         """Each action's reward on a board, and whether it would end the game. Nothing changes."""
         board, first = self.board(index)[None], np.zeros(1, np.int64)
-        twin, outcomes = Engine(Settings(self.game, board, None), 1), []
+        twin, outcomes = Engine(Settings(self.task, board, None), 1), []
         for action in actions:
             twin.resume(first, board, self.episodes[[index]])
             reward, _, status, *_ = step_single(twin.games, action, board[0].copy(), _NO_MASK)

@@ -4,8 +4,8 @@ import numpy as np
 
 from llk_env._core import checks
 from llk_env._core.rules import Rules
+from llk_env._core.task import Task
 from llk_env._core.types import Array, Board
-from llk_env._engine.settings import GameSpec
 from llk_env._kernels.positions import (
     CLEARED,
     HOPELESS,
@@ -17,10 +17,10 @@ from llk_env._kernels.positions import (
 from llk_env._kernels.storage import workspace
 
 
-def held_stack(name: str, boards: Array, game: GameSpec) -> tuple[Board, int]:
+def held_stack(name: str, boards: Array, task: Task) -> tuple[Board, int]:
     """Checks that a game can hold a board, or a stack. Returns a stack, and its most pairs."""
-    stack = checks.byte_stack(name, boards, game.kinds)
-    pairs = most_pairs(stack, game.rules)
+    stack = checks.byte_stack(name, boards, task.kinds)
+    pairs = most_pairs(stack, task.rules)
     if pairs == UNPAIRED:
         checks.paired(name, boards)
     return stack, pairs
@@ -37,16 +37,16 @@ def openings(stack: Board, rules: Rules) -> Array:
     return verdicts
 
 
-def playable(name: str, boards: Array, game: GameSpec) -> Board:
+def playable(name: str, boards: Array, task: Task) -> Board:
     """Checks that an episode can start from a board, or from each of a stack. Returns a stack."""
-    stack, _ = held_stack(name, boards, game)
-    verdicts = openings(stack, game.rules)
+    stack, _ = held_stack(name, boards, task)
+    verdicts = openings(stack, task.rules)
     for index in np.flatnonzero(verdicts != OPEN):
         which = name if boards.ndim == 2 else f"{name}[{index}]"
         if verdicts[index] == CLEARED:
             raise ValueError(f"{which} has no tiles")
         if verdicts[index] == HOPELESS:
             raise ValueError(f"{which} has no legal pair, and no shuffle could give it one")
-        if not game.shuffles:
+        if not task.shuffles:
             raise ValueError(f"{which} has no legal pair, and no shuffle is left (shuffles=0)")
     return stack

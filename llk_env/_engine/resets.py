@@ -51,12 +51,12 @@ def _chosen_starts(engine: Engine, options: Mapping[str, Any]) -> tuple[Board, A
         raise ValueError("options may hold 'board' or 'board_index', not both")
     if board is not None:
         board = checks.grids("board", board, (2, 3))
-        shapes = (engine.game.shape, (count, *engine.game.shape))
+        shapes = (engine.task.shape, (count, *engine.task.shape))
         if board.shape not in shapes:
             allowed = shapes[0] if count == 1 else f"{shapes[0]} or {shapes[1]}"
             raise ValueError(f"board must have shape {allowed}, got {board.shape}")
-        stack = playable("board", board, engine.game)
-        engine.make_room(most_pairs(stack, engine.game.rules))
+        stack = playable("board", board, engine.task)
+        engine.make_room(most_pairs(stack, engine.task.rules))
         return stack, np.array([NOTHING])
     if index is None:
         return None

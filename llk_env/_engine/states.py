@@ -54,7 +54,7 @@ def save_states(engine: Engine) -> list[State]:
         if board_index != NOTHING:
             state["board_index"] = board_index
         if selected != NOTHING:
-            state["selected"] = list(divmod(selected, engine.game.shape[1]))
+            state["selected"] = list(divmod(selected, engine.task.shape[1]))
         states.append(state)
     return states
 
@@ -63,13 +63,13 @@ def restore_states(engine: Engine, states: Mapping[int, State]) -> None:
     """Gives some boards a state. It checks every one, and only then changes any board."""
     if not states:
         return
-    game, name = engine.game, "the state's board"
+    task, name = engine.task, "the state's board"
     episodes = [_episode(engine, index, state) for index, state in states.items()]
     boards = checks.grids(name, [state["board"] for state in states.values()], (3,))
-    if boards.shape[1:] != game.shape:
-        raise ValueError(f"{name} must have shape {game.shape}")
-    boards, pairs = held_stack(name, boards, game)
-    for row, verdict in enumerate(openings(boards, game.rules).tolist()):
+    if boards.shape[1:] != task.shape:
+        raise ValueError(f"{name} must have shape {task.shape}")
+    boards, pairs = held_stack(name, boards, task)
+    for row, verdict in enumerate(openings(boards, task.rules).tolist()):
         status, selected = episodes[row][1], episodes[row][5]
         if (status == RUNNING and verdict != OPEN) or (status == WON) != (verdict == CLEARED):
             raise ValueError("the state's status does not fit its board")
@@ -95,17 +95,17 @@ def _episode(engine: Engine, index: int, state: State) -> tuple[int, ...]:
         rng = int(state["rng"], 16)
     except (TypeError, ValueError):
         raise ValueError("the state's rng must be 16 hexadecimal digits") from None
-    game, board_index, selected = engine.game, NOTHING, NOTHING
+    task, board_index, selected = engine.task, NOTHING, NOTHING
     if "board_index" in state:
         board_index = checks.integer("the state's board_index", state["board_index"], -1, MAX_COUNT)
     if "selected" in state:
-        row, col = checks.cell("selected", state["selected"], game.shape)
-        selected = row * game.shape[1] + col
+        row, col = checks.cell("selected", state["selected"], task.shape)
+        selected = row * task.shape[1] + col
     return (
         checks.integer("the state's rng", rng, 0, 2**64 - 1),
         _STATUSES.index(checks.choice("the state's status", state["status"], _STATUSES)),
-        checks.integer("the state's shuffles_left", state["shuffles_left"], 0, game.shuffles),
-        checks.integer("the state's illegal_count", state["illegal_count"], 0, game.max_illegal),
+        checks.integer("the state's shuffles_left", state["shuffles_left"], 0, task.shuffles),
+        checks.integer("the state's illegal_count", state["illegal_count"], 0, task.max_illegal),
         # A state may come from an environment with more boards, which this one does not have.
         board_index if board_index < engine.settings.board_count else NOTHING,
         selected,

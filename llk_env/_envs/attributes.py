@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from llk_env._envs.base import GameHost
+from llk_env._envs.base import BaseEnv
 from llk_env._tasks.arguments import OPTIONS, checked_arguments
 
 
-class PerBoardAccess(GameHost):
+class PerBoardAccess(BaseEnv):
     num_envs: int
     _own_attributes: dict[str, list[Any]]
 
-    def _host(self, arguments: Mapping[str, Any], count: int) -> None:
-        super()._host(arguments, count)
+    def _set_up(self, arguments: Mapping[str, Any], count: int) -> None:
+        super()._set_up(arguments, count)
         vars(self).setdefault("_own_attributes", {})
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:

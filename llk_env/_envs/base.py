@@ -2,45 +2,48 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from llk_env._core.actions import action_number, decode, encode
+from llk_env._core import checks
+from llk_env._core.actions import action_number
 from llk_env._core.paths import find_path
-from llk_env._core.pickling import PickledByPublicName
 from llk_env._core.rules import Rules
-from llk_env._core.types import EMPTY, WALL, Array, Cell, Move
+from llk_env._core.task import Task
+from llk_env._core.types import EMPTY, ILLEGAL_ACTION, NO_OP_ACTION, WALL, Array, Cell
 from llk_env._drawing.renderer import Renderer
 from llk_env._drawing.scene import Scene
 from llk_env._engine.engine import Engine
 from llk_env._engine.states import restore_states, save_states
-from llk_env._kernels.episode import NOTHING
+from llk_env._kernels.episode import NOTHING, RUNNING
 from llk_env._kernels.storage import moves_of
 from llk_env._tasks.arguments import RENDER_MODES
 from llk_env._tasks.parsing import parse_arguments
-from llk_env._tasks.task import Task
 
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 4}
 _PICKLE_VERSION = 1
 
 
-class GameHost(PickledByPublicName):
+class BaseEnv:
     """Holds an engine, and rebuilds it from arguments and states when copied or pickled."""
 
     render_mode: str | None
     _np_random: np.random.Generator | None
     _np_random_seed: int | None
+    _batch_shape: tuple[int, ...] = ()
     _max_steps: int | None = None
     _has_new_generator = False
+    revision = 0
+    """Rises with each step, reset, shuffle or restored state."""
     _TRANSIENT: tuple[str, ...] = ("_arguments", "_engine", "_renderer", "_task")
 
-    def _host(self, arguments: Mapping[str, Any], count: int) -> None:
+    def _set_up(self, arguments: Mapping[str, Any], count: int) -> None:
         settings, given = parse_arguments(arguments)
-        self._task = Task(**vars(settings.game))
+        self._task = settings.task
         self._engine = Engine(dataclasses.replace(settings, max_steps=self._max_steps), count)
         self._renderer = Renderer(given.get("symbols"), given.get("pictures"), self._task.kinds)
         self._arguments = given | self._renderer.contents
@@ -75,6 +78,46 @@ class GameHost(PickledByPublicName):
         return self._engine.settings.board_count or None
 
     @property
+    def has_walls(self) -> bool:
+        """Whether any deal has a wall."""
+        return bool(self._engine.settings.starts.min() == WALL)
+
+    @property
+    def faces(self) -> dict[str, Any]:
+        """What the arguments `symbols` and `pictures` held, under those names."""
+        return dict(self._renderer.contents)
+
+    def selection(self) -> Array:
+        """The number of the chosen cell, `row * cols + col`, or -1. A batch gives one a board."""
+        return self._engine.selected.reshape(self._batch_shape).astype(np.int64)
+
+    def select(self, cells: ArrayLike) -> None:
+        """Marks a tile in frames and saved states, until the next move. See `selection`."""
+        chosen = checks.integers("cells", cells, self._batch_shape).reshape(-1)
+        checks.within("cells", chosen, NOTHING, self._shape[0] * self._shape[1] - 1)
+        engine, marked = self._engine, np.flatnonzero(chosen != NOTHING)
+        tiles = engine.games.storage.cells[marked, chosen[marked]]
+        if ((tiles <= EMPTY) | (engine.status[marked] != RUNNING)).any():
+            raise ValueError("only a tile of a running game can be selected")
+        engine.selected[:] = chosen
+
+    def preview(self, actions: Sequence[int], index: int = 0) -> list[tuple[float, bool]]:
+        """What each action would pay, and whether it would end the game. Nothing changes.
+
+        In a batch, `index` says on which board.
+        """
+        self._require_start("preview")
+        index = checks.integer("index", index, 0, self._engine.count - 1)
+        if self._engine.status[index] != RUNNING:
+            raise ValueError("cannot score moves: the episode is over")
+        return self._engine.preview(index, [self._checked_action(each) for each in actions])
+
+    def _checked_action(self, action: Any) -> int:
+        if np.ndim(action) == 0 and action in (ILLEGAL_ACTION, NO_OP_ACTION):
+            return checks.integer("action", action, NO_OP_ACTION)
+        return checks.integer("action", action, 0, self._action_count - 1)
+
+    @property
     def np_random(self) -> np.random.Generator:
         """Gymnasium's generator. Assigning one seeds the next `reset` from it."""
         generator: np.random.Generator = super().np_random  # type: ignore[misc]
@@ -91,23 +134,12 @@ class GameHost(PickledByPublicName):
         return None if self._started else self.np_random_seed  # type: ignore[attr-defined]
 
     def encode(self, a: ArrayLike, b: ArrayLike) -> Any:
-        """The action for two different cells, in either order.
+        """The action for two cells, as `Task.encode`."""
+        return self._task.encode(a, b)
 
-        Given arrays of cells, shape (..., 2), it returns an array of actions.
-        """
-        return encode(a, b, self._shape)
-
-    @overload
-    def decode(self, action: int | np.integer[Any]) -> Move: ...
-    @overload
-    def decode(self, action: Array | Sequence[int]) -> tuple[Array, Array]: ...
     def decode(self, action: Any) -> Any:
-        """The two cells of an action, in reading order.
-
-        Given an array of actions, it returns two arrays of cells, shape (..., 2). There the
-        padding of a compact mask, -1, becomes (-1, -1).
-        """
-        return decode(action, self._shape)
+        """The two cells of an action, as `Task.decode`."""
+        return self._task.decode(action)
 
     def _legal_actions_of(self, index: int) -> Array:
         pairs = self._engine.legal_pairs(index)
@@ -151,7 +183,7 @@ class GameHost(PickledByPublicName):
                 f"but this release reads {_PICKLE_VERSION}; upgrade llk-env"
             )
         vars(self).update(saved["attributes"])
-        self._host(saved["arguments"], saved["count"])
+        self._set_up(saved["arguments"], saved["count"])
         restore_states(self._engine, dict(enumerate(saved["states"])))
         self._engine.steps[:] = saved.get("steps", 0)
         self._started = bool(saved["states"])

@@ -23,8 +23,8 @@ class Reporter:
         self._indexed = bool(engine.settings.board_count)
         self._keys = _KEYS[engine.settings.masks] + ("board_index",) * self._indexed
         self._presence_keys = tuple(f"_{key}" for key in self._keys)
-        self._shape = (engine.count, *engine.game.shape)
-        self._action_count = engine.game.action_count
+        self._shape = (engine.count, *engine.task.shape)
+        self._action_count = engine.task.action_count
         self._masks: list[Array] = []
 
     def blank(self, masks: str | None = None) -> Report:

@@ -1,7 +1,6 @@
 """The Gymnasium environment for one board."""
 
-import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, Unpack
 
 import gymnasium as gym
@@ -11,22 +10,25 @@ from llk_env._core import checks
 from llk_env._core.types import Array, Board, Cell, Info
 from llk_env._engine.resets import checked_options, reset_boards
 from llk_env._engine.states import State, restore_states, save_states
-from llk_env._envs.base import METADATA, GameHost
+from llk_env._envs.base import METADATA, BaseEnv
 from llk_env._kernels.episode import HOLD, LOST, RUNNING, TRUNCATED, WON, step_single
 from llk_env._kernels.jit import specialised
 from llk_env._tasks.arguments import Arguments
+from llk_env.unpickling import pickled_as
 
 _INT8 = np.dtype(np.int8)
 _THE_BOARD = np.zeros(1, np.int64)
 
 
-class LianLianKanEnv(GameHost, gym.Env[Array, Any], public="llk_env"):
+@pickled_as("llk_env")
+class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
     """Remove pairs of equal tiles that a path with few turns joins, until the board is clear.
 
     ## Actions
     `Discrete`, one for each unordered pair of cells, in the order of
     `np.triu_indices(rows * cols, 1)`. `encode` and `decode` convert. Few are legal at a time:
-    see `info["action_mask"]` or `action_masks()`.
+    see `info["action_mask"]` or `action_masks()`. For wrappers, `step` also takes `NO_OP_ACTION`
+    and `ILLEGAL_ACTION`, which lie outside the space.
 
     ## Observations
     The board, `int8`, shape `(rows, cols)`: 0 is empty, 1 to `kinds` are tiles, -1 is a wall.
@@ -67,17 +69,16 @@ class LianLianKanEnv(GameHost, gym.Env[Array, Any], public="llk_env"):
     """
 
     metadata = METADATA
-    _stand_in: int | None = None
-    _TRANSIENT = (*GameHost._TRANSIENT, "_step_kernel", "_stand_in")
+    _TRANSIENT = (*BaseEnv._TRANSIENT, "_step_kernel")
 
     def __init__(self, render_mode: str | None = None, **arguments: Unpack[Arguments]) -> None:  # type: ignore[misc]
         self.metadata = dict(self.metadata)
-        self._host({**arguments, "render_mode": render_mode}, 1)
+        self._set_up({**arguments, "render_mode": render_mode}, 1)
         self.observation_space, self.action_space = self._spaces()
         self._last_move: tuple[Array, int] | None = None
 
-    def _host(self, arguments: Mapping[str, Any], count: int) -> None:
-        super()._host(arguments, count)
+    def _set_up(self, arguments: Mapping[str, Any], count: int) -> None:
+        super()._set_up(arguments, count)
         masks = self._engine.settings.masks
         self._mask_width = 0 if masks == "compact" else self._action_count
         self._plain, self._indexed = masks == "dense", self.board_count is not None
@@ -103,9 +104,8 @@ class LianLianKanEnv(GameHost, gym.Env[Array, Any], public="llk_env"):
         if type(action) is np.int64:
             action = int(action)
         if type(action) is not int or not 0 <= action < self._action_count:
-            action = checks.integer("action", action, 0, self._action_count - 1)
-        if self._stand_in is not None:
-            action, self._stand_in = self._stand_in, None
+            action = self._checked_action(action)
+        self.revision += 1
         if self.render_mode is None:
             return self._advance(action)
         self._last_move = self._engine.board(0), action
@@ -113,15 +113,6 @@ class LianLianKanEnv(GameHost, gym.Env[Array, Any], public="llk_env"):
         if self.render_mode == "human":
             self.render()
         return result
-
-    @contextlib.contextmanager
-    def _standing_in(self, stand_in: int | None) -> Iterator[None]:
-        """Makes a step within it a SELECT or a FAULT, which still passes through every wrapper."""
-        try:
-            self._stand_in = stand_in
-            yield
-        finally:
-            self._stand_in = None
 
     def _advance(self, action: int) -> tuple[Board, float, bool, bool, Info]:
         observation, mask = np.empty(self._shape, _INT8), np.empty(self._mask_width, _INT8)
@@ -152,9 +143,15 @@ class LianLianKanEnv(GameHost, gym.Env[Array, Any], public="llk_env"):
     def _fresh_view(self) -> tuple[Array, Info]:
         """The observation and info of a position that no move led to."""
         self._last_move = None
-        observation, _, _, _, info = self._advance(HOLD)
+        self.revision += 1
         if self.render_mode == "human":
             self.render()
+        return self.observe()
+
+    def observe(self) -> tuple[Board, Info]:
+        """The present observation and info."""
+        self._require_start("observe")
+        observation, _, _, _, info = self._advance(HOLD)
         return observation, info
 
     def legal_actions(self) -> Array:

@@ -1,7 +1,6 @@
 """The Gymnasium vector environment: many boards, stepped by one compiled call."""
 
-import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,14 +9,14 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from llk_env._core import checks
-from llk_env._core.types import MAX_COUNT, Array, Info
+from llk_env._core.types import ILLEGAL_ACTION, MAX_COUNT, NO_OP_ACTION, Array, Info
 from llk_env._drawing.scene import Scene
 from llk_env._engine.deals import deal_anew
 from llk_env._engine.resets import checked_options, reset_boards
 from llk_env._engine.states import State, restore_states, save_states
 from llk_env._engine.workers import Workers
 from llk_env._envs.attributes import PerBoardAccess
-from llk_env._envs.base import METADATA, GameHost
+from llk_env._envs.base import METADATA, BaseEnv
 from llk_env._envs.infos import Reporter
 from llk_env._kernels.batch import (
     DISABLED,
@@ -32,6 +31,7 @@ from llk_env._kernels.episode import HOLD, RUNNING, UNDEALT, Games
 from llk_env._kernels.jit import specialised
 from llk_env._kernels.storage import for_another_thread
 from llk_env._tasks.arguments import Arguments
+from llk_env.unpickling import pickled_as
 
 _AUTORESET = {
     AutoresetMode.NEXT_STEP: NEXT_STEP,
@@ -41,7 +41,8 @@ _AUTORESET = {
 _MOST_THREADS = 256
 
 
-class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array], public="llk_env"):
+@pickled_as("llk_env")
+class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
     """`num_envs` games that behave as `SyncVectorEnv` over `LianLianKanEnv` does, only faster.
 
     It takes the arguments of `LianLianKanEnv`, and:
@@ -55,13 +56,15 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array], publi
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    final_boards: Array
+    """After a same-step reset, the last observation of each board that ended."""
     _TRANSIENT = (
-        *GameHost._TRANSIENT,
+        *BaseEnv._TRANSIENT,
         "_step_kernel",
         "_workers",
         "_shares",
         "_reporter",
-        "_final_boards",
+        "final_boards",
     )
 
     def __init__(
@@ -79,15 +82,16 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array], publi
         self._threads = min(checks.integer("threads", threads, 1, _MOST_THREADS), self.num_envs)
         if max_episode_steps not in (None, -1):  # Gymnasium's two ways to say "no limit"
             self._max_steps = checks.integer("max_episode_steps", max_episode_steps, 1, MAX_COUNT)
-        self._host(arguments, self.num_envs)
+        self._set_up(arguments, self.num_envs)
         self.single_observation_space, self.single_action_space = self._spaces()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._overrides: Array | None = None  # for the next step: a stand-in for each action, or 0
+        self._overrides: Array | None = None  # for the next step: HOLD for a held board, else 0
         self._last_moves: tuple[Array, Array] | None = None
 
-    def _host(self, arguments: Mapping[str, Any], count: int) -> None:
-        super()._host(arguments, count)
+    def _set_up(self, arguments: Mapping[str, Any], count: int) -> None:
+        super()._set_up(arguments, count)
+        self._batch_shape = (count,)
         self._reporter = Reporter(self._engine)
         self._workers = Workers()
         self._shares: list[tuple[Games, bool]] = []
@@ -134,10 +138,17 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array], publi
 
     def _fresh_view(self, chosen: Array | None = None) -> tuple[Array, Info]:
         self._started, self._overrides, self._last_moves = True, None, None
+        self.revision += 1
         report = self._reporter.current()
         if self.render_mode == "human":
             self.render()
         return report.observation, self._reporter.info(report, chosen)
+
+    def observe(self) -> tuple[Array, Info]:
+        """The present observations and infos."""
+        self._require_start("observe")
+        report = self._reporter.current()
+        return report.observation, self._reporter.info(report)
 
     def hold(self, boards: ArrayLike) -> None:
         """Keeps the boards marked True still for the next step only.
@@ -146,21 +157,11 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array], publi
         """
         self._overrides = np.where(checks.flags("hold", boards, self.num_envs), HOLD, 0)
 
-    @contextlib.contextmanager
-    def _standing_in(self, boards: Array, stand_ins: Array) -> Iterator[None]:
-        """Makes a step within it a SELECT or a FAULT on some boards, through every wrapper."""
-        held = self._overrides
-        try:
-            self._overrides = np.where(boards, stand_ins, 0 if held is None else held)
-            yield
-        finally:
-            if self._overrides is not None:  # the step never came
-                self._overrides = held
-
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
         """Takes an action on each board."""
         self._require_start("step")
         checked = self._checked_actions(actions)
+        self.revision += 1
         before = self._engine.boards() if self.render_mode else None
         if self._engine.deals_itself:
             result = self._advance(checked)
@@ -179,8 +180,9 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array], publi
         # Seen as unsigned, a negative action is a huge one, so one comparison covers both ends.
         unsigned = array.view(np.uint64)
         if unsigned.max() >= self._action_count:
-            checks.within("actions", array, 0, self._action_count - 1, ~self._ignores_actions())
-            array = np.where(unsigned >= self._action_count, 0, array)
+            plain = (array != ILLEGAL_ACTION) & (array != NO_OP_ACTION)
+            checks.within("actions", array, 0, self._action_count - 1, plain & self.acting())
+            array = np.where(plain & (unsigned >= self._action_count), 0, array)
         self._check_none_waits()
         return (
             array if self._overrides is None else np.where(self._overrides, self._overrides, array)
@@ -199,10 +201,9 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array], publi
         ended: Array = self._engine.status != RUNNING
         return ended | (self._engine.steps >= self._max_steps) if self._max_steps else ended
 
-    def _ignores_actions(self) -> Array:
-        """For each board, whether the next step ignores its action: it is held, or has ended."""
-        ignores: Array = self._ended() | (self._overrides == HOLD)
-        return ignores
+    def acting(self) -> Array:
+        """For each board, whether the next step takes its action: it is not held, nor ended."""
+        return ~(self._ended() | (self._overrides == HOLD))
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         engine, reporter, count = self._engine, self._reporter, self.num_envs
@@ -224,7 +225,7 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array], publi
         info = reporter.info(report)
         if same_step and (ended := outcome.terminated | outcome.truncated).any():
             info |= reporter.final_info(final, ended)
-            self._final_boards = final.observation  # for a wrapper above one that hides them
+            self.final_boards = final.observation
         return report.observation, *outcome, info
 
     def _divide(self, games: Games) -> list[tuple[Games, bool]]:

@@ -96,8 +96,8 @@ def _fetch_half_mask(report: Report, index: int, half: int) -> None:
 
 
 @inlined
-def _is_timed_out(episode: Record, terms: Record) -> bool:
-    return 0 < terms.max_steps <= episode.steps
+def _is_timed_out(episode: Record, rules: Record) -> bool:
+    return 0 < rules.max_steps <= episode.steps
 
 
 @kernel
@@ -117,7 +117,7 @@ def step_batch(
     thread that `leads` is inside this call, and that one leaves only when all boards are finished.
     Python cannot interrupt the call, so after any exception nothing still touches a board.
     """
-    terms, count, patience = games.terms[0], len(actions), _SPINS
+    rules, count, patience = games.rules[0], len(actions), _SPINS
     fetch_add(tally, _OPENED, leads)
     while not fetch_add(tally, _OPENED, 0):
         patience -= 1
@@ -134,21 +134,21 @@ def step_batch(
             board, episode = board_at(games.storage, index), games.episodes[index]
             reward, illegal, terminated, truncated, due = 0.0, False, False, False, False
             if actions[index] != HOLD:
-                over = episode.status != RUNNING or _is_timed_out(episode, terms)
+                over = episode.status != RUNNING or _is_timed_out(episode, rules)
                 due = over and autoreset == NEXT_STEP
                 if not over:
-                    reward, illegal = act(board, episode, terms, actions[index])
-                    episode.steps += terms.max_steps > 0
+                    reward, illegal = act(board, episode, rules, actions[index])
+                    episode.steps += rules.max_steps > 0
                 if not due:
                     terminated = (episode.status == WON) | (episode.status == LOST)
-                    truncated = episode.status == TRUNCATED or _is_timed_out(episode, terms)
+                    truncated = episode.status == TRUNCATED or _is_timed_out(episode, rules)
             outcome.reward[index] = reward
             outcome.terminated[index], outcome.truncated[index] = terminated, truncated
             if (terminated or truncated) and autoreset == SAME_STEP:
                 _describe(board, episode, illegal, final, index)
                 due, illegal = True, False
-            if due and terms.deals_itself:
-                deal(board, episode, terms, games.starts)
+            if due and rules.deals_itself:
+                deal(board, episode, rules, games.starts)
             elif due:
                 episode.status = UNDEALT
             _fetch_half_mask(report, index + 1, 1)

@@ -95,15 +95,6 @@ class BoardView(NamedTuple):
     pairs: Pointer
 
 
-class Boards(list[Array]):
-    """Pickled policies of release 1 hold one of these, whose first item is their grid."""
-
-    def __new__(cls, *arrays: Array) -> "Boards":
-        boards = super().__new__(cls)
-        boards.extend(arrays)
-        return boards
-
-
 @expanded
 def board_at(storage: Storage, index: int) -> BoardView:
     own = min(index, len(storage.pairs) - 1)

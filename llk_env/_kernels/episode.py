@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llk_env._core.types import Array
+from llk_env._core.types import ILLEGAL_ACTION, NO_OP_ACTION, Array
 from llk_env._kernels.board import BoardView, Storage, action_of, board_at, copy, fill, pair_of
 from llk_env._kernels.dealing import scramble, shuffle_can_help
 from llk_env._kernels.generator import below
@@ -14,9 +14,7 @@ from llk_env._kernels.primitives import row_at, start_of, widened
 
 RUNNING, WON, LOST, TRUNCATED, UNDEALT = range(5)  # an episode's status
 NOTHING = -1  # as a board's index, or a selected cell
-# In place of an action: leave the board as it is; count an illegal pair; select cell 0.
-# SELECT - n selects cell n.
-HOLD, FAULT, SELECT = -1, -2, -3
+HOLD = -1  # in place of an action: not even a step is counted
 
 EPISODE = np.dtype(
     [
@@ -29,7 +27,7 @@ EPISODE = np.dtype(
         ("steps", "i4"),  # counted only under a batch's time limit
     ]
 )
-TERMS = np.dtype(
+EPISODE_RULES = np.dtype(
     [
         ("pair_reward", "f8"),
         ("clear_bonus", "f8"),
@@ -48,7 +46,7 @@ TERMS = np.dtype(
 class Games(NamedTuple):
     storage: Storage
     episodes: Array  # of EPISODE, one for each board
-    terms: Array  # one record of TERMS
+    rules: Array  # one record of EPISODE_RULES
     starts: Array  # int8, (count, cells); a deal begins with one of them
 
 
@@ -64,9 +62,9 @@ def _spend_shuffle(board: BoardView, episode: Record) -> None:
 
 
 @helper
-def _begin(board: BoardView, episode: Record, terms: Record, scrambled: int) -> None:
+def _begin(board: BoardView, episode: Record, rules: Record, scrambled: int) -> None:
     episode.status = RUNNING
-    episode.shuffles_left = terms.shuffles
+    episode.shuffles_left = rules.shuffles
     episode.illegal_count = episode.steps = 0
     episode.selected = NOTHING
     if scrambled:
@@ -78,34 +76,34 @@ def _begin(board: BoardView, episode: Record, terms: Record, scrambled: int) -> 
 
 
 @expanded
-def deal(board: BoardView, episode: Record, terms: Record, starts: Array) -> None:
+def deal(board: BoardView, episode: Record, rules: Record, starts: Array) -> None:
     drawn = below(episode, len(starts))
     copy(row_at(starts, drawn), board.cells, board.grid.size)
-    episode.board_index = NOTHING if terms.scramble_starts else drawn
-    _begin(board, episode, terms, terms.scramble_starts)
+    episode.board_index = NOTHING if rules.scramble_starts else drawn
+    _begin(board, episode, rules, rules.scramble_starts)
 
 
 @expanded
-def act(board: BoardView, episode: Record, terms: Record, action: int) -> tuple[float, bool]:
+def act(board: BoardView, episode: Record, rules: Record, action: int) -> tuple[float, bool]:
     """Takes an action in a running episode. Returns the reward, and whether it was illegal."""
-    episode.selected = max(SELECT - action, NOTHING)
-    if action <= SELECT:
+    if action == NO_OP_ACTION:
         return 0.0, False
+    episode.selected = NOTHING
     pair = pair_of(action, board.grid.size)
-    if action == FAULT or not is_legal(board, pair):
+    if action == ILLEGAL_ACTION or not is_legal(board, pair):
         episode.illegal_count += 1
-        if terms.illegal_terminates:
+        if rules.illegal_terminates:
             episode.status = LOST
-        elif episode.illegal_count >= terms.max_illegal:
+        elif episode.illegal_count >= rules.max_illegal:
             episode.status = TRUNCATED
-        return terms.illegal_reward, True
+        return rules.illegal_reward, True
     play(board, pair)
     if not board.counts.tiles:
         episode.status = WON
-        return terms.pair_reward + terms.clear_bonus, False
+        return rules.pair_reward + rules.clear_bonus, False
     if not board.counts.legal:
         _spend_shuffle(board, episode)
-    return terms.pair_reward + (terms.stuck_reward if episode.status == LOST else 0.0), False
+    return rules.pair_reward + (rules.stuck_reward if episode.status == LOST else 0.0), False
 
 
 @inlined
@@ -126,7 +124,7 @@ def write_mask(board: BoardView, offered: int, mask: Array) -> None:
 @kernel
 def deal_boards(games: Games, indices: Array) -> None:
     for index in indices:
-        deal(board_at(games.storage, index), games.episodes[index], games.terms[0], games.starts)
+        deal(board_at(games.storage, index), games.episodes[index], games.rules[0], games.starts)
 
 
 @kernel
@@ -142,7 +140,7 @@ def place_boards(
         board, episode = board_at(games.storage, indices[row]), games.episodes[indices[row]]
         copy(row_at(positions, row), board.cells, board.grid.size)
         if begins:
-            _begin(board, episode, games.terms[0], widened(0))
+            _begin(board, episode, games.rules[0], widened(0))
         else:
             refresh(board)
 
@@ -163,7 +161,7 @@ def step_single(
     board, episode = board_at(games.storage, 0), games.episodes[0]
     reward, illegal = 0.0, False
     if action != HOLD and episode.status == RUNNING:
-        reward, illegal = act(board, episode, games.terms[0], action)
+        reward, illegal = act(board, episode, games.rules[0], action)
     copy(board.cells, start_of(observation), board.grid.size)
     write_mask(board, count_offered(board, episode), mask)
     pairs_left = board.counts.tiles >> 1

@@ -1,16 +1,39 @@
 """The one way to make children. `Model` puts checks before it, and the solver a beam around it."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from llk_env._core.memory import check_fits
-from llk_env._core.types import Array
+from llk_env._core.types import Array, Board, Integers
 from llk_env._kernels.board import Storage
 from llk_env._kernels.children import FREE_SLOT, ChildBuffer, list_legal, make_children
+from llk_env.unpickling import pickled_as
 
 _ACTIONS_PER_BOARD = 24  # room for a start; a slice that finds more is followed by another
 _MOST_LISTED_AT_ONCE = 2**20
 _BOARDS_FOR_AN_ESTIMATE = 1000
 _NO_SLOTS = np.empty(0, np.int32)
+
+
+@pickled_as("llk_env.planning")
+class Children(NamedTuple):
+    """A row for each legal pair of each board, by parent and then by action."""
+
+    parent: Integers
+    """The row of the board that the move was made on."""
+    action: Integers
+    board: Board
+    """The position after the move, once the tiles have fallen."""
+    legal_count: Integers
+    """Its legal pairs. With none, and pairs left, it is a dead end."""
+    pairs_left: Integers
+
+    def rows(self, which: ArrayLike) -> "Children":
+        """Some of the children, chosen by indices or by a mask."""
+        columns: Any = self
+        return Children(*(column[which] for column in columns))
 
 
 def legal_of(storage: Storage, boards: Array, bytes_per_action: int = 0) -> tuple[Array, Array]:

@@ -43,7 +43,9 @@ def apply_move(
         raise ValueError(f"{first} and {second} are not a legal pair: {refused.words}")
     if grid.itemsize == 1 or grid.max() <= MAX_CELLS:
         return _after(grid, first, second, rules).astype(grid.dtype)
-    origin = origins_after(grid, first, second, rules)
+    # Kinds this large would not fit, so each tile stands in by the number of its cell.
+    numbers = np.where(grid > EMPTY, np.arange(1, grid.size + 1).reshape(grid.shape), grid)
+    origin = _after(numbers, first, second, rules) - 1
     return np.where(origin >= 0, grid.ravel()[origin], np.minimum(grid, EMPTY))
 
 
@@ -70,9 +72,3 @@ def _after(board: Array, a: Cell, b: Cell, rules: Rules) -> Array:
     take_pair_in(storage, a[0] * cols + a[1], b[0] * cols + b[1])
     after: Array = storage.cells[0].reshape(board.shape)
     return after
-
-
-def origins_after(board: Array, a: Cell, b: Cell, rules: Rules) -> Array:
-    """For each cell, the number of the cell whose tile stands there after the move, or -1."""
-    numbers = np.arange(1, board.size + 1).reshape(board.shape)
-    return np.maximum(_after(np.where(board > EMPTY, numbers, board), a, b, rules) - 1, -1)

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from llk_env._core import checks
-from llk_env._core.pickling import PickledByPublicName
 from llk_env._core.rules import Rules, rules_or_default
 from llk_env._core.types import EMPTY, Array, Move
 from llk_env._kernels import pairing
@@ -18,12 +17,14 @@ from llk_env._kernels.board import Storage
 from llk_env._kernels.moves import find_legal_in
 from llk_env._kernels.storage import fixed_effort, make_storage, moves_of, renumbered
 from llk_env._search.beam import Search, widening_beams
+from llk_env.unpickling import pickled_as
 
 _SLICE_WORK = 500_000
 
 
+@pickled_as("llk_env")
 @dataclass(frozen=True)
-class Solution(PickledByPublicName, public="llk_env"):
+class Solution:
     """The solver's answer.
 
     Attributes:
@@ -43,11 +44,13 @@ def solve(
     time_limit: float | None = 10.0,
     *,
     node_limit: int | None = None,
+    cancelled: Callable[[], bool] | None = None,
 ) -> Solution:
     """Looks for a way to clear the board without a shuffle.
 
     `time_limit` is in seconds, and does not count compiling on first use. With `time_limit=None`
-    and a `node_limit`, the answer is the same on every machine.
+    and a `node_limit`, the answer is the same on every machine. `cancelled` is asked every few
+    milliseconds, and ends the search by returning True.
     """
     grid = checks.grids("board", board)
     checks.paired("board", grid)
@@ -62,12 +65,13 @@ def solve(
     def spent(nodes: int) -> bool:
         nonlocal deadline
         deadline = deadline or time.monotonic() + seconds  # from the end of the first slice
-        return nodes >= most_nodes or time.monotonic() >= deadline
+        is_cancelled = cancelled is not None and cancelled()
+        return is_cancelled or nodes >= most_nodes or time.monotonic() >= deadline
 
-    return solve_until(grid, rules, spent)
+    return _solve_until(grid, rules, spent)
 
 
-def solve_until(board: Array, rules: Rules, should_stop: Callable[[int], bool]) -> Solution:
+def _solve_until(board: Array, rules: Rules, should_stop: Callable[[int], bool]) -> Solution:
     """Solves a checked board, asking `should_stop(nodes)` every few milliseconds."""
     cells = renumbered(board)
     pairs = same_kind_pairs(cells)

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from llk_env._core import checks
 from llk_env._core.rules import GRAVITY_MODES, Rules
-from llk_env._core.types import MAX_CELLS, MAX_COUNT, MAX_KINDS, MAX_SIDE
+from llk_env._core.task import ON_ILLEGAL, Rewards, Task
+from llk_env._core.types import DEFAULT_ID, MAX_CELLS, MAX_COUNT, MAX_KINDS, MAX_SIDE
 from llk_env._engine.deals import DEALS
-from llk_env._engine.settings import ON_ILLEGAL, GameSpec, Rewards
 from llk_env._tasks.layouts import LAYOUTS
-from llk_env._tasks.registry import BOARD_SETS, DEFAULT_ID, PRESETS
+from llk_env._tasks.registry import BOARD_SETS, PRESETS
 
 MASKS = ("dense", "compact", "both")
 RENDER_MODES = ("ansi", "rgb_array", "human")
@@ -63,14 +63,14 @@ class Arguments(TypedDict, total=False):
     deal: Annotated[str, _choice(DEALS, "shuffled")]
     boards: Annotated[Source | None, _names_or_file(BOARD_SETS)]
     levels: Annotated[int | None, _integer(1, MAX_LEVELS, None, "draw from this many fixed deals")]
-    shuffles: Annotated[int, _integer(0, MAX_COUNT, GameSpec.shuffles, "shuffles in a game")]
+    shuffles: Annotated[int, _integer(0, MAX_COUNT, Task.shuffles, "shuffles in a game")]
     pair_reward: Annotated[float, _reward(Rewards().pair_reward, "for a pair")]
     clear_bonus: Annotated[float, _reward(Rewards().clear_bonus, "added on a win")]
     stuck_reward: Annotated[float, _reward(Rewards().stuck_reward, "added on a loss")]
     illegal_reward: Annotated[float, _reward(Rewards().illegal_reward, "for an illegal pair")]
-    on_illegal: Annotated[str, _choice(ON_ILLEGAL, GameSpec.on_illegal)]
+    on_illegal: Annotated[str, _choice(ON_ILLEGAL, Task.on_illegal)]
     max_illegal: Annotated[
-        int, _integer(1, MAX_COUNT, GameSpec.max_illegal, "illegal pairs that end a game")
+        int, _integer(1, MAX_COUNT, Task.max_illegal, "illegal pairs that end a game")
     ]
     masks: Annotated[str, _choice(MASKS, "dense", is_flag=False)]
     render_mode: Annotated[str | None, _choice(RENDER_MODES, None, is_flag=False)]
@@ -110,9 +110,9 @@ def rules_of(values: Mapping[str, Any]) -> Rules:
     return Rules(**{field.name: values[field.name] for field in dataclasses.fields(Rules)})
 
 
-def game_of(values: Mapping[str, Any], shape: tuple[int, ...], kinds: int) -> GameSpec:
+def task_of(values: Mapping[str, Any], shape: tuple[int, ...], kinds: int) -> Task:
     rewards = Rewards(*(values[name] for name in Rewards._fields))
-    return GameSpec(
+    return Task(
         (shape[-2], shape[-1]),
         kinds,
         rules_of(values),

@@ -17,8 +17,8 @@ from llk_env._tasks.arguments import with_defaults
 from llk_env._tasks.decks import dealing_settings
 from llk_env._tasks.registry import BOARD_SETS, checked_id
 
-SETS_FOLDER = Path(__file__).parents[1] / "boards"
-SETS_VERSION = 1
+FOLDER = Path(__file__).parents[1] / "boards"
+VERSION = 1
 
 
 def load_boards(env_id: str, name: str = "test") -> Board:
@@ -29,9 +29,9 @@ def load_boards(env_id: str, name: str = "test") -> Board:
 
 @functools.cache
 def _load(env_id: str, name: str) -> Board:
-    path = SETS_FOLDER / f"{env_id}.json"
+    path = FOLDER / f"{env_id}.json"
     content = json.loads(path.read_bytes())
-    if content["version"] != SETS_VERSION:
+    if content["version"] != VERSION:
         raise ValueError(f"{path} has format version {content['version']!r}; upgrade llk-env")
     sets = content["sets"]
     entry = sets.get(name, {"unavailable": f"it has {', '.join(sets)}"})

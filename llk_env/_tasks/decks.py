@@ -10,7 +10,7 @@ from llk_env._core.types import EMPTY, Array, Board
 from llk_env._engine.positions import openings
 from llk_env._engine.settings import Settings
 from llk_env._kernels.positions import HOPELESS
-from llk_env._tasks.arguments import game_of
+from llk_env._tasks.arguments import task_of
 from llk_env._tasks.layouts import built_in
 
 _MOST_DERIVED_KINDS = 42
@@ -19,15 +19,15 @@ _MOST_DERIVED_KINDS = 42
 def dealing_settings(values: Mapping[str, Any]) -> Settings:
     """`values["layout"]` is a built-in name or an array."""
     decks = _decks(_layouts(values), values["kinds"])
-    game = game_of(values, decks.shape, int(decks.max()))
+    task = task_of(values, decks.shape, int(decks.max()))
     # Two tiles side by side always link; knowing that spares most users a kernel's compiling.
     tiles = decks > EMPTY
     doubtful = decks[~(tiles[:, :, 1:] & tiles[:, :, :-1]).any(axis=(1, 2))]
-    if len(doubtful) and (openings(doubtful, game.rules) == HOPELESS).any():
+    if len(doubtful) and (openings(doubtful, task.rules) == HOPELESS).any():
         raise ValueError(
-            f"layout allows no move, so no win: no two of its cells link under {game.rules}"
+            f"layout allows no move, so no win: no two of its cells link under {task.rules}"
         )
-    return Settings(game, decks, values["deal"], values["masks"])
+    return Settings(task, decks, values["deal"], values["masks"])
 
 
 def default_kinds(tiles: int) -> int:

@@ -13,7 +13,7 @@ from llk_env._core.types import EMPTY, MAX_KINDS, Array
 from llk_env._engine.deals import dealt_from_seeds
 from llk_env._engine.positions import playable
 from llk_env._engine.settings import Settings
-from llk_env._tasks.arguments import checked_arguments, game_of, rules_of, with_defaults
+from llk_env._tasks.arguments import checked_arguments, rules_of, task_of, with_defaults
 from llk_env._tasks.board_sets import load_boards
 from llk_env._tasks.decks import dealing_settings, default_kinds
 from llk_env._tasks.files.boards import read_layouts, read_positions
@@ -46,7 +46,7 @@ def parse_arguments(arguments: Mapping[str, Any], deal_levels: bool = True) -> P
             given[name] = _name_or_grids(name, given[name], names, read)
     values = with_defaults(given)
     settings = _fixed_settings(values) if "boards" in given else dealing_settings(values)
-    for side, length in zip(("rows", "cols"), settings.game.shape, strict=True):
+    for side, length in zip(("rows", "cols"), settings.task.shape, strict=True):
         if given.get(side, length) != length:
             source = "boards" if "boards" in given else "layout"
             raise ValueError(f"{side} is {given[side]}, but {source} has {length} {side}")
@@ -78,7 +78,7 @@ def set_misfit(values: Mapping[str, Any]) -> str | None:
     """The first argument that makes this another game than the one its id's sets were made for."""
     own = with_defaults({"preset": values["preset"]})
     names = ("rows", "cols", *vars(rules_of(own)))
-    return next((name for name in names if values[name] != own[name]), None)
+    return next((name for name in names if values.get(name, own[name]) != own[name]), None)
 
 
 def _fixed_settings(values: Mapping[str, Any]) -> Settings:
@@ -92,8 +92,8 @@ def _fixed_settings(values: Mapping[str, Any]) -> Settings:
             )
         boards = load_boards(preset, boards)
     kinds = values["kinds"] or max(int(boards.max()), default_kinds(int((boards[0] > EMPTY).sum())))
-    game = game_of(values, boards.shape, min(kinds, MAX_KINDS))
-    return Settings(game, playable("boards", boards, game), None, values["masks"])
+    task = task_of(values, boards.shape, min(kinds, MAX_KINDS))
+    return Settings(task, playable("boards", boards, task), None, values["masks"])
 
 
 def _with_levels(settings: Settings, count: int) -> Settings:

@@ -5,8 +5,8 @@ from typing import Any
 import gymnasium as gym
 
 from llk_env._core import checks
+from llk_env._core.types import DEFAULT_ID
 
-DEFAULT_ID = "LianLianKan-v0"
 PRESETS: dict[str, dict[str, Any]] = {
     DEFAULT_ID: {"rows": 8, "cols": 12},
     "LianLianKan-8x18-v0": {"rows": 8, "cols": 18},

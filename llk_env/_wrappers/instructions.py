@@ -1,11 +1,11 @@
 """A task's rules in words, for a prompt."""
 
 from llk_env._core.rules import SWEEPS
-from llk_env._engine.settings import GameSpec
+from llk_env._core.task import Task
 
 
-def instructions_for(game: GameSpec, has_walls: bool) -> str:
-    (rows, cols), rules = game.shape, game.rules
+def instructions_for(task: Task, has_walls: bool) -> str:
+    (rows, cols), rules = task.shape, task.rules
     obstacles = "tiles or walls" if has_walls else "other tiles"
     turns = {0: "may not turn", 1: "may turn at most once", 2: "may turn at most twice"}
     lines = [
@@ -21,21 +21,21 @@ def instructions_for(game: GameSpec, has_walls: bool) -> str:
         "The path may also use a ring of empty cells just outside the board."
         if rules.border
         else "The path must stay on the board.",
-        _falling(game) + " Walls stop them." * (has_walls and rules.moves_tiles),
-        _dead_end(game.shuffles),
+        _falling(task) + " Walls stop them." * (has_walls and rules.moves_tiles),
+        _dead_end(task.shuffles),
         "An illegal move loses the game."
-        if game.on_illegal == "terminate"
-        else f"An illegal move changes nothing, but {game.max_illegal} of them end the game.",
+        if task.on_illegal == "terminate"
+        else f"An illegal move changes nothing, but {task.max_illegal} of them end the game.",
         "Choose one pair. End your reply with its two cells in this form: "
         "<answer>(row, column), (row, column)</answer>",
     ]
     return "\n".join(lines)
 
 
-def _falling(game: GameSpec) -> str:
-    if not game.rules.moves_tiles:
+def _falling(task: Task) -> str:
+    if not task.rules.moves_tiles:
         return "Tiles stay where they are after a move."
-    rows, cols = game.shape
+    rows, cols = task.shape
     parts = {
         "top": ("row", range(rows // 2)),
         "bottom": ("row", range(rows // 2, rows)),
@@ -43,7 +43,7 @@ def _falling(game: GameSpec) -> str:
         "right": ("column", range(cols // 2, cols)),
     }
     sweeps = []
-    for part, direction in SWEEPS[game.rules.gravity]:
+    for part, direction in SWEEPS[task.rules.gravity]:
         if part == "all":
             sweeps.append(f"all tiles slide {direction} as far as they can")
         elif lines := parts[part][1]:

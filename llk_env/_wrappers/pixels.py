@@ -10,17 +10,18 @@ from llk_env._core import checks
 from llk_env._core.memory import check_fits
 from llk_env._core.types import WALL, Array, Info
 from llk_env._drawing.renderer import need_pygame
-from llk_env._envs.base import GameHost
-from llk_env._wrappers.views import shows_selection
+from llk_env._wrappers.base import View, shows_selection, spaces_of
+from llk_env.unpickling import pickled_as
 
 _CELLS = (4, 256)
 
 
-class PixelView:
-    """Pickles name this class. They hold its table, so they need no file of pictures."""
+@pickled_as("llk_env.unpickling")
+class PixelView(View):
+    """Pickles hold its table, so they need no file of pictures."""
 
-    def __init__(self, env: Any, boards: Any, cell: int, labels: bool, pictures: Any) -> None:
-        self._with_selection = shows_selection("Pixels", boards)
+    def __init__(self, env: Any, cell: int, labels: bool, pictures: Any) -> None:
+        self._with_selection, boards = shows_selection("Pixels", env), spaces_of(env)[0]
         self._cell = cell = checks.integer("cell", cell, *_CELLS)
         self._labels = checks.boolean("labels", labels)
         (rows, cols), kinds = boards.shape[-2:], int(boards.high.max())
@@ -32,8 +33,8 @@ class PixelView:
         from llk_env._drawing.faces import Faces
         from llk_env._drawing.tile_table import tile_table
 
-        if pictures is None and isinstance(env.unwrapped, GameHost):
-            pictures = env.unwrapped._renderer.contents["pictures"]
+        if pictures is None and hasattr(env.unwrapped, "faces"):
+            pictures = env.unwrapped.faces["pictures"]
         table = tile_table(Faces(pictures), kinds, cell, max(rows, cols) * labels)
         self._strips = table.reshape(-1, cell * 3)  # each row of pixels of each entry
         self._unselected = kinds + 1 - WALL
@@ -42,7 +43,7 @@ class PixelView:
         self._margin[1:, 0] += np.arange(1, rows + 1)
         self.space = spaces.Box(0, 255, shape, np.uint8)
 
-    def __call__(self, observation: Array, _info: Info) -> Array:
+    def observation(self, observation: Array, info: Info) -> Array:
         entries = observation.astype(np.intp)
         if self._with_selection:
             entries = entries[..., 0, :, :] + self._unselected * entries[..., 1, :, :]

@@ -63,8 +63,3 @@ def _around_last_numbers(reply: str) -> str:
     if len(pieces) > 2 * _MOST_NUMBERS:
         pieces[-1] = pieces[-1][:_CONTEXT]
     return "".join(pieces)[::-1]
-
-
-def as_reply(move: Move) -> str:
-    """A move in the form that the instructions ask for."""
-    return f"<answer>{move[0]}, {move[1]}</answer>"

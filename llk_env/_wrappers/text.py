@@ -1,128 +1,168 @@
-"""The wrappers whose observations are text, and whose actions are replies."""
+"""Observations as text, and replies as actions."""
 
+import string
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.vector import VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium import spaces
+from gymnasium.vector.utils import create_shared_memory
 
 from llk_env._core import checks
-from llk_env._core.types import Array, Info
-from llk_env._envs.single import LianLianKanEnv
-from llk_env._envs.vector import LianLianKanVectorEnv
-from llk_env._kernels.episode import FAULT
-from llk_env._wrappers.base import BatchWrapper, SingleWrapper, final_infos
-from llk_env._wrappers.narrator import Narrator, Score, Verdict
+from llk_env._core.actions import offered_actions
+from llk_env._core.types import ILLEGAL_ACTION, WALL, Array, Info
+from llk_env._drawing.scene import Scene
+from llk_env._drawing.text import LETTERS, NUMBERS
+from llk_env._wrappers.base import Seen, Shell, Step, View, layers_of, spaces_of
+from llk_env._wrappers.instructions import instructions_for
+from llk_env._wrappers.narration import Verdict, board_text, judge, legal_text
+from llk_env._wrappers.pixels import PixelView
+from llk_env._wrappers.replies import cells_in
+from llk_env.unpickling import pickled_as
+
+_LONGEST_SAMPLED_REPLY, _NOTE_LENGTH = 4096, 200
+_READ_KEYS = ("action_mask", "legal_actions", "legal_count", "shuffles_left", "illegal")
 
 
-class SingleTextWrapper(SingleWrapper):
-    def __init__(self, env: Any, list_legal: bool = False) -> None:
-        super().__init__(env, list_legal=list_legal)
-        self._narrator = Narrator(env, env.observation_space, env.action_space, list_legal)
-        self.observation_space, self.action_space = self._narrator.space, self._narrator.replies
+@pickled_as("llk_env.wrappers")
+class Score(NamedTuple):
+    """What a reply would get, if it were played."""
 
-    @property
-    def instructions(self) -> str:
-        """This task's rules and the form of an answer, for a prompt."""
-        return self._narrator.instructions()
+    reward: float
+    reason: str
+    """Empty for a legal move; otherwise as in `info["reason"]`."""
+    action: int | None
+    """None unless it names two different cells of the board."""
+    ends_game: bool
 
-    def score(self, replies: Sequence[str]) -> list[Score]:
-        """What each reply would get in the present position. The game is left as it is."""
-        return self._narrator.score(0, replies)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, Info]:
-        beneath, info = self.env.reset(seed=seed, options=options)
-        self._narrator.note(0)
-        return self._narrator.observation(beneath, self._narrator.current(0)), info | {"reason": ""}
+@pickled_as("llk_env.unpickling")
+class TextSpace(spaces.Text):
+    """Gymnasium reads a text from shared memory only once, so this space refuses to go there."""
 
-    def step(self, action: str | None) -> tuple[Any, Any, bool, bool, Info]:
-        narrator, game = self._narrator, cast(LianLianKanEnv, self.unwrapped)
-        game._require_start("step")
-        verdict, shuffles = narrator.judge(0, action), narrator.shuffles_left()[0]
-        with game._standing_in(FAULT if verdict.action == FAULT else None):
-            beneath, reward, terminated, truncated, info = self.env.step(max(verdict.action, 0))
-        narrator.note(
-            0, verdict if info["illegal"] else None, bool(info["shuffles_left"] < shuffles)
+
+@create_shared_memory.register(TextSpace)
+def _refuse_shared_memory(space: TextSpace, *_: Any, **__: Any) -> Any:
+    raise ValueError(
+        "Text cannot go through shared memory: pass shared_memory=False to AsyncVectorEnv, or "
+        "vector_kwargs={'shared_memory': False} to make_vec"
+    )
+
+
+@pickled_as("llk_env.unpickling")
+class TextView(View):
+    # From a step until its results are shown: each board's verdict, and its shuffles before.
+    _played: dict[int, tuple[Verdict, int]] = {}
+
+    def __init__(self, env: Any, list_legal: bool) -> None:
+        (seen, actions), self.game = spaces_of(env), env.unwrapped
+        if not hasattr(self.game, "preview"):
+            raise TypeError("Text needs a single or native vector environment of llk-env")
+        task, own = self.game.task, self.game.faces["symbols"]
+        if actions != spaces.Discrete(task.action_count):
+            raise TypeError("Text plays whole pairs, so it cannot go over TwoClick or Text")
+        self._has_images = isinstance(seen, spaces.Box) and seen.dtype == np.uint8
+        if not self._has_images and (seen.shape, seen.dtype) != (task.shape, np.int8):
+            raise TypeError(f"Text needs boards as observations, got {seen}")
+        self.source = self.source_of_boards(env) if self._has_images else None
+        self._list_legal = checks.boolean("list_legal", list_legal)
+        self._symbols = NUMBERS | own if own else LETTERS
+        self._notes = [""] * getattr(env, "num_envs", 1)  # on each board's last move
+        (rows, cols), used = task.shape, [self._symbols[k + 1] for k in range(task.kinds)]
+        longest = (rows + 3) * (cols + 3) * (max(map(len, used)) + 14) + 2 * _NOTE_LENGTH
+        longest += 24 * task.action_count * list_legal
+        text = TextSpace(longest, charset="".join(sorted(set(string.printable).union(*used))))
+        self.space = spaces.Dict({"image": seen, "text": text}) if self._has_images else text
+        self.action_space = spaces.Text(
+            _LONGEST_SAMPLED_REPLY, min_length=0, charset=string.printable
         )
-        info = info | {"reason": verdict.reason if info["illegal"] else ""}
-        return (
-            narrator.observation(beneath, narrator.current(0)),
-            reward,
-            terminated,
-            truncated,
-            info,
-        )
 
+    @staticmethod
+    def source_of_boards(env: Any) -> Shell | None:
+        """The `Pixels` that drew the images. Other images are taken to show the game as it is."""
+        views = ((layer, vars(layer).get("_view")) for layer in layers_of(env))
+        return next((layer for layer, view in views if isinstance(view, PixelView)), None)
 
-class BatchTextWrapper(BatchWrapper):
-    def __init__(self, env: VectorEnv[Any, Any, Any], list_legal: bool = False) -> None:
-        super().__init__(env)
-        seen, actions = env.single_observation_space, env.single_action_space
-        self._narrator = narrator = Narrator(env, seen, actions, list_legal)
-        self.single_observation_space, self.single_action_space = narrator.space, narrator.replies
-        self.observation_space = batch_space(narrator.space, env.num_envs)
-        self.action_space = batch_space(narrator.replies, env.num_envs)
+    def _games(self, observation: Any, info: Info) -> list[tuple[Array, Info]]:
+        """Each game's board and info."""
+        boards = observation
+        if self._has_images:
+            boards = (self.source.beneath() if self.source else self.game.observe())[0]
+        if boards.ndim == 2:
+            return [(boards, info)]
+        keys = info.keys() & _READ_KEYS
+        return [(board, {key: info[key][at] for key in keys}) for at, board in enumerate(boards)]
 
-    @property
-    def instructions(self) -> str:
-        """This task's rules and the form of an answer, for a prompt."""
-        return self._narrator.instructions()
+    def instructions(self, shell: Shell) -> str:
+        games = self._games(*shell.beneath()) if self.game.revision else []
+        has_walls = self.game.has_walls or any((board == WALL).any() for board, _ in games)
+        return instructions_for(self.game.task, has_walls)
 
-    def score(self, replies: Sequence[str], index: int) -> list[Score]:
-        """What each reply would get on the board `index`. The game is left as it is."""
-        return self._narrator.score(checks.integer("index", index, 0, self.num_envs - 1), replies)
+    def _judge(self, reply: Any, board: Array) -> Verdict:
+        if not isinstance(reply, str | None):
+            raise TypeError(f"a reply must be text, got {checks.shown(reply)}")
+        return judge(cells_in(reply or ""), board, self.game.task)
 
-    def _seen(self, beneath: Any, info: Info, reasons: Array) -> tuple[Any, Info]:
-        texts = tuple(map(self._narrator.current, range(self.num_envs)))
-        return self._narrator.observation(beneath, texts), _with_reasons(info, reasons)
-
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
-        beneath, info = self.env.reset(seed=seed, options=options)
-        for index in np.flatnonzero(info["_pairs_left"]).tolist():
-            self._narrator.note(index)
-        return self._seen(beneath, info, np.full(self.num_envs, "", object))
-
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
-        narrator, games = self._narrator, cast(LianLianKanVectorEnv, self.unwrapped)
-        games._require_start("step")
-        if isinstance(actions, str) or len(actions) != self.num_envs:
-            raise ValueError(f"actions must be a list of {self.num_envs} replies")
-        playing, shuffles = ~games._ignores_actions(), narrator.shuffles_left()
-        verdicts = [
-            narrator.judge(index, reply) if playing[index] else Verdict(0)
-            for index, reply in enumerate(actions)
+    def score(self, shell: Shell, replies: Sequence[str], index: int) -> list[Score]:
+        if isinstance(replies, str):
+            raise TypeError("replies must be a list of texts; for one, pass [reply]")
+        games = self._games(*shell.beneath())
+        board, _ = games[checks.integer("index", index, 0, len(games) - 1)]
+        verdicts = [self._judge(reply, board) for reply in replies]
+        outcomes = self.game.preview([each.action for each in verdicts], index)
+        return [
+            Score(reward, each.reason, None if each.action == ILLEGAL_ACTION else each.action, ends)
+            for each, (reward, ends) in zip(verdicts, outcomes, strict=True)
         ]
-        moves = np.array([each.action for each in verdicts])
-        with games._standing_in(moves == FAULT, moves):
-            beneath, rewards, terminated, truncated, info = self.env.step(np.maximum(moves, 0))
-        reasons, finals = (
-            np.array([each.reason for each in verdicts], object),
-            dict(final_infos(info)),
-        )
-        if finals:
-            info["final_info"] = _with_reasons(info["final_info"], reasons)
-        for index, verdict in enumerate(verdicts):
-            left = int(
-                finals[index]["shuffles_left"] if index in finals else info["shuffles_left"][index]
-            )
-            narrator.note(index, verdict, bool(playing[index] and left < shuffles[index]))
-            if index in finals:
-                is_over = not _has_legal(finals[index])
-                text = narrator.text(index, games._final_boards[index], left, is_over)
-                info["final_obs"][index] = narrator.observation(info["final_obs"][index], text)
-                narrator.note(index)
-                reasons[index] = ""
-        observations, info = self._seen(beneath, info, reasons)
-        return observations, rewards, terminated, truncated, info
 
+    def restart(self, which: Array | bool) -> None:
+        for index in np.flatnonzero(which).tolist():
+            self._notes[index] = ""
+            self._played.pop(index, None)
 
-def _has_legal(info: Info) -> bool:
-    return bool(info["legal_count"] if "legal_count" in info else info["action_mask"].any())
+    def step(self, shell: Shell, action: Any, acting: Array | bool) -> Step:
+        games, is_batch = self._games(*shell.beneath()), isinstance(acting, np.ndarray)
+        if is_batch and (isinstance(action, str) or len(action) != len(games)):
+            raise ValueError(f"actions must be a list of {len(games)} replies")
+        moves, played = np.full(len(games), ILLEGAL_ACTION), {}
+        for index in np.flatnonzero(acting).tolist():
+            board, info = games[index]
+            verdict = self._judge(action[index] if is_batch else action, board)
+            moves[index], played[index] = verdict.action, (verdict, int(info["shuffles_left"]))
+        result = shell.env.step(moves if is_batch else int(moves[0]))
+        self._played, self._notes = played, [""] * len(games)
+        return result
 
+    def _tell(self, index: int, board: Array, info: Info) -> tuple[str, str]:
+        """One game's text, and the reason why its last move was illegal."""
+        task, reason = self.game.task, ""
+        if index in self._played:
+            verdict, shuffles = self._played.pop(index)
+            if info["illegal"]:
+                reason = verdict.reason or "blocked"  # a wrapper beneath showed another board
+                self._notes[index] = f"Your last move was illegal: {verdict.words or reason}.\n"
+            elif info["shuffles_left"] < shuffles:
+                self._notes[index] = "No pair was left, so the tiles were shuffled.\n"
+        scene, legal = Scene(board, int(info["shuffles_left"])), offered_actions(info)
+        text = self._notes[index] + board_text(scene, task, self._symbols)
+        if not len(legal):
+            text += "\nThe game is over." if scene.pairs_left else "\nThe board is clear. You win."
+        elif self._list_legal:
+            text += legal_text(map(task.decode, legal.tolist()))
+        return text, reason
 
-def _with_reasons(info: Info, reasons: Array) -> Info:
-    present = info["_pairs_left"]
-    return info | {"reason": np.where(present, reasons, cast(Any, None)), "_reason": present.copy()}
+    def _seen(self, image: Any, info: Info, text: Any, reason: Any) -> Seen:
+        observation = {"image": image, "text": text} if self._has_images else text
+        return observation, info | {"reason": reason}
+
+    def show(self, observation: Any, info: Info) -> Seen:
+        told = [self._tell(at, *game) for at, game in enumerate(self._games(observation, info))]
+        if np.ndim(info["shuffles_left"]) == 0:
+            return self._seen(observation, info, *told[0])
+        texts, reasons = zip(*told, strict=True)
+        return self._seen(observation, info, texts, np.array(reasons, object))
+
+    def show_ended(self, observation: Any, info: Info, index: int) -> Seen:
+        boards = self.source.beneath()[1]["final_obs"] if self.source else self.game.final_boards
+        board = boards[index] if self._has_images else observation
+        return self._seen(observation, info, *self._tell(index, board, info))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import llk_env
-from llk_env.toolkit import MissingExtraError, checks
+from llk_env.toolkit import checks, extras
 
 __all__ = ["main"]
 
@@ -68,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as stop:
         print(f"\nllk: interrupted{f'; {stop}' if stop.args else ''}", file=sys.stderr)
         return _INTERRUPTED
-    except (ValueError, TypeError, OSError, MissingExtraError) as error:
+    except (ValueError, TypeError, OSError, extras.MissingExtraError) as error:
         if os.environ.get("LLK_TRACEBACK"):
             raise
         print(f"llk: error: {checks.printable(str(error))}", file=sys.stderr)

@@ -5,8 +5,9 @@ import os
 from typing import Any
 
 from llk_agents import POLICIES
-from llk_env import ENV_IDS, Rules
-from llk_env.toolkit import DEFAULT_ID, FILE_ARGUMENTS, OPTIONS, Reading, checked_id, checks
+from llk_env import DEFAULT_ID, ENV_IDS, Rules
+from llk_env.toolkit import checked_id, checks
+from llk_env.toolkit.command import FILE_ARGUMENTS, OPTIONS, Reading
 
 POLICY_HELP = (
     f"{', '.join(POLICIES)}, search@N, a run's folder, package.module:name or file.py:name"

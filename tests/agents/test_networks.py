@@ -8,9 +8,9 @@ from hypothesis import assume, given, settings
 
 from llk_agents import Recipe, evaluate, load_recipe, make_policy
 from llk_agents._learning.recipe import shipped_recipes
-from llk_agents._networks import inputs
-from llk_agents._networks.pairings import PairingNetwork
-from llk_agents._networks.pairs import PairNetwork, TileValueNetwork
+from llk_agents._networks import describing
+from llk_agents._networks.on_pairings import PairingsNetwork
+from llk_agents._networks.on_tiles import PairsNetwork, TilesNetwork
 from llk_agents._networks.raw import RawNetwork
 from llk_agents._networks.shipped import FOLDER
 from llk_env import LianLianKanEnv, Rules, legal_moves, load_boards
@@ -18,9 +18,7 @@ from llk_env.planning import Model
 from support import all_rules, boards, random_board
 
 
-@pytest.mark.parametrize(
-    "network_type", [PairNetwork, TileValueNetwork, PairingNetwork, RawNetwork]
-)
+@pytest.mark.parametrize("network_type", [PairsNetwork, TilesNetwork, PairingsNetwork, RawNetwork])
 @settings(max_examples=40)
 @given(board=boards(9, 9), rules=all_rules)
 def test_ratings_ignore_kind_numbers_and_the_rest_of_the_batch(network_type, board, rules):
@@ -39,7 +37,7 @@ def test_ratings_ignore_kind_numbers_and_the_rest_of_the_batch(network_type, boa
     assert (together.argmax(axis=1) < len(legal)).all()
 
 
-@pytest.mark.parametrize("network_type", [PairNetwork, RawNetwork, PairingNetwork])
+@pytest.mark.parametrize("network_type", [PairsNetwork, RawNetwork, PairingsNetwork])
 @pytest.mark.parametrize(("shape", "kinds"), [((32, 32), 1), ((60, 17), 127), ((1, 60), 3)])
 def test_on_the_largest_boards_ratings_follow_the_position(network_type, shape, kinds):
     torch.manual_seed(0)
@@ -55,7 +53,7 @@ def test_mirroring_a_board_does_not_change_the_searchs_estimate():
     model, boards = Model(Rules(gravity="inward")), load_boards("LianLianKan-v0", "valid")[:8]
     for _ in range(6):
         boards = model.step(boards, np.maximum(model.legal(boards)[0][:, 0], 0))
-    network = PairingNetwork(model.rules, 8)
+    network = PairingsNetwork(model.rules, 8)
     assert network(boards).std() > 0
     for way in model.symmetries((8, 12)):
         assert torch.allclose(network(model.mirror(boards, [], way)[0]), network(boards), atol=1e-5)
@@ -78,15 +76,15 @@ def test_the_exported_raw_network_plays_the_same_on_new_boards():
 
 def test_the_compiled_backward_pass_equals_torchs():
     rows = torch.randn(5, 3, requires_grad=True)
-    bags = inputs.Bags(torch.tensor([4, 0, 0, 2]).int(), torch.tensor([0, 3, 3, 4]).int())
-    totals = bags.sum(rows), inputs._sum_bags(rows, *bags)
+    bags = describing.Bags(torch.tensor([4, 0, 0, 2]).int(), torch.tensor([0, 3, 3, 4]).int())
+    totals = bags.sum(rows), describing._sum_bags(rows, *bags)
     assert torch.allclose(*(torch.autograd.grad(total.sin().sum(), rows)[0] for total in totals))
 
 
 def test_a_mask_that_does_not_fit_the_board_is_refused():
     for action in (0, 99):
         with pytest.raises(ValueError, match="mask"):
-            PairNetwork(Rules()).rate(np.array([[[0, 1, 1]]]), np.array([[action]]))
+            PairsNetwork(Rules()).rate(np.array([[[0, 1, 1]]]), np.array([[action]]))
 
 
 @pytest.mark.parametrize(
@@ -117,8 +115,9 @@ def test_each_shipped_network_has_its_recipe():
     descriptions = [json.loads(path.read_text()) for path in FOLDER.glob("*.json")]
     assert len(descriptions) == 8
     for description in descriptions:
-        used = Recipe(**description["recipe"])
-        if used.method == "teach":  # which learns from wins, not from rewards
-            used = used.replace(clear_bonus=Recipe().clear_bonus)
+        used = description["recipe"]
+        if used["method"] == "teach":  # its name then; it learns from wins, not from rewards
+            used |= {"method": "distilled", "clear_bonus": Recipe().clear_bonus}
+        used = Recipe(**used)
         assert used in recipes
     assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 10**7

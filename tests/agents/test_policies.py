@@ -135,9 +135,10 @@ def test_search_keeps_to_its_budget_in_each_game(budget, shuffles):
     env = gym.make("LianLianKan-Inward-8x12-v0", shuffles=shuffles)
     policy = make_policy(f"search@{budget}", env)
     for seed in range(4):
-        (board, info), before, over = env.reset(seed=seed), policy.nodes, False
+        (board, info), before, over, move = env.reset(seed=seed), policy.nodes, False, 0
         while not over:
-            board, _, over, _, info = env.step(policy(board, info))
+            board, _, over, _, info = env.step(policy(board, info | {"game": 7, "move": move}))
+            move += 1
             assert not info["illegal"]
         assert 0 < policy.nodes - before <= budget
 

@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from llk_agents import Recipe, evaluate, load_recipe, make_policy, train
 from llk_agents._learning import run_folder
-from llk_agents._learning.distillation import DistillationLearner
+from llk_agents._learning.distilled import DistilledLearner
 from llk_agents._networks import weights
 from llk_env import LianLianKanEnv
 from llk_env._tasks import board_sets
@@ -256,7 +256,7 @@ def test_a_recipe_takes_the_id_that_imports_the_package():
 @pytest.mark.parametrize("shuffles", [0, 1])
 def test_a_dead_end_is_labelled_lost_only_without_a_shuffle(shuffles):
     trap = {"boards": [[3, 3, -1, 1, 2, 1, 2]], "border": False, "shuffles": shuffles}
-    learner = DistillationLearner(Recipe(env_arguments=trap, method="teach", envs=8), seed=0)
+    learner = DistilledLearner(Recipe(env_arguments=trap, method="teach", envs=8), seed=0)
     positions, labels, _ = learner.play()
     assert set(labels[positions[:, 0, 0] == 3] > 0) == {bool(shuffles)}
 

@@ -22,7 +22,7 @@ from replay import (
 from sb3_contrib import MaskablePPO
 
 from llk_agents import Recipe, evaluate, make_policy
-from llk_agents._networks.inputs import Describer
+from llk_agents._networks.describing import describe_tiles
 from llk_agents.sb3 import LianLianKanVecEnv
 from llk_env import LianLianKanEnv, Rules, Solution
 
@@ -88,7 +88,7 @@ def test_runs_play_and_resume(method, tmp_path, llk):
 @pytest.mark.parametrize("env_id", RESULTS["features"])
 def test_the_features_that_stored_weights_depend_on(env_id):
     boards, legal, rules = midgame(env_id)
-    inputs = Describer(rules)(boards, legal, torch.device("cpu"))
+    inputs = describe_tiles(boards, legal, rules, torch.device("cpu"))
     assert digests_of(inputs) == RESULTS["features"][env_id]
 
 

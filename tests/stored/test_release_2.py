@@ -24,8 +24,7 @@ from replay import (
 from sb3_contrib import MaskablePPO
 
 from llk_agents import Recipe, evaluate, make_policy, write_chats
-from llk_agents._networks.inputs import Describer
-from llk_agents._networks.pairings import PairingNetwork
+from llk_agents._networks.describing import describe_pairings, describe_tiles
 from llk_agents.sb3 import LianLianKanVecEnv
 from llk_env import Task, load_boards
 
@@ -124,8 +123,8 @@ def test_chats_are_written_as_before(tmp_path):
 def test_the_features_that_stored_weights_depend_on(env_id):
     (boards, legal, rules), cpu = midgame(env_id), torch.device("cpu")
     assert RESULTS["features"][env_id] == {
-        "tiles": digests_of(Describer(rules)(boards, legal, cpu)),
-        "pairings": digests_of(PairingNetwork(rules, 2)._describe(boards)),
+        "tiles": digests_of(describe_tiles(boards, legal, rules, cpu)),
+        "pairings": digests_of(describe_pairings(boards, rules, cpu)),
     }
 
 

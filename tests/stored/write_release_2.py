@@ -9,6 +9,8 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import torch
+from llk_agents._networks.inputs import Describer
+from llk_agents._networks.pairings import PairingNetwork
 from replay import (
     SMALL,
     actions_of,
@@ -24,8 +26,6 @@ from replay import (
 from sb3_contrib import MaskablePPO
 
 from llk_agents import Recipe, evaluate, evaluate_suite, make_policy, train, write_chats
-from llk_agents._networks.inputs import Describer
-from llk_agents._networks.pairings import PairingNetwork
 from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy
 from llk_cli import _parser
 from llk_env import ENV_IDS, Task, load_boards
@@ -87,11 +87,8 @@ for name, source in (sources | {"ppo": earlier / "ppo", "teach": earlier / "teac
     actions_of(policy, seeds=[0])
     results["policies"][name] = actions_of(store(f"policy-{name}", policy))
 
-model, generator, boards = (
-    Model(Task.from_id(SMALL).rules),
-    Generator(3),
-    load_boards(SMALL, "valid"),
-)
+model, generator = Model(Task.from_id(SMALL).rules), Generator(3)
+boards = load_boards(SMALL, "valid")
 found = model.expand(boards[:2]), model.play_until_win(boards[:2], 5, generator)
 model, generator, *_ = store("planning", (model, generator, *found))
 results["planning"] = [model.nodes, digest(model.playouts(boards[:3], 4, generator))]

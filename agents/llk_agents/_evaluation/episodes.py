@@ -1,14 +1,14 @@
 """Which boards a policy is given, and the one loop in which it plays them."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-import gymnasium as gym
 import numpy as np
 
-from llk_env.toolkit import Array, Info, checked_id, checks, parse_arguments
+from llk_env.toolkit import Array, Info, checks
 
 MAX_EPISODES = 10**7
 Wrapper = Callable[[Any], Any]
@@ -23,6 +23,11 @@ class Start(NamedTuple):
     @property
     def options(self) -> dict[str, int] | None:
         return None if self.board_index is None else {"board_index": self.board_index}
+
+    @property
+    def game(self) -> int:
+        """A number for the policy, which does not show the seed."""
+        return int.from_bytes(hashlib.blake2b(b"%d" % self.seed, digest_size=6).digest())
 
     def __str__(self) -> str:
         if self.board_index is None:
@@ -93,16 +98,6 @@ def play_games(table: Table, seen: tuple[Any, Info], games: int = 1) -> Iterator
         seen = turn.observation, turn.info
         running = running & ~np.logical_or(turn.terminated, turn.truncated)
         yield turn
-
-
-def portable_arguments(env_id: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments, checked, with files of boards read. `gym.make` would bury their errors."""
-    given = {"preset": checked_id("env", env_id), **arguments}
-    return parse_arguments(given, deal_levels=False).arguments
-
-
-def make_env(env_id: str, arguments: Mapping[str, Any]) -> gym.Env[Any, Any]:
-    return gym.make(checked_id("env", env_id), **portable_arguments(env_id, arguments))
 
 
 def wrapped(env: Any, wrappers: Sequence[Wrapper]) -> Any:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from llk_agents._evaluation.episodes import (
     Schedule,
     Table,
     Wrapper,
-    make_env,
-    portable_arguments,
     wrapped,
 )
 from llk_agents._evaluation.results import Episode, Evaluation, Result, summarise
@@ -21,8 +19,8 @@ from llk_agents._evaluation.tables import SingleTable, batch_table
 from llk_agents._policies.loading import is_users, make_policy
 from llk_agents._policies.protocol import BatchPolicy, Policy, is_policy
 from llk_agents._progress import progress_bar
-from llk_env import LianLianKanEnv
-from llk_env.toolkit import DEFAULT_ID, check_fits, checks
+from llk_env import DEFAULT_ID, Setup
+from llk_env.toolkit import check_fits, checks
 
 Named = str | os.PathLike[str] | Policy | BatchPolicy
 Policies = Named | Sequence[Named] | Mapping[str, Named]
@@ -56,10 +54,10 @@ def evaluate(
         progress: Show a bar, if standard error is a terminal.
         **arguments: For the environment, such as `boards="test"`.
     """
-    labelled, arguments = label_policies(policies), portable_arguments(env_id, arguments)
+    labelled, setup = label_policies(policies), Setup(env_id, **arguments)
     with contextlib.ExitStack() as stack:
-        bare = stack.enter_context(make_env(env_id, arguments))
-        task = cast(LianLianKanEnv, bare.unwrapped).task
+        bare = stack.enter_context(setup.make())
+        task = setup.task
         schedule = Schedule.of(bare, episodes, seed, _DEFAULT_EPISODES)
         check_fits(
             _BYTES_PER_ROW * schedule.episodes * len(labelled), "the result", "play fewer episodes"
@@ -79,7 +77,7 @@ def evaluate(
             policy = make_policy(given, own_env, seed) if is_named else given
             table: Table | None = None
             if hasattr(policy, "act_batch"):
-                table = batch_table(arguments, own_wrappers, schedule.episodes, policy, label)
+                table = batch_table(setup, own_wrappers, schedule.episodes, policy, label)
             if table:
                 stack.callback(table.env.close)
             entrants.append((label, policy, table or SingleTable(own_env, policy, label)))

@@ -12,7 +12,8 @@ from typing import Any, NotRequired, TypedDict
 from llk_agents._evaluation.plots import check_can_plot, plot_clear_rates, plot_search
 from llk_agents._evaluation.statistics import paired_difference, wilson
 from llk_agents._tracks import TRACKS
-from llk_env.toolkit import PickledByPublicName, checks, whole_file
+from llk_env.toolkit import checks, whole_file
+from llk_env.unpickling import pickled_as
 
 # As "return" is a keyword, that key cannot be declared in a class.
 _Return = TypedDict("_Return", {"return": float})
@@ -58,8 +59,9 @@ class Result(TypedDict):
     unwinnable_deals: NotRequired[int]
 
 
+@pickled_as("llk_agents")
 @dataclass(frozen=True)
-class Evaluation(PickledByPublicName, public="llk_agents"):
+class Evaluation:
     """`results` has a dict for each policy, and `episodes` one for each game played."""
 
     env: str

@@ -14,19 +14,9 @@ import numpy as np
 
 from llk_agents._evaluation.evaluate import evaluate
 from llk_agents._progress import progress_bar
-from llk_env import Task, load_boards, solve
+from llk_env import EMPTY, Setup, Task, load_boards, solve
 from llk_env.planning import Model
-from llk_env.toolkit import (
-    EMPTY,
-    SETS_FOLDER,
-    SETS_VERSION,
-    Array,
-    checksum,
-    deal_seeds,
-    encode,
-    write_whole,
-)
-from llk_env.toolkit.kernels import renumbered
+from llk_env.toolkit import Array, board_sets, write_whole
 
 _PLANS_VERSION = 1
 _CHUNK = 500
@@ -50,17 +40,17 @@ _DESIGNS = {
 
 
 def shipped_sets(env_id: str) -> dict[str, Any] | None:
-    path = SETS_FOLDER / f"{env_id}.json"
+    path = board_sets.FOLDER / f"{env_id}.json"
     return json.loads(path.read_bytes()) if path.exists() else None
 
 
 def build_sets(env_id: str, progress: bool = False) -> tuple[dict[str, Any], Plans]:
     """The content of the id's file of sets, and the solver's plans."""
-    design, seen = _DESIGNS.get(env_id, _USUAL), set[bytes]()
+    design, seen = _DESIGNS.get(env_id, _USUAL), set[int]()
     built = {name: _build_set(env_id, name, design, seen, progress) for name in design.sizes}
     sets = {name: entry for name, (entry, _) in built.items()}
     plans = {name: plans for name, (_, plans) in built.items() if any(plans)}
-    return {"version": SETS_VERSION, "id": env_id, "sets": sets}, plans
+    return {"version": board_sets.VERSION, "id": env_id, "sets": sets}, plans
 
 
 def write_sets(content: dict[str, Any], path: Path) -> None:
@@ -96,15 +86,15 @@ def verify_sets(env_id: str, plans_file: Path) -> int:
     return replayed
 
 
-def canonical(board: Array) -> bytes:
+def canonical(board: Array) -> int:
     """The same for boards that differ only by flips, a transposition or the names of kinds."""
     views = [board, board.T] if board.shape[0] == board.shape[1] else [board]
     steps = itertools.product(views, (1, -1), (1, -1))
-    return min(renumbered(view[::down, ::across]).tobytes() for view, down, across in steps)
+    return int(Model().keys([view[::down, ::across] for view, down, across in steps]).min())
 
 
 def _build_set(
-    env_id: str, name: str, design: Design, seen: set[bytes], progress: bool
+    env_id: str, name: str, design: Design, seen: set[int], progress: bool
 ) -> tuple[dict[str, Any], list[list[int]]]:
     task = Task.from_id(env_id)
     if name == "hard" and task.shuffles:
@@ -123,11 +113,11 @@ def _build_set(
             elif (key := canonical(board)) not in seen:
                 seen.add(key)
                 kept[offset] = board
-                plans.append([encode(a, b, task.shape) for a, b in solution.moves])
+                plans.append([task.encode(a, b) for a, b in solution.moves])
                 bar.update()
             if len(kept) == design.sizes[name]:
                 break
-    entry = {"sha256": checksum(np.stack(list(kept.values()))), "dropped": dropped}
+    entry = {"sha256": board_sets.checksum(np.stack(list(kept.values()))), "dropped": dropped}
     return entry | {"first_seed": first_seed, "offsets": list(kept)}, plans
 
 
@@ -135,7 +125,7 @@ def _candidates(
     env_id: str, first_seed: int, greedy_must_lose: bool
 ) -> Iterator[tuple[int, Array]]:
     for start in itertools.count(0, _CHUNK):
-        boards = deal_seeds(env_id, range(first_seed + start, first_seed + start + _CHUNK))
+        boards = Setup(env_id).deal(range(first_seed + start, first_seed + start + _CHUNK))
         games = evaluate("greedy", env_id, boards=boards).episodes if greedy_must_lose else None
         for index, board in enumerate(boards):
             if not (games and games[index]["cleared"]):

@@ -10,7 +10,7 @@ from llk_agents._evaluation.evaluate import Policies, evaluate, label_policies
 from llk_agents._evaluation.results import Evaluation, csv_rows, write_rows
 from llk_agents._networks.shipped import NETWORKS, UnfitError, weights_path
 from llk_env import ENV_IDS, Task, load_boards
-from llk_env.toolkit import PickledByPublicName
+from llk_env.unpickling import pickled_as
 
 
 class LeftOut(TypedDict):
@@ -21,8 +21,9 @@ class LeftOut(TypedDict):
     reason: str
 
 
+@pickled_as("llk_agents")
 @dataclass(frozen=True)
-class Suite(PickledByPublicName, public="llk_agents"):
+class Suite:
     """An `Evaluation` for each id, and the shipped networks that did not fit one."""
 
     evaluations: dict[str, Evaluation]

@@ -3,7 +3,7 @@
 import copy
 import functools
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import gymnasium as gym
@@ -14,8 +14,8 @@ from gymnasium.vector.utils import concatenate, create_empty_array
 
 from llk_agents._evaluation.episodes import Start, Wrapper, wrapped
 from llk_agents._policies.protocol import BatchPolicy, Policy, PolicyError, described
-from llk_env import LianLianKanEnv, LianLianKanVectorEnv, State
-from llk_env.toolkit import Array, Info, checks, parse_arguments
+from llk_env import LianLianKanEnv, Setup, State
+from llk_env.toolkit import Array, Info, checks
 
 _MOST_GAMES_AT_ONCE, _MOST_MASK_BYTES = 1024, 2**24
 
@@ -91,6 +91,7 @@ class SingleTable:
         return self.env.reset(seed=self._start.seed, options=self._start.options)
 
     def choose(self, seen: tuple[Any, Info], running: Array, step: int) -> tuple[Any, float]:
+        seen = seen[0], seen[1] | {"game": self._start.game, "move": step - 1}
         return ask(self._policy, self.env, seen, lambda: _failed(self._label, self._start, step))
 
     def step(self, action: Any, running: Array) -> tuple[Any, Any, Any, Any, Info]:
@@ -122,6 +123,8 @@ class BatchTable:
             return _failed(self._label, f"{self._starts[rows[row or 0]]}{others}", step)
 
         shown = seen if len(rows) == self.size else (_rows(seen[0], rows), _rows(seen[1], rows))
+        games = np.array([self._starts[row].game for row in rows])
+        shown = shown[0], shown[1] | {"game": games, "move": np.full(len(rows), step - 1)}
         chosen, seconds = _timed(self._policy.act_batch, shown, where)
         chosen = chosen.tolist() if hasattr(chosen, "tolist") else chosen
         if not isinstance(chosen, list | tuple) or len(chosen) != len(rows):
@@ -144,16 +147,12 @@ class BatchTable:
 
 
 def batch_table(
-    arguments: Mapping[str, Any],
-    wrappers: Sequence[Wrapper],
-    episodes: int,
-    policy: Any,
-    label: str,
+    setup: Setup, wrappers: Sequence[Wrapper], episodes: int, policy: Any, label: str
 ) -> BatchTable | None:
     """None if one of the wrappers takes only a single environment."""
-    actions = parse_arguments(arguments, deal_levels=False).settings.game.action_count
+    actions = setup.task.action_count
     size = min(episodes, _MOST_GAMES_AT_ONCE, _MOST_MASK_BYTES // actions)
-    envs = LianLianKanVectorEnv(size, autoreset_mode="disabled", **arguments)
+    envs = setup.make_vec(size, autoreset_mode="disabled")
     try:
         outermost = wrapped(envs, wrappers)
     except (AssertionError, AttributeError, TypeError):

@@ -1,1 +1,5 @@
-"""The features that stored weights depend on. They call the game's kernels, and add no rule."""
+"""The features of a board, as rows of embedding tables. They call the game's kernels.
+
+No feature depends on a kind's number or on the board's size, and none plays a move. Stored
+weights depend on every number here, so a change needs a new network name.
+"""

@@ -1,16 +1,19 @@
-"""Facts about a board, for the networks' features: kinds, blocked paths and neighbours.
+"""Facts about a board that all features share: kinds, blocked paths, and what lies around."""
 
-Stored weights depend on every number here: a change needs a new network name.
-"""
+import threading
 
 import numpy as np
 
-from llk_env.toolkit import EMPTY, MAX_CELLS, MAX_KINDS, WALL
+from llk_env import EMPTY, WALL
+from llk_env.toolkit import Array
 from llk_env.toolkit.kernels import (
     LINES,
+    MAX_CELLS,
+    MAX_KINDS,
     BoardView,
     Pointer,
     Record,
+    count_ones,
     fill,
     helper,
     inlined,
@@ -25,8 +28,6 @@ _FREE_COST, _STUCK_COST, _WALL_COST = 1, 3, 16  # of a blocker with a legal pair
 UP, DOWN, LEFT, RIGHT = range(4)
 NONE = -1
 
-# A tile's state: whether its kind is down to two, times five grades of its cheapest path.
-STATES = 10
 
 WORKSPACE = np.dtype(
     [
@@ -34,25 +35,37 @@ WORKSPACE = np.dtype(
         ("down_sums_by_row", "i4", LINES * LINES),
         ("across_sums", "i4", LINES * LINES),  # [row line][column line]: cost left of that place
         ("across_sums_by_col", "i4", LINES * LINES),
-        ("kinds_beyond", "i8", 4 * MAX_CELLS),  # by cell and direction, a bit for each kind
+        ("kinds_beyond", "i8", 4 * MAX_CELLS),  # by cell and direction, a bit for each last pair
         ("tiles_beyond", "i2", 4 * MAX_CELLS),
         ("neighbour", "i2", 4 * MAX_CELLS),
         ("path_cost", "i2", PARTNERS * MAX_CELLS),  # from a tile to each later one of its kind
         ("cell_cost", "i2", MAX_CELLS),
-        ("cheapest", "i2", MAX_CELLS),
-        ("state", "i2", MAX_CELLS),
+        ("cheapest", "i2", MAX_CELLS),  # by tile: the least of its path costs
+        ("state", "i2", MAX_CELLS),  # by cell; see `tiles`
         ("cell_of", "i2", MAX_CELLS),  # tiles are numbered kind by kind
         ("tile_of", "i2", MAX_CELLS),
         ("group_of", "i2", MAX_CELLS),  # by cell; groups are kinds in order of first appearance
         ("group_start", "i2", MAX_KINDS + 3),
         ("group_of_kind", "i2", MAX_KINDS + 1),
+        ("is_last", "i2", MAX_CELLS),  # by cell: whether its kind is down to two tiles
         ("groups", "i8"),
+        ("free_in_row", "i8", LINES),  # bits, by line: the tiles with a legal pair
+        ("free_in_col", "i8", LINES),
+        ("places", "i2", (MAX_CELLS, 16)),  # by cell; `pairings` names the columns
     ]
 )
+_THREAD = threading.local()
+
+
+def own_workspace() -> Array:
+    """The calling thread's."""
+    if not hasattr(_THREAD, "workspace"):
+        _THREAD.workspace = np.zeros(1, WORKSPACE)
+    return _THREAD.workspace
 
 
 @helper
-def group_tiles(board: BoardView, work: Record) -> None:
+def _group_tiles(board: BoardView, work: Record) -> None:
     """Numbers the tiles kind by kind."""
     count = list_tiles(board, widened(1))
     tiles, kinds = start_of(board.scratch.tiles), start_of(board.scratch.kinds)
@@ -74,10 +87,13 @@ def group_tiles(board: BoardView, work: Record) -> None:
         starts[group + 1] += 1
         work.cell_of[tile], work.tile_of[cell], work.group_of[cell] = cell, tile, group
     work.groups = groups
+    for index in range(count):
+        first, end = kind_span(work, tiles[index])
+        work.is_last[tiles[index]] = end - first == 2
 
 
 @helper
-def sum_costs(board: BoardView, work: Record) -> None:
+def _sum_costs(board: BoardView, work: Record) -> None:
     rows, cols, costs = board.grid.rows, board.grid.cols, start_of(work.cell_cost)
     for cell in range(rows * cols):
         value = board.cells[cell]
@@ -148,20 +164,13 @@ def kind_span(work: Record, cell: int) -> tuple[int, int]:
     return work.group_start[work.group_of[cell]], work.group_start[work.group_of[cell] + 1]
 
 
-@helper
-def _grade_tiles(board: BoardView, work: Record) -> None:
-    fill(start_of(work.cheapest), 15, board.counts.tiles)
-    for tile in range(board.counts.tiles):
-        cell = work.cell_of[tile]
-        first, end = kind_span(work, cell)
-        for other in range(tile + 1, min(end, tile + 1 + PARTNERS)):
-            cost = min(path_cost(board, work, cell, work.cell_of[other]), 15)
-            work.path_cost[tile * PARTNERS + other - tile - 1] = cost
-            work.cheapest[tile] = min(work.cheapest[tile], cost)
-            work.cheapest[other] = min(work.cheapest[other], cost)
-        cost = work.cheapest[tile]
-        grade = int(cost > 0) + int(cost > 2) + int(cost > 5) + int(cost > 9)
-        work.state[cell] = 2 * grade + (end - first == 2)
+@inlined
+def crossed(work: Record, a: int, b: int, way: int, opposite: int) -> int:
+    """How many last pairs have one tile beyond `a` and the other on the opposite side of `b`."""
+    beyond = start_of(work.kinds_beyond)
+    one = beyond[4 * a + way] & beyond[4 * b + opposite]
+    other = beyond[4 * a + opposite] & beyond[4 * b + way]
+    return count_ones(one | other)
 
 
 @helper
@@ -175,7 +184,7 @@ def _look_along(
             work.kinds_beyond[4 * cell + way] = last_pairs
             work.tiles_beyond[4 * cell + way] = tiles
             work.neighbour[4 * cell + way] = nearest
-            last_pairs |= (work.state[cell] & 1) << (work.group_of[cell] & 63)
+            last_pairs |= widened(work.is_last[cell]) << (work.group_of[cell] & 63)
             tiles += 1
             nearest = cell
         cell += step
@@ -183,9 +192,8 @@ def _look_along(
 
 @helper
 def analyse(board: BoardView, work: Record) -> None:
-    group_tiles(board, work)
-    sum_costs(board, work)
-    _grade_tiles(board, work)
+    _group_tiles(board, work)
+    _sum_costs(board, work)
     rows, cols = board.grid.rows, board.grid.cols
     for way in range(4):
         vertical, forwards = way <= DOWN, way in (UP, LEFT)

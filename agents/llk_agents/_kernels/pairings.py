@@ -1,25 +1,20 @@
-"""What the search's network sees of a board: each two tiles of a kind, as embedding rows.
+"""The features of each two tiles of a kind, for the network `pairings`.
 
-Where every move shifts the board, what blocks a path now soon stops mattering. So these features
-also say where two tiles lie: how far apart, on which sides of the middle lines, and how deep in
-the heap. Mirroring a board changes none of them, and none plays a move.
-
-Stored weights depend on every number here: a change needs a new network name.
+Where every move shifts the board, what blocks a path now soon stops mattering. So these also say
+where two tiles lie: how far apart, on which sides of the middle lines, and how deep in the heap.
+Mirroring a board changes none of them.
 """
-
-import numpy as np
 
 from llk_agents._kernels.analysis import (
     DOWN,
     LEFT,
     RIGHT,
     UP,
-    group_tiles,
-    kind_span,
+    analyse,
+    crossed,
     path_cost,
-    sum_costs,
 )
-from llk_agents._kernels.places import locate_tiles
+from llk_agents._kernels.table import FeatureTable, row_of
 from llk_env.toolkit import Array
 from llk_env.toolkit.kernels import (
     BoardView,
@@ -28,6 +23,8 @@ from llk_env.toolkit.kernels import (
     Storage,
     board_at,
     count_ones,
+    fill,
+    helper,
     inlined,
     kernel,
     lines_of,
@@ -37,114 +34,112 @@ from llk_env.toolkit.kernels import (
     unpack,
 )
 
-_NEAR = 3  # a tile is paired with this many later ones of its kind
-_SIZES = (
-    *(2 * 4 * 8 * 10, 2 * 16 * 4 * 4, 2 * 4 * 25, 2 * 4 * 36, 2 * 2 * 25, 2 * 2 * 36),
-    *(2 * 2 * 16 * 3, 2 * 2 * 16 * 3, 2 * 9 * 4, 2 * 4 * 7 * 7),
-    *(2 * 25 * 4 * 16, 2 * 4 * 4 * 16, 2 * 16 * 16),  # so far, of two tiles
-    *(73, 24 * 8, 41, 24, 24),  # of the board
-)
-(
-    _OFFSET,
-    _PATH,
-    _ROWS_OUT,
-    _COLS_OUT,
-    _ROW_DEPTHS,
-    _COL_DEPTHS,
-    _STACKED,
-    _ABREAST,
-    _CROSSING,
-    _EXPOSURE,
-    _SLIDING,
-    _UNCOVERING,
-    _LIDS,
-    _STAGE,
-    _MOBILITY,
-    _LAST_PAIRS,
-    _SAFE_MOVES,
-    _MOVABLE_KINDS,
-    PAIRING_FEATURES,
-) = (int(start) for start in np.cumsum((0, *_SIZES)))
-PAIRING_ITEMS, BOARD_ITEMS, PAIRINGS_PER_TILE = 13, 5, _NEAR
-_PROSPECTS_AT = 10
+TABLE = FeatureTable()
+# Of two tiles. A shape begins with whether they are the last, and which middle lines part them.
+_OFFSET = TABLE.add(2, 2, 2, 8, 10)
+_PATH = TABLE.add(2, 16, 4, 4)
+_ROWS_OUT, _COLS_OUT = TABLE.add(2, 2, 2, 5, 5), TABLE.add(2, 2, 2, 6, 6)
+_ROW_DEPTHS, _COL_DEPTHS = TABLE.add(2, 2, 5, 5), TABLE.add(2, 2, 6, 6)
+_STACKED, _ABREAST = TABLE.add(2, 2, 4, 4, 3), TABLE.add(2, 2, 4, 4, 3)
+_CROSSING = TABLE.add(2, 3, 3, 2, 2)
+_EXPOSURE = TABLE.add(2, 2, 2, 7, 7)
+_SLIDING = TABLE.add(2, 2, 2, 5, 5, 4, 4)
+_UNCOVERING = TABLE.add(2, 4, 2, 2, 16)
+_LIDS = TABLE.add(2, 16, 16)
+# Of the board.
+_STAGE, _MOBILITY, _LAST_PAIRS = TABLE.add(73), TABLE.add(24, 8), TABLE.add(41)
+_SAFE_MOVES, _MOVABLE_KINDS = TABLE.add(24), TABLE.add(24)
+
+PAIRING_ITEMS, BOARD_ITEMS = 13, 5
+PAIRINGS_PER_TILE = 3  # a tile is paired with this many later ones of its kind
+
+# The columns of `work.places`. Lines between a tile and the middle; tiles farther out in its column
+# and its row; a grade of those two; whether a tile with a legal pair lies farther in, as two bits.
+_OFF_ROW, _OFF_COL, _COVER_ROW, _COVER_COL, _EXPOSED, _SLIDES = range(6)
+_FREE, _STUCK = 8, 12  # by direction: the tiles beyond it with a legal pair, and without
+
+
+@helper
+def _locate_tiles(board: BoardView, work: Record) -> None:
+    rows, cols = board.grid.rows, board.grid.cols
+    free_in_row, free_in_col = start_of(work.free_in_row), start_of(work.free_in_col)
+    fill(free_in_row, 0, rows + 2)
+    fill(free_in_col, 0, cols + 2)
+    for move in range(board.counts.legal):
+        for cell in unpack(board.legal[move]):
+            row, col = lines_of(board, cell)
+            free_in_row[row] |= 1 << col
+            free_in_col[col] |= 1 << row
+    for tile in range(board.counts.tiles):
+        row, col = lines_of(board, work.cell_of[tile])
+        place = row_at(work.places, work.cell_of[tile])
+        beyond = (1 << row) - 2, (2 << rows) - (2 << row), (1 << col) - 2, (2 << cols) - (2 << col)
+        for way in range(4):
+            free = beyond[way] & (free_in_col[col] if way <= DOWN else free_in_row[row])
+            blocked = beyond[way] & (board.col_bits[col] if way <= DOWN else board.row_bits[row])
+            place[_FREE + way], place[_STUCK + way] = count_ones(free), count_ones(blocked & ~free)
+        top, near = row <= rows // 2, col <= cols // 2
+        place[_OFF_ROW] = rows // 2 - row if top else row - rows // 2 - 1
+        place[_OFF_COL] = cols // 2 - col if near else col - cols // 2 - 1
+        vertical, horizontal = UP if top else DOWN, LEFT if near else RIGHT
+        one = place[_COVER_ROW] = place[_FREE + vertical] + place[_STUCK + vertical]
+        other = place[_COVER_COL] = place[_FREE + horizontal] + place[_STUCK + horizontal]
+        place[_EXPOSED] = 2 * min(one, other) + (one != other)
+        top_half, left_half = (2 << rows // 2) - 1, (2 << cols // 2) - 1
+        sinks = free_in_col[col] & (beyond[DOWN] & top_half if top else beyond[UP] & ~top_half)
+        slips = free_in_row[row] & (
+            beyond[RIGHT] & left_half if near else beyond[LEFT] & ~left_half
+        )
+        place[_SLIDES] = 2 * (sinks != 0) + (slips != 0)
 
 
 @inlined
-def _either_order(values: Pointer, a: int, b: int, span: int) -> int:
-    return min(values[a], values[b]) * span + max(values[a], values[b])
+def _ordered(a: Pointer, b: Pointer, column: int) -> tuple[int, int]:
+    return min(a[column], b[column]), max(a[column], b[column])
 
 
 @inlined
-def _crossing(beyond: Pointer, a: int, b: int, way: int, opposite: int) -> int:
-    """How many last pairs have one tile beyond `a` and the other on the opposite side of `b`."""
-    one = beyond[4 * a + way] & beyond[4 * b + opposite]
-    other = beyond[4 * a + opposite] & beyond[4 * b + way]
-    return min(count_ones(one | other), 2)
-
-
-@inlined
-def _write_pairing(
-    board: BoardView, work: Record, places: Record, a: int, b: int, last: int, items: Pointer
-) -> None:
-    (row_a, col_a), (row_b, col_b) = lines_of(board, a), lines_of(board, b)
+def _write_pairing(board: BoardView, work: Record, one: int, other: int, items: Pointer) -> None:
+    (row_a, col_a), (row_b, col_b) = lines_of(board, one), lines_of(board, other)
+    a, b, last = row_at(work.places, one), row_at(work.places, other), work.is_last[one]
     down, across = abs(row_b - row_a), abs(col_b - col_a)
-    middle_row, middle_col = board.grid.rows // 2, board.grid.cols // 2
-    split_rows = int((row_a <= middle_row) != (row_b <= middle_row))
-    split_cols = int((col_a <= middle_col) != (col_b <= middle_col))
-    sides = last * 4 + split_rows * 2 + split_cols
-    cost = min(path_cost(board, work, a, b), 15)
-    cover_row, cover_col = start_of(places.cover_row), start_of(places.cover_col)
-    beyond = start_of(places.beyond)
-    crossing = _crossing(beyond, a, b, UP, DOWN) * 3 + _crossing(beyond, a, b, LEFT, RIGHT)
-    row_covers = min(min(cover_row[a], cover_row[b]), 3) * 4 + min(
-        max(cover_row[a], cover_row[b]), 3
+    top, near = row_a <= board.grid.rows // 2, col_a <= board.grid.cols // 2
+    split_rows = top != (row_b <= board.grid.rows // 2)
+    split_cols = near != (col_b <= board.grid.cols // 2)
+    sides = last, split_rows, split_cols
+    row_covers, col_covers = _ordered(a, b, _COVER_ROW), _ordered(a, b, _COVER_COL)
+    vertical, horizontal = (
+        crossed(work, one, other, UP, DOWN),
+        crossed(work, one, other, LEFT, RIGHT),
     )
-    col_covers = min(min(cover_col[a], cover_col[b]), 3) * 4 + min(
-        max(cover_col[a], cover_col[b]), 3
-    )
-    items[0] = _OFFSET + (sides * 8 + min(down, 7)) * 10 + min(across, 9)
-    items[1] = _PATH + ((last * 16 + cost) * 4 + min(down, 3)) * 4 + min(across, 3)
-    items[2] = _ROWS_OUT + sides * 25 + _either_order(start_of(places.off_row), a, b, 5)
-    items[3] = _COLS_OUT + sides * 36 + _either_order(start_of(places.off_col), a, b, 6)
-    items[4] = _ROW_DEPTHS + (last * 2 + split_rows) * 25 + _either_order(cover_row, a, b, 5)
-    items[5] = _COL_DEPTHS + (last * 2 + split_cols) * 36 + _either_order(cover_col, a, b, 6)
-    items[6] = _STACKED + ((last * 2 + split_rows) * 16 + row_covers) * 3 + min(across, 2)
-    items[7] = _ABREAST + ((last * 2 + split_cols) * 16 + col_covers) * 3 + min(down, 2)
-    items[8] = _CROSSING + (last * 9 + crossing) * 4 + (sides & 3)
-    items[9] = _EXPOSURE + sides * 49 + _either_order(start_of(places.exposure), a, b, 7)
+    items[0] = row_of(_OFFSET, (*sides, down, across))
+    items[1] = row_of(_PATH, (last, path_cost(board, work, one, other), down, across))
+    items[2] = row_of(_ROWS_OUT, sides + _ordered(a, b, _OFF_ROW))
+    items[3] = row_of(_COLS_OUT, sides + _ordered(a, b, _OFF_COL))
+    items[4] = row_of(_ROW_DEPTHS, (last, split_rows, *row_covers))
+    items[5] = row_of(_COL_DEPTHS, (last, split_cols, *col_covers))
+    items[6] = row_of(_STACKED, (last, split_rows, *row_covers, across))
+    items[7] = row_of(_ABREAST, (last, split_cols, *col_covers, down))
+    items[8] = row_of(_CROSSING, (last, vertical, horizontal, split_rows, split_cols))
+    items[9] = row_of(_EXPOSURE, sides + _ordered(a, b, _EXPOSED))
 
-
-@inlined
-def _write_prospects(
-    board: BoardView, places: Record, a: int, b: int, last: int, items: Pointer
-) -> None:
-    """What may come of two tiles once those with a legal pair have gone."""
-    (row_a, col_a), (row_b, col_b) = lines_of(board, a), lines_of(board, b)
-    middle_row, middle_col = board.grid.rows // 2, board.grid.cols // 2
-    split = int((row_a <= middle_row) != (row_b <= middle_row)) * 2
-    split += (col_a <= middle_col) != (col_b <= middle_col)
-    slides = start_of(places.slides)
-    # How much farther out b lies than a; across a middle line, only how far apart they are.
-    down = (row_b - row_a) * (-1 if row_a <= middle_row else 1)
-    across = (col_b - col_a) * (-1 if col_a <= middle_col else 1)
-    down = max(-2, min(abs(down) if split & 2 else down, 2))
-    across = max(-2, min(abs(across) if split & 1 else across, 2))
-    swapped = (down if split & 2 else -down) * 5 + (across if split & 1 else -across) + 12
-    sliding = min(
-        (down * 5 + across + 12) * 16 + slides[a] * 4 + slides[b],
-        swapped * 16 + slides[b] * 4 + slides[a],
+    # What may come of the two once the tiles with a legal pair have gone. First, how much farther
+    # out each lies than the other; across a middle line, only how far apart they are.
+    out, wide = (row_b - row_a) * (-1 if top else 1), (col_b - col_a) * (-1 if near else 1)
+    from_a = 2 + (down if split_rows else out), 2 + (across if split_cols else wide)
+    from_b = 2 + (down if split_rows else -out), 2 + (across if split_cols else -wide)
+    items[10] = min(
+        row_of(_SLIDING, sides + from_a + (a[_SLIDES], b[_SLIDES])),
+        row_of(_SLIDING, sides + from_b + (b[_SLIDES], a[_SLIDES])),
     )
-    items[0] = _SLIDING + (last * 4 + split) * 400 + sliding
-    covers, fixed = start_of(places.covers), start_of(places.fixed_covers)
     best = second = 15
     for way in range(4):
-        stuck = fixed[4 * a + way] + fixed[4 * b + way]
-        cover = min(stuck, 3) * 4 + min(covers[4 * a + way] + covers[4 * b + way] - stuck, 3)
+        stuck, free = a[_STUCK + way] + b[_STUCK + way], a[_FREE + way] + b[_FREE + way]
+        cover = min(stuck, 3) * 4 + min(free, 3)
         best, second = min(best, cover), min(second, max(best, cover))
-    free_a = start_of(places.free_in_row)[row_a] >> col_a & 1
-    free_b = start_of(places.free_in_row)[row_b] >> col_b & 1
-    items[1] = _UNCOVERING + ((last * 4 + free_a + free_b) * 4 + split) * 16 + best
-    items[2] = _LIDS + (last * 16 + best) * 16 + second
+    movable = (work.free_in_row[row_a] >> col_a & 1) + (work.free_in_row[row_b] >> col_b & 1)
+    items[11] = row_of(_UNCOVERING, (last, movable, split_rows, split_cols, best))
+    items[12] = row_of(_LIDS, (last, best, second))
 
 
 @inlined
@@ -154,22 +149,20 @@ def _write_board(board: BoardView, work: Record, items: Pointer) -> None:
         last_pairs += work.group_start[group + 1] - work.group_start[group] == 2
     for move in range(board.counts.legal):
         cell = unpack(board.legal[move])[0]
-        first, end = kind_span(work, cell)
-        safe_moves += end - first == 2
+        safe_moves += work.is_last[cell]
         movable |= 1 << (work.group_of[cell] & 63)
     pairs_left = board.counts.tiles >> 1
-    items[0] = _STAGE + min(pairs_left, 72)
-    items[1] = _MOBILITY + min(board.counts.legal, 23) * 8 + min(pairs_left >> 3, 7)
-    items[2] = _LAST_PAIRS + min(last_pairs, 40)
-    items[3] = _SAFE_MOVES + min(safe_moves, 23)
-    items[4] = _MOVABLE_KINDS + min(count_ones(movable), 23)
+    items[0] = row_of(_STAGE, (pairs_left,))
+    items[1] = row_of(_MOBILITY, (board.counts.legal, pairs_left >> 3))
+    items[2] = row_of(_LAST_PAIRS, (last_pairs,))
+    items[3] = row_of(_SAFE_MOVES, (safe_moves,))
+    items[4] = row_of(_MOVABLE_KINDS, (count_ones(movable),))
 
 
 @kernel
-def describe_pairings(
+def write_pairings(
     storage: Storage,
     workspaces: Array,
-    all_places: Array,
     positions: Array,
     pairing_items: Array,
     matchings: Array,
@@ -182,23 +175,20 @@ def describe_pairings(
     A row of `matchings` gets two pairings that together clear a kind of four tiles.
     `kind_offsets` gets each kind's matchings, and `board_offsets` each board's kinds.
     """
-    board, work, places = board_at(storage, 0), workspaces[0], all_places[0]
+    board, work = board_at(storage, 0), workspaces[0]
     pairings = matched = kinds = kind_offsets[0] = board_offsets[0] = 0
     for index in range(len(positions)):
         load(board, row_at(positions, index))
-        group_tiles(board, work)
-        sum_costs(board, work)
-        locate_tiles(board, work, places)
+        analyse(board, work)
+        _locate_tiles(board, work)
         cells = start_of(work.cell_of)
         for group in range(work.groups):
             first, end = work.group_start[group], work.group_start[group + 1]
             earliest = pairings
             for tile in range(first, end):
-                for other in range(tile + 1, min(end, tile + 1 + _NEAR)):
-                    a, b, last = cells[tile], cells[other], int(end - first == 2)
-                    _write_pairing(board, work, places, a, b, last, row_at(pairing_items, pairings))
-                    _write_prospects(
-                        board, places, a, b, last, start_of(pairing_items[pairings, _PROSPECTS_AT:])
+                for other in range(tile + 1, min(end, tile + 1 + PAIRINGS_PER_TILE)):
+                    _write_pairing(
+                        board, work, cells[tile], cells[other], row_at(pairing_items, pairings)
                     )
                     pairings += 1
             # In the order above, the first pairing goes with the last, and so on inwards.

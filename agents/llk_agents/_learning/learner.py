@@ -6,10 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from llk_agents._catalog import method_for
-from llk_agents._learning.recipe import Recipe
-from llk_agents._networks.base import Network
-from llk_env.toolkit import parse_arguments
+from llk_agents._learning.recipe import Recipe, method_of, own_settings, setup_of
+from llk_agents._networks.base import Network, device_named
 
 
 class Learner(ABC):
@@ -18,11 +16,9 @@ class Learner(ABC):
 
     def __init__(self, recipe: Recipe, seed: int) -> None:
         self.recipe = recipe
-        self.task = recipe.task
-        self.method = method_for(recipe.method, recipe.backend, recipe.network)
-        if recipe.device == "cuda" and not torch.cuda.is_available():
-            raise ValueError('device is "cuda", but torch finds no GPU')
-        self.device = "cuda" if recipe.device != "cpu" and torch.cuda.is_available() else "cpu"
+        self.setup, self.settings = setup_of(recipe), own_settings(recipe)
+        self.task, self.network_name = self.setup.task, method_of(recipe).network
+        self.device = str(device_named(recipe.device))
         torch.manual_seed(seed)
 
     @abstractmethod
@@ -36,11 +32,9 @@ class Learner(ABC):
         return self.recipe.learning_rate * (1 - 0.95 * progress)
 
     def scaled_rewards(self) -> dict[str, Any]:
-        """The recipe's environment arguments, with pair rewards that sum to 1 unless it says."""
-        starts = parse_arguments(self.recipe.arguments, deal_levels=False).settings.starts
-        pairs = int((starts > 0).sum(axis=(1, 2)).max()) // 2
-        rewards = {"pair_reward": 1 / pairs, "clear_bonus": self.recipe.clear_bonus}
-        return rewards | self.recipe.env_arguments
+        """The environment's arguments, with pair rewards that sum to 1 unless the recipe says."""
+        rewards = {"pair_reward": 1 / self.setup.pairs, "clear_bonus": self.settings.clear_bonus}
+        return rewards | self.setup.arguments
 
     def snapshot(self) -> dict[str, Tensor]:
         """The network and the optimizer's moments, as plain tensors."""

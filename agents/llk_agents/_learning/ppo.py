@@ -5,10 +5,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from llk_agents._learning.learner import Learner
+from llk_agents._learning.pair_policy import LegalPairBuffer, LegalPairPolicy
 from llk_agents._learning.recipe import Recipe
 from llk_agents._learning.sb3_env import BatchVecEnv
-from llk_agents._learning.sb3_policy import LegalPairBuffer, LegalPairPolicy
-from llk_agents._networks.stock import StockNetwork
+from llk_agents._networks.mlp import MlpNetwork
 
 
 class PpoLearner(Learner):
@@ -21,16 +21,14 @@ class PpoLearner(Learner):
             LegalPairPolicy if ours else "MlpPolicy",
             self._envs,
             learning_rate=lambda _: self.learning_rate(self._progress),
-            n_steps=recipe.rollout_steps,
+            n_steps=self.settings.rollout_steps,
             batch_size=recipe.batch_size,
             n_epochs=recipe.epochs,
             gamma=1.0,
             gae_lambda=recipe.trace_decay,
-            ent_coef=recipe.entropy,
+            ent_coef=self.settings.entropy,
             rollout_buffer_class=LegalPairBuffer if ours else None,
-            policy_kwargs={"width": recipe.width, "network": self.method.stored_as}
-            if ours
-            else None,
+            policy_kwargs={"width": recipe.width, "network": self.network_name} if ours else None,
             seed=seed,
             device=self.device,
         )
@@ -40,11 +38,11 @@ class PpoLearner(Learner):
         if isinstance(policy, LegalPairPolicy):
             self.network = policy.network
         else:
-            self.network = StockNetwork(self.task.shape, policy)
+            self.network = MlpNetwork(self.task.shape, policy)
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self._progress = progress
-        steps = self.recipe.envs * self.recipe.rollout_steps
+        steps = self.recipe.envs * self.settings.rollout_steps
         self._model.learn(steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         figures = dict(self._model.logger.name_to_value)
         if self._model.ep_success_buffer:

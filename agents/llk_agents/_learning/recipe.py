@@ -9,21 +9,13 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from llk_agents._catalog import METHODS, Method, method_for
-from llk_env import Task
-from llk_env.toolkit import (
-    DEFAULT_ID,
-    PickledByPublicName,
-    check_fits,
-    checked_id,
-    checks,
-    read_text,
-)
+from llk_agents._settings import Distilled, Expert, Ppo, Rllib
+from llk_env import DEFAULT_ID, Setup, Task
+from llk_env.toolkit import check_fits, checked_id, checks, read_text
+from llk_env.unpickling import pickled_as
 
 _VERSION = 1
-_CHOICES = {
-    **{key: dict.fromkeys(getattr(row, key) for row in METHODS) for key in Method._fields[:3]},
-    "device": ("auto", "cpu", "cuda"),
-}
+_OWN_KEYS = {row.method: vars(row.settings()) for row in METHODS}  # a method's table may hold these
 _INTEGERS = {
     "seed": (0, 2**32 - 1),
     "steps": (1, None),
@@ -43,39 +35,40 @@ _BYTES_PER_UNIT = 32  # for a cell's share of a network's activations, by unit o
 _FRACTIONS = ("trace_decay", "exploration", "playout_share", "entropy", "learning_rate")
 
 
+@pickled_as("llk_agents")
 @dataclass(frozen=True)
-class Recipe(PickledByPublicName, public="llk_agents"):
-    """The settings of a training run. A TOML recipe has the same keys."""
+class Recipe:
+    """The settings of a training run. One that its method never reads gets a warning."""
 
     env: str = DEFAULT_ID
     env_arguments: dict[str, Any] = field(default_factory=dict)  # as for gym.make
-    method: str = "ppo"  # "ppo", from rewards alone; "teach" or "expert", by search
+    method: str = "ppo"  # "ppo", from rewards alone; "distilled" or "expert", by search
     backend: str = "sb3"  # which library runs PPO: "sb3" or "rllib"
-    network: str = "pairs"  # on designed features; or "raw", the bare board; or the stock "mlp"
+    network: str = "pairs"  # for "ppo": on designed features, "raw" or "mlp"; others have their own
     width: int = 32  # of a tile's vector
     start_from: str | None = None  # a run's folder, or a shipped network, to take weights from
     seed: int = 0
     steps: int | None = None  # the budget in environment steps,
     minutes: float | None = None  # or in time; with neither, a million steps
     envs: int = 256  # boards played at once
-    rollout_steps: int = 32  # steps of each board between updates
+    rollout_steps: int = Ppo.rollout_steps
     batch_size: int = 512
     epochs: int = 1
     learning_rate: float = 0.004  # falls in a straight line to a twentieth of this
-    trace_decay: float = 0.8  # lambda, of GAE of the search's returns
-    entropy: float = 0.003  # ppo: the weight of the entropy bonus
-    clear_bonus: float = 2.0  # ppo: paid for a win, beside pair rewards that sum to 1
-    playouts: int = 8  # teach: random games that label a position
-    playout_share: float = 0.03  # teach: the share of the budget spent on such labels
-    exploration: float = 0.05  # teach, expert: the chance of a random choice in their own games
+    trace_decay: float = 0.8  # lambda, of GAE or of the search's returns
+    entropy: float = Ppo.entropy
+    clear_bonus: float = Ppo.clear_bonus
+    playouts: int = Distilled.playouts
+    playout_share: float = Distilled.playout_share
+    exploration: float = Distilled.exploration
     evaluations: int = 20  # times that the run plays the `valid` boards
     threads: int = 1  # for torch; these networks are too small to gain from many
-    device: str = "auto"  # "auto" takes a GPU when there is one
-    workers: int = 2  # rllib: processes that play
-    ray_address: str | None = None  # rllib: a running cluster; by default a local one is started
+    device: str = "auto"  # "auto" takes a CUDA GPU when there is one
+    workers: int = Rllib.workers
+    ray_address: str | None = Rllib.ray_address
     version: int = _VERSION  # of this format
-    beam: int = 4  # expert: the positions that its search keeps at each depth
-    other_envs: tuple[str, ...] = ()  # expert: more ids with the same rules, played in turn
+    beam: int = Expert.beam
+    other_envs: tuple[str, ...] = Expert.other_envs
 
     def __post_init__(self) -> None:
         if self.version != _VERSION:
@@ -85,8 +78,6 @@ class Recipe(PickledByPublicName, public="llk_agents"):
             raise TypeError(f"other_envs must be a list of ids, got {self.other_envs!r}")
         others = tuple(checked_id("other_envs", each) for each in self.other_envs)
         object.__setattr__(self, "other_envs", others)
-        for name, allowed in _CHOICES.items():
-            checks.choice(name, getattr(self, name), allowed)
         for name, limits in _INTEGERS.items():
             if name != "steps" or self.steps is not None:
                 checks.integer(name, getattr(self, name), *limits)
@@ -97,7 +88,7 @@ class Recipe(PickledByPublicName, public="llk_agents"):
         for name in ("minutes", "learning_rate"):
             if getattr(self, name) is not None and checks.real(name, getattr(self, name)) <= 0:
                 raise ValueError(f"{name} must be more than 0, got {getattr(self, name)}")
-        for name in ("start_from", "ray_address"):
+        for name in ("start_from", "ray_address", "device"):
             if not isinstance(getattr(self, name), str | None):
                 raise TypeError(f"{name} must be text, got {getattr(self, name)!r}")
         self._check_combinations()
@@ -105,7 +96,7 @@ class Recipe(PickledByPublicName, public="llk_agents"):
     def _check_combinations(self) -> None:
         if self.steps is not None and self.minutes is not None:
             raise ValueError("give steps or minutes, not both")
-        method_for(self.method, self.backend, self.network)
+        row = method_of(self)
         if self.ray_address and self.backend != "rllib":
             raise ValueError('ray_address needs backend "rllib"')
         if self.envs * self.rollout_steps < 2:
@@ -126,6 +117,11 @@ class Recipe(PickledByPublicName, public="llk_agents"):
             ):
                 raise ValueError(f'other_envs needs method "expert", and the rules of {self.env}')
         self._check_size(task)
+        unread = {key for keys in _OWN_KEYS.values() for key in keys} - vars(row.settings()).keys()
+        for key in sorted(unread | ({"width"} if row.network == "mlp" else set())):
+            if getattr(self, key) != getattr(Recipe, key):
+                message = f'{key} is set, but "{row.method}" with "{row.network}" never reads it'
+                warnings.warn(message, stacklevel=4)
 
     def _check_size(self, task: Task) -> None:
         cells = task.shape[0] * task.shape[1]
@@ -164,6 +160,31 @@ class Recipe(PickledByPublicName, public="llk_agents"):
         return dataclasses.replace(self, **changes)
 
 
+def method_of(recipe: Recipe) -> Method:
+    return method_for(recipe.method, recipe.network, recipe.backend)
+
+
+def own_settings(recipe: Recipe) -> Any:
+    """Those of the recipe's method, in that method's own class."""
+    kind = method_of(recipe).settings
+    return kind(**{key: getattr(recipe, key) for key in vars(kind())})
+
+
+def setup_of(recipe: Recipe) -> Setup:
+    return Setup(recipe.env, **recipe.env_arguments)
+
+
+def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
+    """A method's settings may stand in its table, or among the others."""
+    for method in _OWN_KEYS.keys() & settings.keys():
+        if not isinstance(table := settings.pop(method), dict):
+            raise ValueError(f"{method} must be a table of that method's settings")
+        if wrong := table.keys() - _OWN_KEYS[method].keys() or table.keys() & settings.keys():
+            raise ValueError(f"{min(wrong)} belongs above [{method}], and only once")
+        settings |= table
+    return settings
+
+
 def _refuse_unknown(settings: dict[str, Any]) -> None:
     known = [each.name for each in dataclasses.fields(Recipe)]
     for key in settings:
@@ -189,7 +210,7 @@ def load_recipe(source: str | os.PathLike[str], *, encoding: str | None = None) 
         path = shipped[path.stem]
     text = read_text(path, encoding)
     try:
-        settings = tomllib.loads(text)
+        settings = _flattened(tomllib.loads(text))
         _refuse_unknown(settings)
         if not settings:
             warnings.warn(f"{path} is empty, so every setting takes its default", stacklevel=2)

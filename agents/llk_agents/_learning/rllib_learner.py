@@ -9,7 +9,6 @@ from typing import Any
 
 from torch import Tensor
 
-from llk_agents._evaluation.episodes import portable_arguments
 from llk_agents._learning import ray_cluster
 from llk_agents._learning.learner import Learner
 from llk_agents._learning.recipe import Recipe
@@ -37,8 +36,9 @@ def _remove_if_empty(folder: str) -> None:
 class RllibLearner(Learner):
     def __init__(self, recipe: Recipe, seed: int) -> None:
         super().__init__(recipe, seed)
+        own = self.settings
         with contextlib.ExitStack() as stack:
-            stack.enter_context(ray_cluster.connected(recipe.ray_address, recipe.workers))
+            stack.enter_context(ray_cluster.connected(own.ray_address, own.workers))
             with warnings.catch_warnings(action="ignore"):  # of RLlib's own deprecations
                 self._algorithm = self._settings(seed).build_algo()
             stack.callback(_remove_if_empty, self._algorithm.logdir)
@@ -59,30 +59,26 @@ class RllibLearner(Learner):
         from llk_agents._learning.rllib_module import MaskedPairModule, create_env
 
         logging.getLogger("ray.rllib").setLevel(logging.ERROR)
-        recipe = self.recipe
+        recipe, own = self.recipe, self.settings
         # A worker on another machine may be lost and replaced; a local one that dies is a fault.
-        restarts = {} if recipe.ray_address else {"restart_failed_env_runners": False}
+        restarts = {} if own.ray_address else {"restart_failed_env_runners": False}
         register_env(_ENV_NAME, create_env)
         model = {"width": recipe.width, "rules": dataclasses.asdict(self.task.rules)}
         # Files are sent as their contents, since workers may be on other machines.
-        arguments = (
-            self.scaled_rewards()
-            | portable_arguments(recipe.env, recipe.env_arguments)
-            | {"id": recipe.env}
-        )
-        steps = recipe.envs * recipe.rollout_steps
+        arguments = self.scaled_rewards() | {"id": recipe.env}
+        steps = recipe.envs * own.rollout_steps
         return (
             PPOConfig()
             .environment(_ENV_NAME, env_config=arguments, disable_env_checking=True)
             .env_runners(
-                num_env_runners=recipe.workers,
-                num_envs_per_env_runner=max(1, recipe.envs // max(1, recipe.workers)),
+                num_env_runners=own.workers,
+                num_envs_per_env_runner=max(1, recipe.envs // max(1, own.workers)),
                 gym_env_vectorize_mode="vector_entry_point",
-                rollout_fragment_length=recipe.rollout_steps,
+                rollout_fragment_length=own.rollout_steps,
                 sample_timeout_s=_WORKER_SECONDS,
             )
             .fault_tolerance(**restarts)
-            .learners(num_learners=0, num_gpus_per_learner=int(self.device == "cuda"))
+            .learners(num_learners=0, num_gpus_per_learner=int(self.device.startswith("cuda")))
             .rl_module(
                 rl_module_spec=RLModuleSpec(module_class=MaskedPairModule, model_config=model)
             )
@@ -93,7 +89,7 @@ class RllibLearner(Learner):
                 lr=recipe.learning_rate,
                 gamma=1.0,
                 lambda_=recipe.trace_decay,
-                entropy_coeff=recipe.entropy,
+                entropy_coeff=own.entropy,
                 clip_param=0.2,
                 vf_loss_coeff=0.5,
                 use_kl_loss=False,

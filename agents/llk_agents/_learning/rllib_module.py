@@ -11,23 +11,22 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
 from llk_agents._networks.base import dense_logits
-from llk_agents._networks.pairs import PairNetwork
-from llk_env import Rules
-from llk_env.toolkit import DEFAULT_ID, compact
+from llk_agents._networks.on_tiles import PairsNetwork
+from llk_env import DEFAULT_ID, Rules, offered_actions
 from llk_env.wrappers import DictObservation
 
 
 class MaskedPairModule(TorchRLModule, ValueFunctionAPI):
     def setup(self) -> None:
         settings = self.model_config or {}
-        self.network = PairNetwork(Rules(**settings.get("rules", {})), settings.get("width", 32))
+        self.network = PairsNetwork(Rules(**settings.get("rules", {})), settings.get("width", 32))
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:
         return {Columns.ACTION_DIST_INPUTS: self._forward_train(batch)[Columns.ACTION_DIST_INPUTS]}
 
     def _forward_train(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:
         seen = batch[Columns.OBS]
-        legal = compact(seen["action_mask"].cpu().numpy())
+        legal = offered_actions({"action_mask": seen["action_mask"].cpu().numpy()})
         logits, values = self.network.logits_and_values(
             seen["observations"].to("cpu", torch.int8).numpy(), legal
         )

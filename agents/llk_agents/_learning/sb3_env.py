@@ -10,8 +10,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from llk_agents._evaluation.episodes import Wrapper, wrapped
-from llk_env import LianLianKanVectorEnv
-from llk_env.toolkit import DEFAULT_ID, Array, batch_masks
+from llk_env import DEFAULT_ID, LianLianKanVectorEnv
+from llk_env.toolkit import Array
 
 
 class BatchVecEnv(VecEnv):
@@ -78,7 +78,10 @@ class BatchVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> Array:
-        return batch_masks(self._outermost)
+        layer = self._outermost
+        while not hasattr(layer, "action_masks"):
+            layer = layer.env
+        return layer.action_masks()
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import json
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -14,12 +15,12 @@ import numpy as np
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
-from llk_agents._catalog import learner_class, method_for
+from llk_agents._catalog import learner_class, network_class
 from llk_agents._evaluation.evaluate import evaluate
 from llk_agents._evaluation.plots import Curve, plot_curves
 from llk_agents._learning import run_folder
 from llk_agents._learning.learner import Learner
-from llk_agents._learning.recipe import Recipe, TrainingSummary
+from llk_agents._learning.recipe import Recipe, TrainingSummary, method_of, setup_of
 from llk_agents._learning.run_folder import CHECKPOINT, CURVE, LOGS, POLICY, Progress
 from llk_agents._networks import weights
 from llk_agents._networks.base import torch_threads
@@ -27,14 +28,7 @@ from llk_agents._networks.shipped import weights_path
 from llk_agents._policies.network import NetworkPolicy
 from llk_agents._progress import progress_bar
 from llk_env import load_boards
-from llk_env.toolkit import (
-    Array,
-    checked_arguments,
-    dealt_from_seeds,
-    parse_arguments,
-    set_misfit,
-    with_defaults,
-)
+from llk_env.toolkit import Array
 
 _CHECKPOINT_SECONDS = 20
 _OWN_VALID_BOARDS, _OWN_VALID_SEED = 500, 2**51
@@ -51,8 +45,7 @@ def run(recipe: Recipe, folder: Path, resume: bool, overwrite: bool, show: bool)
         tensors, progress = _checkpoint(folder) if goes_on else (_first_weights(recipe), Progress())
         # A resumed run must not replay the boards that it began with.
         seed = int(np.random.SeedSequence([recipe.seed, progress.steps]).generate_state(1)[0])
-        method = method_for(recipe.method, recipe.backend, recipe.network)
-        with contextlib.closing(learner_class(method)(recipe, seed)) as learner:
+        with contextlib.closing(learner_class(method_of(recipe))(recipe, seed)) as learner:
             if tensors:
                 learner.restore(tensors)
             training = _Run(learner, boards, progress)
@@ -74,6 +67,7 @@ def run(recipe: Recipe, folder: Path, resume: bool, overwrite: bool, show: bool)
 def _check_same_run(old: Recipe, new: Recipe) -> None:
     before, now = (
         json.loads(json.dumps(dataclasses.asdict(each), default=run_folder.plain))
+        | {"method": method_of(each).method, "network": method_of(each).network}
         for each in (old, new)
     )
     for name, value in before.items():
@@ -99,21 +93,20 @@ def _checkpoint(folder: Path) -> tuple[dict[str, Tensor], Progress]:
 def _first_weights(recipe: Recipe) -> dict[str, Tensor]:
     if recipe.start_from is None:
         return {}
-    task, method = recipe.task, method_for(recipe.method, recipe.backend, recipe.network)
+    task, method = recipe.task, method_of(recipe)
     tensors, description = weights.load(weights_path(recipe.start_from, task.shape, task.rules))
-    theirs, ours = (description["network"], description["width"]), (method.stored_as, recipe.width)
-    if theirs != ours:
+    theirs, ours = (description["network"], description["width"]), (method.network, recipe.width)
+    if (network_class(theirs[0]), theirs[1]) != (network_class(ours[0]), ours[1]):
         raise ValueError(f"start_from has the network and width {theirs}, but the recipe {ours}")
     return {f"network/{name}": tensor for name, tensor in tensors.items()}
 
 
 def _validation_boards(recipe: Recipe) -> Array:
     """The id's `valid` set; where the arguments make it another game, fixed deals of that game."""
-    given = checked_arguments(recipe.arguments)
-    if not ({"kinds", "boards", "layout"} & set(given) or set_misfit(with_defaults(given))):
+    if (setup := setup_of(recipe)).fits_frozen_sets:
         return load_boards(recipe.env, "valid")
-    settings = parse_arguments(given, deal_levels=False).settings
-    return dealt_from_seeds(settings, range(_OWN_VALID_SEED, _OWN_VALID_SEED + _OWN_VALID_BOARDS))
+    seeds = range(_OWN_VALID_SEED, _OWN_VALID_SEED + _OWN_VALID_BOARDS)
+    return setup.replace(levels=None).deal(seeds)
 
 
 class _Run:
@@ -168,7 +161,7 @@ class _Run:
         row["valid_clear_rate"] = rate
         if rate >= progress.best:
             description = {
-                "network": learner.method.stored_as,
+                "network": learner.network_name,
                 "width": recipe.width,
                 "shape": learner.task.shape,
                 "rules": dataclasses.asdict(learner.task.rules),
@@ -198,6 +191,7 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
 
     def note(*_: Any) -> None:
         interrupted.set()
+        print("\nStopping after this round. Ctrl-C again stops at once.", file=sys.stderr)
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     before = signal.signal(signal.SIGINT, note)

@@ -7,8 +7,9 @@ from llk_agents._catalog import network_class
 from llk_agents._learning.learner import Learner
 from llk_agents._learning.recipe import Recipe
 from llk_agents._networks.base import ValueNetwork, chance_of
+from llk_env import EMPTY
 from llk_env.planning import Children, Model
-from llk_env.toolkit import EMPTY, Array
+from llk_env.toolkit import Array
 
 
 class ValueLearner(Learner):
@@ -16,7 +17,7 @@ class ValueLearner(Learner):
 
     def __init__(self, recipe: Recipe, seed: int) -> None:
         super().__init__(recipe, seed)
-        self.network = network_class(self.method.stored_as)(self.task.rules, recipe.width)
+        self.network = network_class(self.network_name)(self.task.rules, recipe.width)
         self.network.to(self.device)
         self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
         self.model = Model(self.task.rules)

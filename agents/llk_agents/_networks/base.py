@@ -2,13 +2,15 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from llk_agents._tracks import NO_LOOKAHEAD, ONE_MOVE, affordable_children
+from llk_agents.unpickling import upgraded
+from llk_env import Rules
 from llk_env.planning import Children, Model
 from llk_env.toolkit import Array
 
@@ -26,6 +28,17 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+def device_named(name: str) -> torch.device:
+    """Any that torch names and has; or "auto", which is a CUDA GPU if there is one."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except Exception as error:  # each backend has its own
+        cause = str(error).partition("\n")[0][:200]
+        raise ValueError(f"device is {name!r}, which torch cannot use here: {cause}") from None
+
+
 def dense_logits(legal: Tensor, logits: Tensor, action_count: int) -> Tensor:
     """Logits of padded legal actions, spread over all actions."""
     dense = logits.new_full((len(legal), action_count + 1), IMPOSSIBLE)
@@ -38,7 +51,7 @@ def scalar_head(inputs: int, hidden: int) -> nn.Sequential:
 
 def _in_chunks(function: Callable[..., Tensor], *arrays: Array) -> Array:
     starts = range(0, len(arrays[0]), _CHUNK)
-    with torch.inference_mode():
+    with torch.inference_mode(), torch_threads(1):  # more would only wait for each other
         results = [function(*(each[at : at + _CHUNK] for each in arrays)) for at in starts]
     return torch.cat(results).cpu().numpy() if results else np.empty(0, np.float32)
 
@@ -48,9 +61,16 @@ class Network(nn.Module):
 
     track: ClassVar[str]
 
-    def on_one_thread(self) -> contextlib.AbstractContextManager[None]:
-        """For a few boards, on which more threads would only wait for each other."""
-        return torch_threads(1)
+    def __init__(self, rules: Rules) -> None:
+        super().__init__()
+        self.rules = rules
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        super().__setstate__(upgraded(saved))
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
 
     def rate(self, observations: Array, legal: Array, model: Model) -> Array:
         """A rating from 0 to 1 for each of the actions; less than 0 for padding.
@@ -89,11 +109,14 @@ class ValueNetwork(Network):
         odds[going_on] = _in_chunks(self, children.board[going_on])
         return odds
 
+    def chances(self, children: Children) -> Array:
+        return chance_of(self.log_odds(children))
+
     def rate(self, observations: Array, legal: Array, model: Model) -> Array:
         """The chance of clearing the board after each pair."""
         children, places = affordable_children(model, observations, legal)
         ratings = np.where(legal >= 0, -0.5, -1.0)
-        ratings[children.parent, places] = chance_of(self.log_odds(children))
+        ratings[children.parent, places] = self.chances(children)
         return ratings
 
 

@@ -1,16 +1,15 @@
 """A network on the bare board, made of tensor operations alone.
 
 It is told which cells are filled or walled, and which share a kind. Nothing in it knows the link
-rule or gravity, and it plays no move.
+rule or gravity, and it plays no move. For speed it keeps vectors only for the filled cells.
 """
-
-from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from llk_agents._networks.base import IMPOSSIBLE, PolicyNetwork, scalar_head
+from llk_agents.unpickling import movable
 from llk_env import Rules
 from llk_env.toolkit import Array
 
@@ -19,11 +18,47 @@ _SPAN = 2 * _REACH + 1
 _BLOCKS = 2
 
 
-def _at(values: Tensor, cells: Tensor) -> Tensor:
-    """For each board, the rows of `values` that belong to some of its cells."""
-    return values.gather(1, cells[..., None].expand(-1, -1, values.shape[2]))
+def _sums(vectors: Tensor, owners: Tensor, count: int) -> Tensor:
+    return vectors.new_zeros(count, vectors.shape[1]).index_add_(0, owners, vectors)
 
 
+class _Filled:
+    """The filled cells of a stack of boards, board by board and kind by kind."""
+
+    def __init__(self, boards: Tensor) -> None:
+        self.shape, self.size = boards.shape, boards.shape[1] * boards.shape[2]
+        kinds, cells = boards.flatten(1).sort(stable=True)
+        ranks = torch.arange(self.size, device=boards.device)
+        begins = (kinds != kinds.roll(1, 1)) | (kinds < 0)  # a wall is a kind of its own
+        firsts = (ranks * begins).cummax(1).values
+        sizes = torch.zeros_like(firsts).scatter_add_(1, firsts, torch.ones_like(firsts))
+        kept = kinds.flatten().nonzero()[:, 0]
+        self.board, self.kind, self.cell, earlier, self.partners = (
+            kept // self.size,
+            *(
+                each.take(kept)
+                for each in (kinds, cells, ranks - firsts, sizes.gather(1, firsts) - 1)
+            ),
+        )
+        rows = torch.arange(kept.shape[0], device=boards.device)
+        self.first = rows - earlier  # the first row of the same kind
+        self.place = self.board * self.size + self.cell  # among the cells of all boards
+        self.row_of = rows.new_zeros(boards.numel()).index_copy_(0, self.place, rows)  # by place
+        self.share = ((self.partners > 0) / self.partners.clamp(min=1))[:, None]
+
+    def mean_of_partners(self, vectors: Tensor) -> Tensor:
+        totals = _sums(vectors, self.first, vectors.shape[0]).index_select(0, self.first)
+        return (totals - vectors) * self.share
+
+    def each_with_its_partners(self) -> tuple[Tensor, Tensor]:
+        """Two lists of rows."""
+        one = torch.repeat_interleave(self.partners)
+        earlier = self.partners.cumsum(0) - self.partners
+        other = torch.arange(one.shape[0], device=one.device) + (self.first - earlier)[one]
+        return one, other + (other >= one)
+
+
+@movable
 class _Block(nn.Module):
     """Lets each tile hear from its neighbours, its kind and the tiles above it."""
 
@@ -33,18 +68,24 @@ class _Block(nn.Module):
         self.kin = nn.Linear(width, width, bias=False)
         self.column = nn.Linear(width, width, bias=False)
 
-    def forward(self, cells: Tensor, alike: Tensor, filled: Tensor, rows: int, cols: int) -> Tensor:
-        planes = cells.reshape(-1, rows, cols, cells.shape[2]).permute(0, 3, 1, 2)
-        near = self.near(planes).permute(0, 2, 3, 1).reshape(cells.shape)
-        rows_above = torch.ones(rows, rows, device=cells.device).tril(-1) / 4
-        above = (rows_above @ cells.reshape(-1, rows, cols * cells.shape[2])).reshape(cells.shape)
-        heard = near + self.kin(alike @ cells) + self.column(above)
-        return torch.addcmul(cells, heard.relu_(), filled)
+    def forward(self, vectors: Tensor, filled: _Filled) -> Tensor:
+        (count, rows, cols), width = filled.shape, vectors.shape[1]
+        grid = vectors.new_zeros(count * rows * cols, width).index_copy_(0, filled.place, vectors)
+        near = self.near(grid.reshape(count, rows, cols, width).permute(0, 3, 1, 2))
+        rows_above = torch.ones(rows, rows, device=grid.device).tril(-1) / 4
+        above = rows_above.expand(count, -1, -1) @ grid.reshape(count, rows, cols * width)
+        near, above = (
+            each.reshape(-1, width).index_select(0, filled.place)
+            for each in (near.permute(0, 2, 3, 1), above)
+        )
+        heard = near.addmm_(filled.mean_of_partners(vectors), self.kin.weight.T)
+        return vectors + heard.addmm_(above, self.column.weight.T).relu_()
 
 
+@movable
 class RawNetwork(PolicyNetwork):
-    def __init__(self, rules: Rules | None = None, width: int = 32) -> None:
-        super().__init__()
+    def __init__(self, rules: Rules, width: int = 32) -> None:
+        super().__init__(rules)
         self.cell = nn.Linear(4, width)
         self.offset = nn.Parameter(torch.randn(2, _SPAN * _SPAN, width) * 0.1)
         self.blocks = nn.ModuleList(_Block(width) for _ in range(_BLOCKS))
@@ -52,48 +93,38 @@ class RawNetwork(PolicyNetwork):
         self.score = scalar_head(5 * width, 2 * width)
         self.value = scalar_head(width, 2 * width)
 
+    def _where_partners_lie(self, filled: _Filled) -> Tensor:
+        """For each tile, the mean of a learned vector for the way to each of its partners."""
+        one, other = filled.each_with_its_partners()
+        down, right = (
+            (line[other] - line[one]).clamp(-_REACH, _REACH) + _REACH
+            for line in (filled.cell // filled.shape[2], filled.cell % filled.shape[2])
+        )
+        ways = ((filled.partners == 1)[one] * _SPAN + down) * _SPAN + right
+        vectors = self.offset.flatten(0, 1).index_select(0, ways)
+        return _sums(vectors, one, filled.cell.shape[0]) * filled.share
+
     def forward(self, boards: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
         """Logits for the actions of `legal`, padded with -1, and a value for each board."""
-        _, rows, cols = boards.shape
-        kinds, numbers = boards.flatten(1), torch.arange(rows * cols, device=boards.device)
-        tiles = kinds > 0
-        alike = (
-            (kinds[:, :, None] == kinds[:, None]) & tiles[:, None] & (numbers[:, None] != numbers)
-        ).float()
-        partners = alike.sum(2, keepdim=True)
-        alike = alike / partners.clamp(min=1)
-        last = (partners == 1).float()
-        down, right = (
-            (line - line[:, None]).clamp(-_REACH, _REACH) + _REACH
-            for line in (numbers // cols, numbers % cols)
-        )
-        offsets = self.offset[:, down * _SPAN + right]
-        of_many, of_two = (torch.einsum("bij,ijc->bic", alike, each) for each in offsets)
-        where = torch.lerp(of_many, of_two, last)
-        filled = (kinds != 0)[..., None].float()
-        marks = torch.cat(
-            [tiles[..., None].float(), filled, last, partners.clamp(max=8) / 4], dim=2
-        )
-        cells = (self.cell(marks) + where).relu_() * filled
+        filled = _Filled(boards)
+        kind, partners = filled.kind, filled.partners
+        marks = torch.stack([kind > 0, kind != 0, partners == 1, partners.clamp(max=8) / 4], dim=1)
+        vectors = (self.cell(marks) + self._where_partners_lie(filled)).relu_()
         for block in self.blocks:
-            cells = block(cells, alike, filled, rows, cols)
-        whole = self.board(cells.sum(1) / 16).relu_()
+            vectors = block(vectors, filled)
+        whole = self.board(_sums(vectors, filled.board, len(boards)) / 16).relu_()
+        return self._logits(vectors, filled, whole, legal), self.value(whole)
 
-        ends = torch.triu_indices(rows * cols, rows * cols, 1, device=boards.device)
-        first, second = ends[:, legal.clamp(min=0)]
-        a, b = _at(cells, first), _at(cells, second)
-        rest = _at(alike, first) * (numbers != second[..., None]) @ cells
-        pairs = torch.cat([a, b, a * b, rest, whole[:, None].expand_as(a)], dim=2)
-        logits = self.score(pairs).reshape(legal.shape).masked_fill(legal < 0, IMPOSSIBLE)
-        return logits, self.value(whole)
+    def _logits(self, vectors: Tensor, filled: _Filled, whole: Tensor, legal: Tensor) -> Tensor:
+        board, slot = (legal >= 0).nonzero().T
+        ends = torch.triu_indices(filled.size, filled.size, 1, device=legal.device)
+        first, second = filled.row_of[ends[:, legal[board, slot]] + board * filled.size]
+        a, b = vectors.index_select(0, first), vectors.index_select(0, second)
+        rest = filled.mean_of_partners(vectors).index_select(0, first) - b * filled.share[first]
+        scores = self.score(torch.cat([a, b, a * b, rest, whole.index_select(0, board)], dim=1))
+        return scores.new_full(legal.shape, IMPOSSIBLE).index_put((board, slot), scores)
 
     def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
-        actions = np.zeros((len(observations), 1)) if legal is None else legal
-        device = self.offset.device
-        return cast(
-            tuple[Tensor, Tensor],
-            self(
-                torch.tensor(observations, device=device),
-                torch.tensor(actions, dtype=torch.long, device=device),
-            ),
-        )
+        actions = np.full((len(observations), 1), -1) if legal is None else legal
+        boards, offered = (torch.from_numpy(np.array(each)) for each in (observations, actions))
+        return self.forward(boards.to(self.device), offered.to(self.device).long())

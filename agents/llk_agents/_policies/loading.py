@@ -14,16 +14,15 @@ import gymnasium as gym
 
 from llk_agents._networks.shipped import NETWORKS, weights_path
 from llk_agents._policies.network import NetworkPolicy
+from llk_agents._policies.planner import MOST_NODES, SearchPolicy
 from llk_agents._policies.protocol import Policy, PolicyError, described, is_policy
 from llk_agents._policies.scripted import SCRIPTED, Solver
-from llk_agents._policies.search import DEFAULT_NODES, Search
 from llk_agents._tracks import ONE_MOVE
 from llk_env import LianLianKanEnv, Task
 from llk_env.toolkit import checks, extras
 
 POLICIES = (*SCRIPTED, *NETWORKS, "search")
 _MASK_ONLY = ("random", "first")
-_MOST_NODES = 10**8
 
 
 def make_policy(name: str | os.PathLike[str], env: gym.Env[Any, Any], seed: int = 0) -> Policy:
@@ -51,14 +50,14 @@ def make_policy(name: str | os.PathLike[str], env: gym.Env[Any, Any], seed: int 
         return SCRIPTED[name](game.rules, seed)
     if name in NETWORKS or _is_run(text):
         return NetworkPolicy(_network(name, game.task), game.rules)
-    base, nodes = _budget_of(name)
+    base, *budget = _budget_of(name)
     if base == "solver":
-        return Solver(game.rules, seed, nodes)
+        return Solver(game.rules, seed, *budget)
     if base == "search" or _is_run(base):
         network = _network("distilled" if base == "search" else Path(base), game.task, True)
         if network.track != ONE_MOVE:
             raise ValueError(f"{base} cannot guide a search: its network does not rate boards")
-        return Search(game.rules, network, nodes)
+        return SearchPolicy(game.task, network.chances, *budget)
     raise ValueError(
         f"unknown policy {text!r}{checks.suggestion(text, POLICIES)}: use {', '.join(POLICIES)}, "
         "a run's folder, package.module:name or file.py:name"
@@ -75,12 +74,13 @@ def _is_run(text: str) -> bool:
     return os.path.isdir(text) or (text.endswith(".json") and os.path.isfile(text))
 
 
-def _budget_of(name: str | os.PathLike[str]) -> tuple[str, int]:
+def _budget_of(name: str | os.PathLike[str]) -> tuple[Any, ...]:
+    """The name without "@N", and then N, if it has one."""
     base, at, digits = os.fspath(name).rpartition("@")
     if not at:
-        return digits, DEFAULT_NODES
+        return (digits,)
     nodes = int(digits) if re.fullmatch(r"[0-9](_?[0-9]){0,20}", digits) else digits
-    return base, checks.integer(f"the N of {base}@N", nodes, 1, _MOST_NODES)
+    return base, checks.integer(f"the N of {base}@N", nodes, 1, MOST_NODES)
 
 
 def _network(name: str | os.PathLike[str], task: Task, any_rules: bool = False) -> Any:

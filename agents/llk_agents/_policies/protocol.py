@@ -2,6 +2,9 @@
 
 It is a callable, `policy(observation, info) -> action`, or has `act_batch`, or both. It may also
 have `nodes`, the positions that it has made since it was built, and `track`, one of `TRACKS`.
+
+Wherever we run a policy, its info also has `game`, a number that differs between games, and
+`move`, which is 0 at the first step of each.
 """
 
 from collections.abc import Callable, Mapping
@@ -9,8 +12,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from llk_agents.unpickling import upgraded
+from llk_env import offered_actions
 from llk_env.planning import Model
-from llk_env.toolkit import Array, Info, legal_table
+from llk_env.toolkit import Array, Info
 
 Policy = Callable[[Any, Info], Any]
 
@@ -34,16 +39,9 @@ def described(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".splitlines()[0]
 
 
-def offered_actions(info: Mapping[str, Any]) -> Array:
-    """The actions that one game's mask allows, in either form or both."""
-    if "legal_actions" in info:
-        legal: Array = np.asarray(info["legal_actions"])[: info["legal_count"]]
-        legal = legal[legal >= 0]
-        if "action_mask" in info:
-            legal = legal[info["action_mask"][legal] != 0]
-    else:
-        legal = np.flatnonzero(info["action_mask"].astype(bool))
-    if not len(legal):
+def legal_now(info: Mapping[str, Any]) -> Array:
+    """The actions that one game's mask allows."""
+    if not len(legal := offered_actions(info)):
         raise ValueError("there is no legal pair to choose: the episode is over")
     return legal
 
@@ -52,6 +50,9 @@ class BoardPolicy:
     """A deterministic policy on bare boards, for one game or many."""
 
     model: Model
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(upgraded(saved))
 
     @property
     def nodes(self) -> int:
@@ -62,10 +63,10 @@ class BoardPolicy:
         raise NotImplementedError
 
     def __call__(self, observation: Array, info: Info) -> int:
-        return int(self.choose(one_board(observation), offered_actions(info)[None])[0])
+        return int(self.choose(one_board(observation), legal_now(info)[None])[0])
 
     def act_batch(self, observations: Array, infos: Info) -> Array:
-        return self.choose(np.asarray(observations), legal_table(infos))
+        return self.choose(np.asarray(observations), offered_actions(infos))
 
 
 def one_board(observation: Any) -> Array:

@@ -1,17 +1,20 @@
 """The built-in policies that need no network."""
 
-from collections import deque
+import itertools
 from collections.abc import Callable
 
 import numpy as np
 
-from llk_agents._policies.protocol import BoardPolicy, Policy, best_of, offered_actions, one_board
-from llk_agents._tracks import NO_LOOKAHEAD, ONE_MOVE, SEARCH, affordable_children
-from llk_env import Rules, apply_move, solve
+from llk_agents._policies.planner import Planner
+from llk_agents._policies.protocol import BoardPolicy, Policy, best_of, legal_now
+from llk_agents._tracks import NO_LOOKAHEAD, ONE_MOVE, affordable_budgets, affordable_children
+from llk_agents.unpickling import movable
+from llk_env import Rules, Task, solve
 from llk_env.planning import Generator, Model
-from llk_env.toolkit import Array, Info, action_cells, action_number, decode, encode
+from llk_env.toolkit import Array, Info
 
 
+@movable
 class Random:
     track = NO_LOOKAHEAD
 
@@ -19,10 +22,11 @@ class Random:
         self._generator = np.random.default_rng(seed)
 
     def __call__(self, observation: Array, info: Info) -> int:
-        legal = offered_actions(info)
+        legal = legal_now(info)
         return int(legal[self._generator.integers(len(legal))])
 
 
+@movable
 class First:
     track = NO_LOOKAHEAD
 
@@ -30,9 +34,10 @@ class First:
         pass
 
     def __call__(self, observation: Array, info: Info) -> int:
-        return int(offered_actions(info)[0])
+        return int(legal_now(info)[0])
 
 
+@movable
 class Greedy(BoardPolicy):
     """Takes the first pair that settles its kind; or else the one that leaves most legal pairs."""
 
@@ -47,49 +52,21 @@ class Greedy(BoardPolicy):
 
 def greedy_actions(model: Model, boards: Array, legal: Array) -> Array:
     children, places = affordable_children(model, boards, legal)
-    cells = boards[0].size
-    kinds = boards.reshape(-1, cells)[children.parent, action_cells(cells)[0][children.action]]
-    rest = children.board.reshape(-1, cells) == kinds[:, None]
+    task = Task(boards.shape[1:], 1)  # for its action numbers
+    kinds = boards[children.parent, *task.decode(children.action)[0].T]
+    rest = children.board == kinds[:, None, None]
     # A kind is settled when it has no tile left, or two that link.
-    left = rest.sum(axis=1)
+    left = rest.sum(axis=(1, 2))
     settled, two = left == 0, left == 2
-    first, second = np.nonzero(rest[two])[1].reshape(-1, 2).T
-    last_pairs = action_number(first, second, cells)
+    cells = np.argwhere(rest[two])[:, 1:]
+    last_pairs = task.encode(cells[::2], cells[1::2])
     settled[two] = (model.legal(children.board[two])[0] == last_pairs[:, None]).any(axis=1)
     merits = np.full(legal.shape, -1.0)
     merits[children.parent, places] = np.where(settled, np.inf, children.legal_count)
     return best_of(legal, merits)
 
 
-class Planner:
-    """Follows a plan for as long as the board is the one it expects, and the mask allows it."""
-
-    track = SEARCH
-
-    def __init__(self, rules: Rules) -> None:
-        self.model = Model(rules)
-        self._plan: deque[int] = deque()
-        self._expected: Array | None = None
-
-    @property
-    def nodes(self) -> int:
-        return self.model.nodes
-
-    def __call__(self, observation: Array, info: Info) -> int:
-        board, legal = one_board(observation)[0], offered_actions(info)
-        on_course = self._expected is not None and np.array_equal(board, self._expected)
-        if not (on_course and self._plan and self._plan[0] in legal):
-            self._plan = deque(self._make_plan(board, legal))
-        action = self._plan.popleft()
-        a, b = decode(action, board.shape)
-        self._expected = apply_move(board, a, b, self.model.rules)
-        return action
-
-    def _make_plan(self, board: Array, legal: Array) -> list[int]:
-        """One or more moves, of which the first is among `legal`."""
-        raise NotImplementedError
-
-
+@movable
 class Rollout(Planner):
     """Plays random games after each legal pair, and follows the first that wins.
 
@@ -110,22 +87,26 @@ class Rollout(Planner):
         return [int(tried.action[best]), *actions.tolist()]
 
 
+@movable
 class Solver(Planner):
     """Follows the exact solver. Where that finds no win, it plays as `greedy` to the dead end."""
 
-    # A limit in nodes, not seconds, gives the same results on every machine.
-    def __init__(self, rules: Rules, seed: int, node_limit: int = 2_000_000) -> None:
+    _node_limit = 2_000_000  # in nodes, not seconds, so that every machine plays the same
+
+    def __init__(self, rules: Rules, seed: int, node_limit: int = _node_limit) -> None:
         super().__init__(rules)
         self._node_limit = node_limit
 
     def _make_plan(self, board: Array, legal: Array) -> list[int]:
-        model, plan = self.model, self._winning_actions(board, self._node_limit)
+        model = self.model
+        limit = int(affordable_budgets(model, board[None], self._node_limit)[0])
+        plan = self._winning_actions(board, limit)
         if plan and plan[0] in legal:
             return plan
         if plan:  # the mask forbids it
             children, _ = affordable_children(model, board[None], legal[None])
             for action, child in zip(children.action.tolist(), children.board, strict=True):
-                if rest := self._winning_actions(child, self._node_limit // len(legal)):
+                if rest := self._winning_actions(child, limit // len(legal)):
                     return [action, *rest]
         plan, boards, offered = [], board[None], legal[None]
         while offered[0, 0] >= 0:
@@ -137,7 +118,7 @@ class Solver(Planner):
     def _winning_actions(self, board: Array, node_limit: int) -> list[int]:
         solution = solve(board, self.model.rules, None, node_limit=node_limit)
         self.model.nodes += solution.nodes
-        return [encode(a, b, board.shape) for a, b in solution.moves]
+        return list(itertools.starmap(Task(board.shape, 1).encode, solution.moves))
 
 
 SCRIPTED: dict[str, Callable[[Rules, int], Policy]] = {

@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from llk_cli._benchmarks.stepping import random_steps, recorded_actions
 from llk_cli._benchmarks.timing import Bench, Row, rate_of, replay
-from llk_env.toolkit import MissingExtraError
+from llk_env.toolkit import extras
 from llk_env.wrappers import Pixels
 
 
@@ -18,7 +18,7 @@ def frame(bench: Bench) -> Iterator[Row]:
     env.reset(seed=bench.seed)
     try:
         env.render()
-    except MissingExtraError as error:
+    except extras.MissingExtraError as error:
         yield {"env": bench.env_id, "skipped": str(error)}
         return
     for action in actions:
@@ -39,7 +39,7 @@ def pixels(bench: Bench) -> Iterator[Row]:
     """Each frame's time includes its step."""
     try:
         envs = Pixels(gym.make_vec(bench.env_id, 256, **bench.arguments), cell=8)
-    except MissingExtraError as error:
+    except extras.MissingExtraError as error:
         yield {"env": bench.env_id, "skipped": str(error)}
         return
     steps = list(random_steps(bench, bench.env_id, bench.arguments, 256, bench.size(200)))

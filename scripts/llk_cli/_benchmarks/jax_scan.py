@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 
 from llk_cli._benchmarks.timing import Bench, Row, rate_of
-from llk_env.toolkit import MissingExtraError, extras
+from llk_env.toolkit import extras
 
 _STEPS = 64  # in one compiled scan
 _POOL_PER_BOARD = 4  # more deals than the games that end in a scan
@@ -18,7 +18,7 @@ _POOL_PER_BOARD = 4  # more deals than the games that end in a scan
 def jax_steps(bench: Bench) -> Iterator[Row]:
     try:
         extras.require("jax", "this part")
-    except MissingExtraError as error:
+    except extras.MissingExtraError as error:
         yield {"skipped": str(error)}
         return
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from llk_cli._benchmarks.timing import Bench, Row, rate_of
-from llk_env import LianLianKanEnv, Task, apply_move, legal_moves, solve
+from llk_env import LianLianKanEnv, Setup, Task, apply_move, legal_moves, solve
 from llk_env.planning import Model
-from llk_env.toolkit import deal_seeds
 
 _HARD_ID, _HARDEST_ID = "LianLianKan-Inward-8x12-v0", "LianLianKan-Inward-10x12-v0"
 _HARD_CARTPOLE_STEPS = 100_000  # the solver's time for a hard deal
@@ -20,7 +19,7 @@ _UNTUNED_SEED = 10**6  # the weights of its ranking were chosen on the deals of 
 def expand(bench: Bench) -> Iterator[Row]:
     """From boards on which random play has removed a third of the pairs."""
     model, generator = Model(Task.from_id(_HARD_ID).rules), np.random.default_rng(bench.seed)
-    boards = deal_seeds(_HARD_ID, range(bench.seed, bench.seed + 3000))
+    boards = Setup(_HARD_ID).deal(range(bench.seed, bench.seed + 3000))
     for _ in range(16):
         children = model.expand(boards)
         alive = children.rows(generator.permutation(np.flatnonzero(children.legal_count)))
@@ -57,7 +56,7 @@ def solver(bench: Bench) -> Iterator[Row]:
         (_HARDEST_ID, None, 60 if bench.quick else 200),
     ):
         first = bench.seed + _UNTUNED_SEED
-        boards = deal_seeds(env_id, range(first, first + bench.size(deals)))
+        boards = Setup(env_id).deal(range(first, first + bench.size(deals)))
         rules = Task.from_id(env_id).rules
         solve(boards[0], rules, None, node_limit=1000)
         limit, began = limit or _HARD_CARTPOLE_STEPS / cartpole_rate(), time.perf_counter()

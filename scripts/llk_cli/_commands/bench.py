@@ -7,11 +7,12 @@ examples:
 
 import argparse
 
-from llk_agents.toolkit import make_env, progress_bar
+from llk_agents.toolkit import progress_bar
 from llk_cli import _options
 from llk_cli._benchmarks import SECTIONS
 from llk_cli._benchmarks.timing import Bench
 from llk_cli._output import print_json, print_table
+from llk_env import Setup
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     env_id, arguments = _options.env_id(options), _options.env_arguments(options)
-    make_env(env_id, arguments)
+    Setup(env_id, **arguments)  # which refuses bad ones
     bench = Bench(env_id, arguments, _options.seed(options), options.quick)
     results = {}
     for section in options.only or SECTIONS:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from llk_agents import TRACKS, Result, Suite, evaluate, evaluate_suite
-from llk_agents.toolkit import SEARCH, check_can_plot, described, users_object
+from llk_agents.toolkit import check_can_plot, described, users_object
 from llk_cli import _options
 from llk_cli._output import interval, nodes_of, print_json, print_left_out, print_table
 from llk_env import wrappers
@@ -114,7 +114,7 @@ def _suite_rows(suite: Suite) -> list[dict[str, Any]]:
         blank = {"track": result["track"], "policy": result["policy"]} | dict.fromkeys(
             names.values()
         )
-        nodes = nodes_of(result) if result["track"] in (SEARCH, None) else None
+        nodes = nodes_of(result) if result["track"] in ("search", None) else None
         cell = f"{result['clear_rate']:.3f}" + (f" ({nodes:,})" if nodes else "")
         rows.setdefault(result["policy"], blank)[names[result["env"]]] = cell
     return sorted(rows.values(), key=lambda row: (*TRACKS, None).index(row["track"]))

@@ -14,7 +14,7 @@ from typing import Any
 from llk_cli import _options
 from llk_cli._game.game import Game
 from llk_cli._game.terminal import play_in_terminal
-from llk_env.toolkit import LETTERS, Symbols, need_pygame, read_labelled, read_symbols, symbol_table
+from llk_env.toolkit.command import need_pygame, read_labelled, text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_environment(parser)
 
 
-def _arguments(options: argparse.Namespace) -> tuple[dict[str, Any], Symbols]:
+def _arguments(options: argparse.Namespace) -> tuple[dict[str, Any], text.Symbols]:
     arguments = {"preset": _options.env_id(options), **_options.env_arguments(options)}
     if options.board is None:
-        return arguments, LETTERS
+        return arguments, text.LETTERS
     if options.boards:
         raise ValueError("choose either --board or --boards")
     board, labels = read_labelled(options.board, _options.reading(options)).with_small_kinds()
@@ -44,14 +44,16 @@ def run(options: argparse.Namespace) -> None:
     if options.terminal:
         game = Game.for_player(arguments, options.seed)
         kinds = symbols if options.board else range(1, game.env.kinds + 1)
-        table = symbol_table(read_symbols(options.symbols, options.encoding), symbols, kinds)
+        table = text.symbol_table(
+            text.read_symbols(options.symbols, options.encoding), symbols, kinds
+        )
         with contextlib.closing(game):
             play_in_terminal(game, table, sys.stdin, sys.stdout)
         return
     need_pygame("playing in a window (llk play --terminal needs none)")
     from llk_cli._game.player import PlayWindow
-    from llk_env.toolkit.drawing import Faces, require_display
+    from llk_env.toolkit.drawing import Faces, display
 
     faces = Faces(options.pictures)
-    require_display("play in text with: llk play --terminal")
+    display.require_display("play in text with: llk play --terminal")
     PlayWindow(Game.for_player(arguments, options.seed), faces).run()

@@ -10,7 +10,7 @@ import argparse
 from llk_cli import _options
 from llk_cli._output import print_json
 from llk_env import Task, apply_move, solve
-from llk_env.toolkit import read_labelled
+from llk_env.toolkit.command import read_labelled
 
 _VERDICTS = {
     "unsolvable": "unsolvable: no order of moves clears this board.",

@@ -33,12 +33,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--steps", type=int, metavar="N", help="environment steps, in all")
     budget.add_argument("--minutes", type=float, metavar="M", help="minutes, in all")
-    add("--method", metavar="HOW", help="ppo, from rewards alone (the default); teach; or expert")
+    add(
+        "--method",
+        metavar="HOW",
+        help="ppo, from rewards alone (the default); distilled; or expert",
+    )
     add("--network", metavar="NAME", help="for ppo: pairs (the default), raw or mlp")
     add("--resume", action="store_true", help="go on from the run's last checkpoint")
     add("--overwrite", action="store_true", help="replace the run that is in the folder")
     add("--threads", type=int, metavar="N", help="for torch (1)")
-    add("--device", metavar="NAME", help="auto (the default), cpu or cuda")
+    add("--device", metavar="NAME", help="auto (the default), or any that torch names")
     add("--backend", metavar="NAME", help="sb3 (the default) or rllib")
     add("--workers", type=int, metavar="N", help="rllib: processes that play (2)")
     add("--ray-address", "--address", metavar="HOST:PORT", help="rllib: a cluster to join")

@@ -9,10 +9,11 @@ import argparse
 from pathlib import Path
 
 from llk_agents import make_policy
-from llk_agents.toolkit import NetworkPolicy, ask
+from llk_agents.toolkit import ask
 from llk_cli import _options
 from llk_cli._game.game import Game
-from llk_env.toolkit import check_writable, extras, need_pygame
+from llk_env.toolkit import check_writable, extras
+from llk_env.toolkit.command import need_pygame
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
     need_pygame("watching")
     extras.require("render", "watching", "PIL")
     from llk_cli._game.watcher import SPEEDS, Actor, WatchWindow, record
-    from llk_env.toolkit.drawing import Faces, require_display
+    from llk_env.toolkit.drawing import Faces, display
 
     if not SPEEDS[0] <= options.speed <= SPEEDS[1]:
         raise ValueError(f"--speed must be from {SPEEDS[0]} to {SPEEDS[1]:g}, got {options.speed}")
@@ -46,14 +47,15 @@ def run(options: argparse.Namespace) -> None:
 
     def choose(game: Game) -> int:
         where = f"policy {options.policy!r} failed on the board shown, step {game.steps + 1}"
-        return int(ask(policy, game.env, (game.board.copy(), dict(game.info)), lambda: where)[0])
+        info = game.info | {"game": game.number, "move": game.steps}
+        return int(ask(policy, game.env, (game.board.copy(), info), lambda: where)[0])
 
     actor = Actor(Path(options.policy).name or options.policy, choose)
-    if isinstance(policy, NetworkPolicy):
+    if hasattr(policy, "ratings"):
         actor.rate = lambda game: policy.ratings(game.board, game.info)
     if options.record:
         record(game, faces, actor, options.record, options.speed)
         print(f"Wrote {options.record}: {game.steps} moves. {game.verdict}")
     else:
-        require_display("write a GIF with: llk watch --record game.gif")
+        display.require_display("write a GIF with: llk watch --record game.gif")
         WatchWindow(game, faces, actor, options.speed).run()

@@ -4,8 +4,9 @@ import numpy as np
 import pygame
 
 from llk_cli._game.game import Change, Game
-from llk_env.toolkit import EMPTY, Array, Cell
-from llk_env.toolkit.drawing import BAR_HEIGHT, GOLD, PANEL, SKY, TEXT, Faces, Geometry, painter
+from llk_env import EMPTY
+from llk_env.toolkit import Array, Cell
+from llk_env.toolkit.drawing import Faces, painter
 
 LINK_SECONDS, FALL_SECONDS = 0.25, 0.2
 
@@ -41,7 +42,7 @@ class Animation:
         stays = change.origins[cell] == cell[0] * change.origins.shape[1] + cell[1]
         return bool(stays) and not change.shuffled
 
-    def draw(self, surface: pygame.Surface, footer: int, note: str) -> Geometry:
+    def draw(self, surface: pygame.Surface, footer: int, note: str) -> painter.Geometry:
         """Draws all but the lowest `footer` pixels. Returns where the board lies."""
         game, change = self.game, self._showing()
         geometry = self.geometry(surface, footer)
@@ -51,32 +52,34 @@ class Animation:
             painter.draw_tiles(surface, geometry, self._faces, game.board)
         elif self._age < LINK_SECONDS:
             painter.draw_tiles(surface, geometry, self._faces, change.before)
-            painter.draw_path(surface, geometry, change.path, GOLD)
+            painter.draw_path(surface, geometry, change.path, painter.GOLD)
         else:
             fallen = ((self._age - LINK_SECONDS) / FALL_SECONDS) ** 2
             board, lag = _falling(change)
             painter.draw_tiles(surface, geometry, self._faces, board, lag * (1 - fallen))
         if game.hinted:
-            painter.draw_path(surface, geometry, game.hinted, SKY)
+            painter.draw_path(surface, geometry, game.hinted, painter.SKY)
         if game.selected:
             painter.outline(surface, geometry, game.selected, painter.ORANGE, 1.4)
         return geometry
 
-    def geometry(self, surface: pygame.Surface, footer: int) -> Geometry:
+    def geometry(self, surface: pygame.Surface, footer: int) -> painter.Geometry:
         width, height = surface.get_size()
-        area = pygame.Rect(0, BAR_HEIGHT, width, max(height - BAR_HEIGHT - footer, 1))
-        return Geometry.fitted(self.game.board.shape, area)
+        area = pygame.Rect(
+            0, painter.BAR_HEIGHT, width, max(height - painter.BAR_HEIGHT - footer, 1)
+        )
+        return painter.Geometry.fitted(self.game.board.shape, area)
 
-    def draw_ending(self, surface: pygame.Surface, geometry: Geometry, advice: str) -> None:
+    def draw_ending(self, surface: pygame.Surface, geometry: painter.Geometry, advice: str) -> None:
         if self.moving or not self.game.over:
             return
         middle = geometry.rect((geometry.rows - 1) / 2, (geometry.cols - 1) / 2).center
         banner = pygame.Surface((surface.get_width(), 104 if advice else 72), pygame.SRCALPHA)
-        banner.fill((*PANEL, 235))
+        banner.fill((*painter.PANEL, 235))
         top = surface.blit(banner, banner.get_rect(center=middle)).top
-        colour = GOLD if self.game.won else (255, 128, 112)
+        colour = painter.GOLD if self.game.won else (255, 128, 112)
         painter.write(surface, self.game.verdict, 54, colour, center=(middle[0], top + 38))
-        painter.write(surface, advice, 24, TEXT, center=(middle[0], top + 80))
+        painter.write(surface, advice, 24, painter.TEXT, center=(middle[0], top + 80))
 
 
 def _falling(change: Change) -> tuple[Array, Array]:

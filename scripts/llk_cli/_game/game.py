@@ -5,18 +5,22 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from llk_env import LianLianKanEnv, Solution, State, find_path
-from llk_env.toolkit import (
+import numpy as np
+
+from llk_env import (
     DEFAULT_ID,
     EMPTY,
-    PRESETS,
-    Array,
-    Cell,
-    Scene,
-    origins_after,
-    refusal,
-    solve_until,
+    LianLianKanEnv,
+    Rules,
+    Solution,
+    State,
+    Task,
+    apply_move,
+    find_path,
+    solve,
 )
+from llk_env.toolkit import Array, Cell
+from llk_env.toolkit.command import Scene, refusal
 
 _PLAYERS_SHUFFLES = 3
 _WISE_SECONDS = 10
@@ -43,13 +47,16 @@ class _Thinker(threading.Thread):
         self.start()
 
     def run(self) -> None:
-        times: list[float] = []
+        self.solution = solve(
+            self._board, self._rules, _WISE_SECONDS, cancelled=lambda: self.dismissed
+        )
 
-        def should_stop(_nodes: int) -> bool:
-            times[1:] = [time.monotonic()]  # the first is taken once compiling is over
-            return self.dismissed or times[-1] - times[0] > _WISE_SECONDS
 
-        self.solution = solve_until(self._board, self._rules, should_stop)
+def _origins(board: Array, a: Cell, b: Cell, rules: Rules) -> Array:
+    """For each cell, the number of the cell whose tile stands there after the move, or -1."""
+    numbers = np.where(board > EMPTY, np.arange(1, board.size + 1).reshape(board.shape), board)
+    numbers[b] = numbers[a]
+    return np.maximum(apply_move(numbers, a, b, rules) - 1, -1)
 
 
 class Game:
@@ -61,14 +68,14 @@ class Game:
         self.selected: Cell | None = None
         self.hinted: list[Cell] | None = None
         self.change: Change | None = None
-        self.message = ""
+        self.message, self.number = "", 0  # each new game or restart has its own number
         self._thinker: _Thinker | None = None
         self.new_game(seed)
 
     @classmethod
     def for_player(cls, arguments: dict[str, Any], seed: int | None) -> "Game":
         """With shuffles, and a board that can be won, unless the arguments say otherwise."""
-        shuffles = PRESETS[arguments.get("preset", DEFAULT_ID)].get("shuffles", _PLAYERS_SHUFFLES)
+        shuffles = Task.from_id(arguments.get("preset", DEFAULT_ID)).shuffles or _PLAYERS_SHUFFLES
         chosen = "deal" in arguments or "boards" in arguments
         deals = () if chosen else ("solvable", "constructed", "shuffled")
         return cls({"shuffles": shuffles} | arguments, seed, deals)
@@ -116,7 +123,7 @@ class Game:
         self._past: list[State] = []
         self._future: list[State] = []
         self._began = time.monotonic()
-        self.steps = 0
+        self.steps, self.number = 0, self.number + 1
         self._arrive(board, info, message)
 
     def new_game(self, seed: int | None = None) -> None:
@@ -153,7 +160,7 @@ class Game:
         shuffled, rules = info["shuffles_left"] < shuffles_left, self.env.rules
         self._arrive(board, info, "No pair was left, so the tiles were shuffled." * shuffled)
         path = find_path(before, a, b, rules) or []
-        self.change = Change(before, path, origins_after(before, a, b, rules), shuffled)
+        self.change = Change(before, path, _origins(before, a, b, rules), shuffled)
 
     def link(self, a: Cell, b: Cell) -> bool:
         """Removes a player's pair, or says why not."""

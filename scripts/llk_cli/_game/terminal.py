@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TextIO
 
 from llk_cli._game.game import Game
-from llk_env.toolkit import Cell, Symbols, draw_text
+from llk_env.toolkit import Cell
+from llk_env.toolkit.command import text as lettering
 
 _HELP = """\
 Type two cells, row first: 1 2 3 4 or 1,2 3,4 or (1,2) (3,4).
@@ -24,7 +25,7 @@ _NUMBER = re.compile(r"(?:(?<![\d)\]])-)?\d+")
 _PUNCTUATION = re.compile(r"(?:[\s,;:.()\[\]{}>/、→-]|to|and|r|c)*")
 
 
-def play_in_terminal(game: Game, symbols: Symbols, keys: TextIO, screen: TextIO) -> None:
+def play_in_terminal(game: Game, symbols: dict[int, str], keys: TextIO, screen: TextIO) -> None:
     colour = screen.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
     def wise_hint() -> None:
@@ -78,9 +79,9 @@ def _try_move(game: Game, text: str) -> str | None:
     return None if game.link(a, b) else game.message
 
 
-def _position(game: Game, symbols: Symbols, colour: bool) -> str:
+def _position(game: Game, symbols: dict[int, str], colour: bool) -> str:
     ends = [game.hinted[0], game.hinted[-1]] if game.hinted else []
-    lines = [draw_text(game.scene(), symbols, colour, ends).rstrip("\n")]
+    lines = [lettering.draw_text(game.scene(), symbols, colour, ends).rstrip("\n")]
     if game.change:
         lines.append("Path: " + " -> ".join(map(str, game.change.path)))
     if game.message:

@@ -14,7 +14,7 @@ from llk_cli._game.game import Game
 from llk_cli._game.window import FOOTER, Button, Window
 from llk_env import find_path
 from llk_env.toolkit import Array, Cell, write_whole
-from llk_env.toolkit.drawing import BAR_HEIGHT, PANEL, SKY, Faces, Geometry, blend, painter
+from llk_env.toolkit.drawing import Faces, painter
 
 SPEEDS = (0.25, 32.0)
 _LOOK_SECONDS = 0.45  # before each move
@@ -48,24 +48,29 @@ class Actor:
         return self._rated
 
 
-def draw_ratings(surface: pygame.Surface, geometry: Geometry, actor: Actor, game: Game) -> None:
+def draw_ratings(
+    surface: pygame.Surface, geometry: painter.Geometry, actor: Actor, game: Game
+) -> None:
     rated = actor.rated_paths(game)
     if not rated:
         return
     low, high = rated[0][1], rated[-1][1]
-    colours = [blend(SKY, _LOW_RATING, (high - one) / max(high - low, 0.1)) for _, one in rated]
+    colours = [
+        painter.blend(painter.SKY, _LOW_RATING, (high - one) / max(high - low, 0.1))
+        for _, one in rated
+    ]
     for (path, _), colour in zip(rated, colours, strict=True):
         painter.draw_path(surface, geometry, path, colour, 1.1 if path is rated[-1][0] else 0.45)
     taken: list[pygame.Rect] = []
     for (path, rating), colour in reversed(list(zip(rated, colours, strict=True))):
-        text = painter.lettering(f"{rating:.0%}", max(14, geometry.cell * 2 // 5), PANEL)
+        text = painter.lettering(f"{rating:.0%}", max(14, geometry.cell * 2 // 5), painter.PANEL)
         boxes = [text.get_rect(center=spot).inflate(6, 2) for spot in _spots(geometry, path)]
         taken.append(box := next((one for one in boxes if one.collidelist(taken) < 0), boxes[0]))
         pygame.draw.rect(surface, colour, box, border_radius=5)
         surface.blit(text, text.get_rect(center=box.center).move(0, 1))
 
 
-def _spots(geometry: Geometry, path: list[Cell]) -> list[pygame.Vector2]:
+def _spots(geometry: painter.Geometry, path: list[Cell]) -> list[pygame.Vector2]:
     """Places on a path for its label, best first."""
     points = [pygame.Vector2(geometry.centre(cell)) for cell in path]
     legs = sorted(itertools.pairwise(points), key=lambda leg: -leg[0].distance_to(leg[1]))
@@ -143,7 +148,7 @@ def record(game: Game, faces: Faces, actor: Actor, path: Path, speed: float = 1.
 def _palette(first: Image.Image) -> Image.Image:
     """One for all frames, so that each is stored as its difference from the last."""
     accents = [painter.GOLD, painter.SOCKET, painter.TABLE, (255, 128, 112)]
-    accents += [blend(SKY, _LOW_RATING, step / 7) for step in range(8)]
+    accents += [painter.blend(painter.SKY, _LOW_RATING, step / 7) for step in range(8)]
     common = first.quantize(96, Image.Quantize.FASTOCTREE).getpalette() or []
     palette = Image.new("P", (1, 1))
     palette.putpalette([*itertools.chain(*accents), *common[: 96 * 3]])
@@ -151,7 +156,7 @@ def _palette(first: Image.Image) -> Image.Image:
 
 
 def _film(game: Game, faces: Faces, actor: Actor) -> Iterator[tuple[pygame.Surface, float]]:
-    surface = pygame.Surface(painter.natural_size(game.board.shape, 44, BAR_HEIGHT, 380))
+    surface = pygame.Surface(painter.natural_size(game.board.shape, 44, painter.BAR_HEIGHT, 380))
     animation = Animation(game, faces)
     falls = game.env.rules.gravity != "none" and game.info["pairs_left"] <= _MOST_PAIRS_WITH_FALLS
     while not game.over:

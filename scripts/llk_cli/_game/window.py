@@ -7,18 +7,7 @@ import pygame
 
 from llk_cli._game.animation import Animation
 from llk_cli._game.game import Game
-from llk_env.toolkit.drawing import (
-    BAR_HEIGHT,
-    FAINT,
-    GOLD,
-    PANEL,
-    SOCKET,
-    TEXT,
-    Faces,
-    Geometry,
-    open_window,
-    painter,
-)
+from llk_env.toolkit.drawing import Faces, display, painter
 
 FOOTER = 72
 _NARROWEST = 680
@@ -37,8 +26,8 @@ class Window:
         self.game, self.animation = game, Animation(game, faces)
         self.buttons: list[Button] = []
         self.running = True
-        size = painter.natural_size(game.board.shape, 60, BAR_HEIGHT + FOOTER, _NARROWEST)
-        open_window(size)
+        size = painter.natural_size(game.board.shape, 60, painter.BAR_HEIGHT + FOOTER, _NARROWEST)
+        display.open_window(size)
 
     @property
     def surface(self) -> pygame.Surface:
@@ -47,7 +36,7 @@ class Window:
         return surface
 
     @property
-    def geometry(self) -> Geometry:
+    def geometry(self) -> painter.Geometry:
         return self.animation.geometry(self.surface, FOOTER)
 
     def button_rect(self, index: int) -> pygame.Rect:
@@ -106,17 +95,27 @@ class Window:
     def draw_footer(self, idle_text: str) -> None:
         surface, message = self.surface, self.game.message
         footer = pygame.Rect(0, surface.get_height() - FOOTER, surface.get_width(), FOOTER)
-        surface.fill(PANEL, footer)
+        surface.fill(painter.PANEL, footer)
         middle = footer.centerx, footer.top + 15
-        painter.write(surface, message or idle_text, 21, TEXT if message else FAINT, center=middle)
+        painter.write(
+            surface,
+            message or idle_text,
+            21,
+            painter.TEXT if message else painter.FAINT,
+            center=middle,
+        )
         for index, button in enumerate(self.buttons):
             box = self.button_rect(index)
-            pygame.draw.rect(surface, SOCKET, box, border_radius=7)
+            pygame.draw.rect(surface, painter.SOCKET, box, border_radius=7)
             size = 20 if box.width >= 72 else 15
             centre = box.centerx + 8 * button.magnifier, box.top + 13
-            label = painter.write(surface, button.label, size, TEXT, center=centre)
-            painter.write(surface, button.key_name, 17, GOLD, center=(box.centerx, box.top + 29))
+            label = painter.write(surface, button.label, size, painter.TEXT, center=centre)
+            painter.write(
+                surface, button.key_name, 17, painter.GOLD, center=(box.centerx, box.top + 29)
+            )
             if button.magnifier:
                 lens = pygame.Vector2(label.left - 13, box.top + 11)
-                pygame.draw.circle(surface, TEXT, lens, 6, 2)
-                pygame.draw.line(surface, TEXT, lens.elementwise() + 4, lens.elementwise() + 8, 3)
+                pygame.draw.circle(surface, painter.TEXT, lens, 6, 2)
+                pygame.draw.line(
+                    surface, painter.TEXT, lens.elementwise() + 4, lens.elementwise() + 8, 3
+                )

@@ -1,4 +1,4 @@
-"""The networks of `ppo` and `teach`. They sum learned vectors over tiles, kinds and the board.
+"""The networks `pairs` and `tiles`. They sum learned vectors over tiles, kinds and the board.
 
 Neither sees a kind's number, only which tiles share one, and neither depends on the board's size.
 """
@@ -7,25 +7,27 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from llk_agents._kernels.features import CONTEXT_BAGS, FEATURES
+from llk_agents._kernels.tiles import CONTEXT_BAGS, TABLE
 from llk_agents._networks.base import IMPOSSIBLE, PolicyNetwork, ValueNetwork, scalar_head
-from llk_agents._networks.inputs import Describer, Inputs
+from llk_agents._networks.describing import Tiles, describe_tiles
+from llk_agents.unpickling import movable
 from llk_env import Rules
 from llk_env.toolkit import Array
 
 _STAGES = 73  # pairs left, as far as they are told apart
 
 
+@movable
 class _Trunk(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.features = nn.Parameter(torch.randn(FEATURES, width) * 0.03)
+        self.features = nn.Parameter(torch.randn(TABLE.size, width) * 0.03)
         self.kind = nn.Linear(width, 2 * width)
         self.stage = nn.Embedding(_STAGES, 2 * width)
         self.board = nn.Linear(2 * width, 2 * width)
         nn.init.zeros_(self.stage.weight)
 
-    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+    def forward(self, inputs: Tiles) -> tuple[Tensor, Tensor]:
         """A vector for each tile, and one for each board."""
         tiles = inputs.tiles.sum(self.features).relu_()
         kinds = self.kind(inputs.kinds.sum(tiles)).relu_()
@@ -33,24 +35,20 @@ class _Trunk(nn.Module):
         return tiles, (self.board(inputs.boards.sum(kinds) / 8) + stage).relu_()
 
 
-class PairNetwork(PolicyNetwork):
+@movable
+class PairsNetwork(PolicyNetwork):
     """Scores the legal pairs of a board from the board alone, and estimates its return."""
 
     def __init__(self, rules: Rules, width: int = 32) -> None:
-        super().__init__()
-        self.describe = Describer(rules)
+        super().__init__(rules)
         self.trunk = _Trunk(width)
-        self.rest = nn.Parameter(torch.zeros(FEATURES, width))
+        self.rest = nn.Parameter(torch.zeros(TABLE.size, width))
         self.score = scalar_head((CONTEXT_BAGS + 3) * width, 2 * width)
         self.value = scalar_head(2 * width, 2 * width)
 
-    @property
-    def rules(self) -> Rules:
-        return self.describe.rules
-
     def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
-        device = self.rest.device
-        inputs = self.describe(observations, legal, device)
+        device = self.device
+        inputs = describe_tiles(observations, legal, self.rules, device)
         tiles, boards = self.trunk(inputs)
         present = torch.from_numpy(np.zeros((0, 0), bool) if legal is None else legal >= 0)
         logits = torch.full(present.shape, IMPOSSIBLE, device=device)
@@ -63,20 +61,16 @@ class PairNetwork(PolicyNetwork):
         return logits, self.value(boards)
 
 
-class TileValueNetwork(ValueNetwork):
+@movable
+class TilesNetwork(ValueNetwork):
     """Estimates the chance of clearing a board from the same features."""
 
     def __init__(self, rules: Rules, width: int = 32) -> None:
-        super().__init__()
-        self.describe = Describer(rules)
+        super().__init__(rules)
         self.trunk = _Trunk(width)
         self.value = scalar_head(2 * width, 2 * width)
 
-    @property
-    def rules(self) -> Rules:
-        return self.describe.rules
-
     def forward(self, observations: Array) -> Tensor:
-        _, boards = self.trunk(self.describe(observations, None, self.trunk.features.device))
+        _, boards = self.trunk(describe_tiles(observations, None, self.rules, self.device))
         odds: Tensor = self.value(boards)
         return odds

@@ -7,13 +7,19 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor
 
 from llk_agents._networks.base import IMPOSSIBLE, PolicyNetwork
-from llk_env.toolkit import Array, count_actions
+from llk_agents.unpickling import movable
+from llk_env import Rules, Task
+from llk_env.toolkit import Array
 
 
-class StockNetwork(PolicyNetwork):
-    def __init__(self, shape: tuple[int, ...], policy: MaskableActorCriticPolicy | None = None):
-        super().__init__()
-        board, pairs = spaces.Box(-1, 127, shape, np.int8), spaces.Discrete(count_actions(shape))
+@movable
+class MlpNetwork(PolicyNetwork):
+    def __init__(self, shape: tuple[int, int], policy: MaskableActorCriticPolicy | None = None):
+        super().__init__(Rules())  # it reads none
+        board, pairs = (
+            spaces.Box(-1, 127, shape, np.int8),
+            spaces.Discrete(Task(shape, 1).action_count),
+        )
         self.policy = policy or MaskableActorCriticPolicy(board, pairs, lambda _: 0.0)
 
     def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:

@@ -1,5 +1,6 @@
 """The pair network as a MaskablePPO policy, and a rollout buffer without dense masks."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,9 @@ from torch.distributions import Categorical
 
 from llk_agents._catalog import network_class
 from llk_agents._networks.base import PolicyNetwork, dense_logits
-from llk_agents._networks.stock import StockNetwork
-from llk_env import Rules
+from llk_env import Rules, offered_actions
 from llk_env.planning import Model
-from llk_env.toolkit import Array, checks, compact, count_actions
-
-__all__ = [
-    "LegalPairBuffer",
-    "LegalPairPolicy",
-    "StockNetwork",
-]  # release 1's pickles name the last
+from llk_env.toolkit import Array, checks
 
 
 def _boards(observations: Tensor) -> Array:
@@ -50,7 +44,7 @@ class LegalPairPolicy(MaskableActorCriticPolicy):
         **options: Any,
     ) -> None:
         shape = observation_space.shape or ()
-        if len(shape) != 2 or action_space != spaces.Discrete(count_actions(shape)):
+        if len(shape) != 2 or action_space != spaces.Discrete(math.comb(math.prod(shape), 2)):
             raise ValueError(
                 "PairPolicy needs the environment's own board and pair actions, with no wrapper "
                 f"that changes them; got {observation_space} and {action_space}"
@@ -60,7 +54,7 @@ class LegalPairPolicy(MaskableActorCriticPolicy):
             raise ValueError(f"PairPolicy was given {rules}, but the environment has {own}")
         self.rules, self.width = rules or own or Rules(), width
         self._network_name = checks.choice("network", network, ("pairs", "raw"))
-        self._action_count = count_actions(shape)
+        self._action_count = math.comb(math.prod(shape), 2)
         super().__init__(observation_space, action_space, lr_schedule, **options)
 
     def _build(self, lr_schedule: Schedule) -> None:
@@ -80,7 +74,8 @@ class LegalPairPolicy(MaskableActorCriticPolicy):
         else:
             masks = masks.cpu().numpy() if isinstance(masks, Tensor) else np.asarray(masks)
             masks = masks.reshape(len(boards), -1)
-            legal = compact(masks) if masks.shape[1] == self._action_count else masks
+            is_dense = masks.shape[1] == self._action_count
+            legal = offered_actions({"action_mask": masks}) if is_dense else masks
         logits, values = self.network.logits_and_values(boards, legal)
         actions = torch.from_numpy(legal).to(logits.device).long()
         return actions, Categorical(logits=logits, validate_args=False), values[:, None]
@@ -126,7 +121,7 @@ class LegalPairBuffer(MaskableRolloutBuffer):
         if action_masks is None:
             raise ValueError("CompactRolloutBuffer needs masks; do not pass use_masking=False")
         dense = action_masks.reshape(self.n_envs, -1)
-        legal = compact(dense)
+        legal = offered_actions({"action_mask": dense})
         # The policy knows a dense mask by its width, so a compact one must never have that width.
         width = legal.shape[1] + (legal.shape[1] == dense.shape[1])
         if width > self.mask_dims or self.mask_dims == dense.shape[1]:

@@ -1,15 +1,10 @@
-"""What the networks see of a board, as rows of one embedding table.
+"""The features of each tile, for the networks `pairs` and `tiles`.
 
-No feature depends on a kind's number or on the board's size, and none plays a move. A *relation*
-describes a tile's partner: where it lies, and what stands on the cheapest two-turn path to it.
-A *bag* is a list of rows to be summed, stored as `items[offsets[i]:offsets[i + 1]]`.
-
-Stored weights depend on every number here: a change needs a new network name.
+A *relation* describes a tile's partner: where it lies, and what stands on the cheapest two-turn
+path to it. A *bag* is a list of rows to be summed, stored as `items[offsets[i]:offsets[i + 1]]`.
 """
 
 from typing import NamedTuple
-
-import numpy as np
 
 from llk_agents._kernels.analysis import (
     DOWN,
@@ -17,19 +12,22 @@ from llk_agents._kernels.analysis import (
     NONE,
     PARTNERS,
     RIGHT,
-    STATES,
     UP,
     analyse,
+    crossed,
     kind_span,
+    path_cost,
 )
-from llk_env.toolkit import EMPTY, Array
+from llk_agents._kernels.table import FeatureTable, row_of
+from llk_env import EMPTY
+from llk_env.toolkit import Array
 from llk_env.toolkit.kernels import (
     BoardView,
     Pointer,
     Record,
     Storage,
     board_at,
-    count_ones,
+    fill,
     helper,
     inlined,
     kernel,
@@ -40,13 +38,18 @@ from llk_env.toolkit.kernels import (
     unpack,
 )
 
-_SIZES = (
-    *(2 * 15 * 6, 2 * 16 * 5 * 3, 2 * 3 * 3 * 2 * 3, 2 * 8 * 8 * 3),  # of a relation
-    *(3 * 16, STATES * 8 * 8, STATES * 5 * 5, 4 * STATES * (STATES + 2)),  # of a tile
-)
-_OFFSET, _PATH, _CROSSING, _DEPTHS, _OWN, _COLUMN, _ROW, _NEIGHBOUR, FEATURES = (
-    int(start) for start in np.cumsum((0, *_SIZES))
-)
+# A tile's state: five grades of its cheapest path, times whether its kind is down to two.
+_STATES = 10
+TABLE = FeatureTable()
+_OFFSET = TABLE.add(2, 15, 6)  # these four are of a relation
+_PATH = TABLE.add(2, 16, 5, 3)
+_CROSSING = TABLE.add(2, 3, 3, 2, 3)
+_DEPTHS = TABLE.add(2, 8, 8, 3)
+_OWN = TABLE.add(3, 16)  # and these of a tile
+_COLUMN = TABLE.add(_STATES, 8, 8)
+_ROW = TABLE.add(_STATES, 5, 5)
+_NEIGHBOUR = TABLE.add(4, _STATES, _STATES + 2)
+
 RELATION_ITEMS = 4
 OWN_ITEMS = 7
 # Around a pair: the pair, the rest of its kind, its neighbours, and all tiles in each direction.
@@ -67,13 +70,20 @@ class PairBags(NamedTuple):
     rest_offsets: Array
 
 
-@inlined
-def _crossed(work: Record, a: int, b: int, way: int, opposite: int) -> int:
-    """How many last pairs have one tile beyond `a` and the other on the opposite side of `b`."""
-    beyond = start_of(work.kinds_beyond)
-    one = beyond[4 * a + way] & beyond[4 * b + opposite]
-    other = beyond[4 * a + opposite] & beyond[4 * b + way]
-    return min(count_ones(one | other), 2)
+@helper
+def _grade_tiles(board: BoardView, work: Record) -> None:
+    fill(start_of(work.cheapest), 15, board.counts.tiles)
+    for tile in range(board.counts.tiles):
+        cell = work.cell_of[tile]
+        _, end = kind_span(work, cell)
+        for other in range(tile + 1, min(end, tile + 1 + PARTNERS)):
+            cost = min(path_cost(board, work, cell, work.cell_of[other]), 15)
+            work.path_cost[tile * PARTNERS + other - tile - 1] = cost
+            work.cheapest[tile] = min(work.cheapest[tile], cost)
+            work.cheapest[other] = min(work.cheapest[other], cost)
+        cost = work.cheapest[tile]
+        grade = int(cost > 0) + int(cost > 2) + int(cost > 5) + int(cost > 9)
+        work.state[cell] = 2 * grade + work.is_last[cell]
 
 
 @inlined
@@ -81,17 +91,16 @@ def _relate(board: BoardView, work: Record, tile: int, other: int, items: Pointe
     a, b = work.cell_of[tile], work.cell_of[other]
     down = board.grid.row_line[b] - board.grid.row_line[a]
     right = board.grid.col_line[b] - board.grid.col_line[a]
-    last, apart = work.state[a] & 1, min(abs(right), 2)
+    last, apart = work.is_last[a], abs(right)
     cost = work.path_cost[min(tile, other) * PARTNERS + min(abs(other - tile), PARTNERS) - 1]
     corner = board.cells[a + right]
     twins = (corner > EMPTY) & (corner == board.cells[b - right]) & (down * right != 0)
-    crossing = _crossed(work, a, b, UP, DOWN) * 3 + _crossed(work, a, b, LEFT, RIGHT)
-    depths = min(work.tiles_beyond[4 * a + UP], 7) * 8 + min(work.tiles_beyond[4 * b + UP], 7)
-    side = max(-2, min(right, 2)) + 2
-    items[at] = _OFFSET + (last * 15 + max(-7, min(down, 7)) + 7) * 6 + min(abs(right), 5)
-    items[at + 1] = _PATH + ((last * 16 + cost) * 5 + side) * 3 + min(abs(down), 2)
-    items[at + 2] = _CROSSING + ((last * 9 + crossing) * 2 + twins) * 3 + apart
-    items[at + 3] = _DEPTHS + (last * 64 + depths) * 3 + apart
+    vertical, horizontal = crossed(work, a, b, UP, DOWN), crossed(work, a, b, LEFT, RIGHT)
+    above_a, above_b = work.tiles_beyond[4 * a + UP], work.tiles_beyond[4 * b + UP]
+    items[at] = row_of(_OFFSET, (last, down + 7, apart))
+    items[at + 1] = row_of(_PATH, (last, cost, right + 2, abs(down)))
+    items[at + 2] = row_of(_CROSSING, (last, vertical, horizontal, twins, apart))
+    items[at + 3] = row_of(_DEPTHS, (last, above_a, above_b, apart))
 
 
 @helper
@@ -99,18 +108,16 @@ def _write_tile(board: BoardView, work: Record, tile: int, items: Pointer, at: i
     cell = work.cell_of[tile]
     first, end = kind_span(work, cell)
     state, beyond = work.state[cell], start_of(work.tiles_beyond)
-    above, below = min(beyond[4 * cell + UP], 7), min(beyond[4 * cell + DOWN], 7)
-    left, right = min(beyond[4 * cell + LEFT], 4), min(beyond[4 * cell + RIGHT], 4)
-    items[at] = _OWN + min((end - first - 1) >> 1, 2) * 16 + work.cheapest[tile]
-    items[at + 1] = _COLUMN + (state * 8 + above) * 8 + below
-    items[at + 2] = _ROW + (state * 5 + left) * 5 + right
+    items[at] = row_of(_OWN, ((end - first - 1) >> 1, work.cheapest[tile]))
+    items[at + 1] = row_of(_COLUMN, (state, beyond[4 * cell + UP], beyond[4 * cell + DOWN]))
+    items[at + 2] = row_of(_ROW, (state, beyond[4 * cell + LEFT], beyond[4 * cell + RIGHT]))
     for way in range(4):
         neighbour = work.neighbour[4 * cell + way]
-        theirs = STATES
+        theirs = _STATES
         if neighbour != NONE:
             alike = board.cells[neighbour] == board.cells[cell]
-            theirs = STATES + 1 if alike else work.state[neighbour]
-        items[at + 3 + way] = _NEIGHBOUR + (way * STATES + state) * (STATES + 2) + theirs
+            theirs = _STATES + 1 if alike else work.state[neighbour]
+        items[at + 3 + way] = row_of(_NEIGHBOUR, (way, state, theirs))
     at += OWN_ITEMS
     for other in range(max(first, tile - PARTNERS), min(end, tile + 1 + PARTNERS)):
         if other != tile:
@@ -158,7 +165,7 @@ def _write_pair(
 
 
 @kernel
-def describe_boards(
+def write_tiles(
     storage: Storage,
     workspaces: Array,
     positions: Array,
@@ -177,6 +184,7 @@ def describe_boards(
     for index in range(len(positions)):
         load(board, row_at(positions, index))
         analyse(board, work)
+        _grade_tiles(board, work)
         at = tiles.offsets[tile_count]
         for tile in range(board.counts.tiles):
             at = _write_tile(board, work, tile, start_of(tiles.items), at)

@@ -1,0 +1,104 @@
+"""Policies that make a plan, and follow it for as long as they can."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from llk_agents._policies.protocol import legal_now, one_board
+from llk_agents._tracks import SEARCH, affordable_budgets
+from llk_agents.unpickling import upgraded
+from llk_env import Rules, Task, offered_actions
+from llk_env.planning import Children, Model, beam_search
+from llk_env.toolkit import Array, Info, checks
+from llk_env.unpickling import pickled_as
+
+MOST_NODES = 10**8
+_MOST_GAMES_REMEMBERED = 2**14
+# Of one game: the board that is expected next, the rest of the plan, and the nodes left to spend.
+_Course = tuple[bytes, list[int], int]
+
+
+class Planner:
+    """It plans anew when a board is not the one that it expects, or the mask forbids its move."""
+
+    track = SEARCH
+
+    def __init__(self, rules: Rules) -> None:
+        self.model = Model(rules)
+        self._courses: dict[Any, _Course] = {}  # by `game`, or else by the expected board
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(upgraded(saved))
+
+    @property
+    def nodes(self) -> int:
+        """The positions made so far, in all games."""
+        return self.model.nodes
+
+    def __call__(self, observation: Array, info: Info) -> int:
+        return int(self._act(one_board(observation), legal_now(info)[None], info)[0])
+
+    def _act(self, observations: Array, legal: Array, info: Info) -> Array:
+        boards = checks.byte_stack("observation", checks.grids("observation", observations, (3,)))
+        games = np.atleast_1d(info["game"]).tolist() if "game" in info else None
+        begins = np.broadcast_to(np.equal(info.get("move", 1), 0), len(boards))
+        plans, budgets = [], np.full(len(boards), -1)
+        for row, board in enumerate(map(np.ndarray.tobytes, boards)):
+            course = self._courses.pop(games[row] if games else board, None)
+            expected, plan, budgets[row] = course if course and not begins[row] else (b"", [], -1)
+            plans.append(plan if expected == board and plan and plan[0] in legal[row] else [])
+        if lost := [row for row, plan in enumerate(plans) if not plan]:
+            made, budgets[lost] = self._make_plans(boards[lost], legal[lost], budgets[lost])
+            for row, plan in zip(lost, made, strict=True):
+                plans[row] = plan
+        actions = np.array([plan[0] for plan in plans])
+        for row, after in enumerate(Model(self.model.rules).step(boards, actions)):
+            course = after.tobytes(), plans[row][1:], int(budgets[row])
+            self._courses[games[row] if games else course[0]] = course
+        while len(self._courses) > max(_MOST_GAMES_REMEMBERED, len(boards)):
+            del self._courses[next(iter(self._courses))]
+        return actions
+
+    def _make_plans(
+        self, boards: Array, legal: Array, left: Array
+    ) -> tuple[list[list[int]], Array]:
+        """A plan for each board, and what is then left of its budget. A new game has -1 left."""
+        return [self._make_plan(boards[0], legal[0])], left
+
+    def _make_plan(self, board: Array, legal: Array) -> list[int]:
+        """One or more moves, of which the first is among `legal`."""
+        raise NotImplementedError
+
+
+@pickled_as("llk_agents")
+class SearchPolicy(Planner):
+    """Plays by `llk_env.planning.beam_search`, with your own rating of positions.
+
+    Args:
+        task: The game.
+        rate: Gets `Children`, and returns a number for each row; higher is better.
+        nodes: The most positions to make in a game. Games are told apart by the info's `game`
+            and `move`. Without those, a board that was not expected starts a new budget.
+    """
+
+    def __init__(
+        self, task: Task, rate: Callable[[Children], ArrayLike], nodes: int = 5000
+    ) -> None:
+        if not isinstance(task, Task) or not callable(rate):
+            raise TypeError("SearchPolicy takes a Task, and a function that rates children")
+        super().__init__(task.rules)
+        self._rate, self._budget = rate, checks.integer("nodes", nodes, 1, MOST_NODES)
+
+    def act_batch(self, observations: Array, infos: Info) -> Array:
+        """An action for each game. One call of `rate` gets the children of many games."""
+        return self._act(np.asarray(observations), offered_actions(infos), infos)
+
+    def _make_plans(
+        self, boards: Array, legal: Array, left: Array
+    ) -> tuple[list[list[int]], Array]:
+        left = np.where(left < 0, affordable_budgets(self.model, boards, self._budget), left)
+        found = beam_search(self.model, boards, self._rate, left, among=legal)
+        plans = [line or [int(row[0])] for line, row in zip(found.actions, legal, strict=True)]
+        return plans, left - found.nodes

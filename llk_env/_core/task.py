@@ -1,0 +1,109 @@
+"""Which game is this? The one description that the engine, the wrappers and the agents share."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from llk_env._core import actions, checks
+from llk_env._core.rules import Rules, rules_or_default
+from llk_env._core.types import DEFAULT_ID, MAX_COUNT, MAX_KINDS, Array, Move
+from llk_env.unpickling import pickled_as
+
+ON_ILLEGAL = ("continue", "terminate")
+
+
+@pickled_as("llk_env")
+class Rewards(NamedTuple):
+    """What a step pays. The fields are named as the environment's arguments."""
+
+    pair_reward: float = 1.0
+    clear_bonus: float = 0.0
+    stuck_reward: float = 0.0
+    illegal_reward: float = -1.0
+
+
+@pickled_as("llk_env")
+@dataclass(frozen=True)
+class Task:
+    """A game's shape, kinds, rules, shuffles and rewards. Environments have one as `task`.
+
+    ```python
+    task = Task.from_id("LianLianKan-v0", gravity="down")
+    task.shape, task.kinds, task.action_count  # (8, 12), 24, 4560
+    ```
+    """
+
+    shape: tuple[int, int]
+    """The rows and columns of a board."""
+    kinds: int
+    """The highest kind that a board may hold."""
+    rules: Rules = Rules()  # noqa: RUF009 (it is frozen)
+    shuffles: int = 0
+    """How many an episode may spend."""
+    rewards: Rewards = Rewards()  # noqa: RUF009
+    on_illegal: str = "continue"
+    max_illegal: int = 100
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.rewards, Rewards):
+            raise TypeError(f"rewards must be a Rewards, got {checks.shown(self.rewards)}")
+        object.__setattr__(self, "shape", checks.shape("shape", self.shape))
+        object.__setattr__(self, "rules", rules_or_default(self.rules))
+        checks.integer("kinds", self.kinds, 1, MAX_KINDS)
+        checks.integer("shuffles", self.shuffles, 0, MAX_COUNT)
+        checks.choice("on_illegal", self.on_illegal, ON_ILLEGAL)
+        checks.integer("max_illegal", self.max_illegal, 1, MAX_COUNT)
+        for name, reward in self.rewards._asdict().items():
+            checks.real(name, reward)
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved, rewards=Rewards(*saved["rewards"]))
+
+    @classmethod
+    def from_id(cls, env_id: str = DEFAULT_ID, **arguments: Any) -> "Task":
+        """The task of `gym.make(env_id, **arguments)`, without making an environment."""
+        # Looked up by name, since reading arguments is the work of a higher layer.
+        return cls(**vars(pkgutil.resolve_name("llk_env:Setup")(env_id, **arguments).task))
+
+    @property
+    def action_count(self) -> int:
+        """The number of actions: one for each pair of cells."""
+        return actions.count_actions(self.shape)
+
+    def encode(self, a: ArrayLike, b: ArrayLike) -> Any:
+        """The action for two different cells, in either order.
+
+        Given arrays of cells, shape (..., 2), it returns an array of actions.
+        """
+        return actions.encode(a, b, self.shape)
+
+    @overload
+    def decode(self, action: int | np.integer[Any]) -> Move: ...
+    @overload
+    def decode(self, action: Array | Sequence[int]) -> tuple[Array, Array]: ...
+    def decode(self, action: Any) -> Any:
+        """The two cells of an action, in reading order.
+
+        Given an array of actions, it returns two arrays of cells, shape (..., 2). There the
+        padding of a compact mask, -1, becomes (-1, -1).
+        """
+        return actions.decode(action, self.shape)
+
+
+def as_arguments(task: Task) -> dict[str, Any]:
+    """The arguments without which a saved state would be another game's."""
+    return {
+        "rows": task.shape[0],
+        "cols": task.shape[1],
+        "kinds": task.kinds,
+        **dataclasses.asdict(task.rules),
+        "shuffles": task.shuffles,
+        **task.rewards._asdict(),
+        "on_illegal": task.on_illegal,
+        "max_illegal": task.max_illegal,
+    }

@@ -1,0 +1,41 @@
+"""A board in words, and the verdict on a reply to it. Neither needs an environment."""
+
+import textwrap
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from llk_env._core.task import Task
+from llk_env._core.types import ILLEGAL_ACTION, Array, Move
+from llk_env._drawing.scene import Scene
+from llk_env._drawing.text import Symbols, draw_text
+from llk_env._search.moves import refusal
+
+
+class Verdict(NamedTuple):
+    action: int
+    reason: str = ""  # empty for a legal move
+    words: str = ""
+
+
+def judge(cells: Move | None, board: Array, task: Task) -> Verdict:
+    """`cells` are what was read from a reply."""
+    if cells is None:
+        return Verdict(ILLEGAL_ACTION, "unreadable", "no two cells were found in the reply")
+    for row, col in cells:
+        if not (0 <= row < task.shape[0] and 0 <= col < task.shape[1]):
+            return Verdict(ILLEGAL_ACTION, "off_board", f"{(row, col)} is off the board")
+    action = ILLEGAL_ACTION if cells[0] == cells[1] else task.encode(*cells)
+    if refused := refusal(board, *cells, task.rules):
+        words = f"you chose {cells[0]} and {cells[1]}, but {refused.words}"
+        return Verdict(action, refused.reason, words)
+    return Verdict(action)
+
+
+def board_text(scene: Scene, task: Task, symbols: Symbols) -> str:
+    grid = draw_text(scene, symbols).splitlines()[:-1]
+    text = textwrap.dedent("\n".join(filter(None, grid))) + f"\nPairs left: {scene.pairs_left}."
+    return text + f" Shuffles left: {scene.shuffles_left}." * bool(task.shuffles)
+
+
+def legal_text(moves: Iterable[Move]) -> str:
+    return "\nLegal pairs: " + "; ".join(f"{a}, {b}" for a, b in moves)
