@@ -8,7 +8,7 @@ best = children.action[children.legal_count.argmax()]
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,16 +17,17 @@ from llk_env._core import checks
 from llk_env._core.actions import action_cells, action_number, count_actions, decode, padded
 from llk_env._core.memory import check_fits
 from llk_env._core.rules import Rules, rules_or_default
-from llk_env._core.types import EMPTY, Array, Board, Integers
+from llk_env._core.types import EMPTY, HIDDEN, WALL, Array, Board, Integers
 from llk_env._kernels.board import Storage
-from llk_env._kernels.children import GENERATOR, run_playouts, write_keys
+from llk_env._kernels.children import GENERATOR, run_playouts
 from llk_env._kernels.positions import UNPAIRED, count_most_pairs
 from llk_env._kernels.storage import workspace
 from llk_env._search.expansion import Children, children_of, legal_of
+from llk_env._search.hiding import hidden_view, samples_of
 from llk_env._search.moves import Refusal, refusal
 from llk_env._search.solver import node_cost, same_kind_pairs
 from llk_env._search.sweeps import Sweeps
-from llk_env._search.symmetry import symmetries
+from llk_env._search.symmetry import keys_of, symmetries
 
 __all__ = ["Children", "Found", "Generator", "Model", "RandomSearch", "beam_search"]
 
@@ -82,11 +83,7 @@ class Model:
         self.nodes = 0
 
     def _checked(self, boards: ArrayLike) -> tuple[Storage, Board]:
-        if isinstance(boards, np.ndarray):
-            if boards.ndim == 2:
-                raise ValueError("boards must be a 3-D stack; for one board, pass board[None]")
-            check_fits(2 * boards.size, "the stack of boards", "pass fewer at a time")
-        stack = checks.byte_stack("boards", checks.grids("boards", boards, (3,), empty=True))
+        stack = _stack("boards", boards)
         storage = workspace(stack.shape[1:], self.rules)
         if count_most_pairs(storage, stack) == UNPAIRED:
             checks.paired("boards", stack)
@@ -126,7 +123,9 @@ class Model:
             among: Make only these moves, where legal: a row for each board, padded with -1.
             distinct: Of children that are the same position, keep the first. All count as nodes.
         """
-        storage, stack = self._checked(boards)
+        return self._children(*self._checked(boards), among, checks.boolean("distinct", distinct))
+
+    def _children(self, storage: Storage, stack: Board, among: Any, distinct: bool) -> Children:
         parents, actions = legal_of(storage, stack, stack.shape[1] * stack.shape[2] + 48)
         if among is not None:
             wanted = _are_among(parents, actions, among, stack.shape)
@@ -136,6 +135,38 @@ class Model:
         if distinct:
             parents, actions = parents[buffer.source], actions[buffer.source]
         return Children(parents, actions, buffer.board, buffer.legal_count, buffer.pairs_left)
+
+    def hide(self, boards: ArrayLike) -> Board:
+        """What `hidden=True` shows of each board: covered tiles become `HIDDEN`."""
+        return hidden_view(self._checked(boards)[1], self.rules)[0]
+
+    def hidden_counts(self, boards: ArrayLike) -> NDArray[np.int16]:
+        """For each board, at index k, how many tiles of kind k `hide` turns face down."""
+        _, stack = self._checked(boards)
+        return hidden_view(stack, self.rules, int(stack.max(initial=0)))[1]
+
+    def sample(
+        self, seen: ArrayLike, hidden_counts: ArrayLike, count: int, seed: Seed = 0
+    ) -> Board:
+        """Whole boards that fit observations with hidden tiles: (boards, count, rows, cols).
+
+        They are uniform among the boards that fit. Where that takes too many tries, as with many
+        tiles of a kind, they fit but are not uniform. A ValueError says if none was found.
+        """
+        count = checks.integer("count", count, 0, _MOST_GAMES)
+        return samples_of(
+            _stack("seen", seen, HIDDEN), hidden_counts, count, self.rules, _state(seed)
+        )
+
+    def expand_seen(self, seen: ArrayLike, *, among: ArrayLike | None = None) -> Children:
+        """As `expand`, for boards with hidden tiles: what each pair leaves before any turns over.
+
+        `legal_count` has only the pairs of known tiles, so 0 need not be a dead end.
+        """
+        stack = _stack("seen", seen, HIDDEN)
+        children = self._children(workspace(stack.shape[1:], self.rules), stack, among, False)
+        tiles = ((stack > EMPTY) | (stack == HIDDEN)).sum(axis=(1, 2))
+        return children._replace(pairs_left=tiles[children.parent] // 2 - 1)
 
     def playouts(self, boards: ArrayLike, games: int, seed: Seed = 0) -> NDArray[np.int16]:
         """The pairs left after each of `games` random games from each board, (boards, games)."""
@@ -156,9 +187,7 @@ class Model:
         storage, stack = self._checked(boards)
         games = checks.integer("games", games, 0, _MOST_GAMES)
         check_fits(2 * len(stack) * games, "the result", "ask for fewer games at a time")
-        if isinstance(seed, np.random.Generator):
-            seed = int(seed.integers(2**63))
-        state = (seed if isinstance(seed, Generator) else Generator(seed))._state
+        state = _state(seed)
         left = np.full((len(stack), games), -1, np.int16)
         actions, done = np.empty(storage.cells.shape[1] // 2, np.int64), 0
         while done < left.size:
@@ -171,16 +200,13 @@ class Model:
 
     def cost(self, boards: ArrayLike) -> Integers:
         """For each board, roughly what a node costs, in units of a few nanoseconds."""
-        stack = checks.grids("boards", boards, (3,), empty=True)
+        stack = _stack("boards", boards, HIDDEN)
         costs = [node_cost(each.size, same_kind_pairs(each), self.rules) for each in stack]
         return np.array(costs, np.int64)
 
     def keys(self, boards: ArrayLike) -> NDArray[np.uint64]:
         """A hash of each board, for a table of seen positions. Renaming kinds keeps the key."""
-        storage, stack = self._checked(boards)
-        keys = np.empty(len(stack), np.uint64)
-        write_keys(storage, stack, keys)
-        return keys + np.uint64(stack.shape[1] << 32)  # the same cells in other rows differ
+        return keys_of(self._checked(boards)[1])
 
     def symmetries(self, shape: tuple[int, int]) -> tuple[str, ...]:
         """The ways of `mirror` under which boards of this shape play the same.
@@ -206,6 +232,20 @@ class Model:
         first, second = (targets[cells[given]] for cells in action_cells(rows * cols))
         mirrored = stack.reshape(count, rows * cols)[:, allowed[way]].reshape(stack.shape)
         return mirrored, np.where(given < 0, -1, action_number(first, second, rows * cols))
+
+
+def _stack(name: str, boards: ArrayLike, lowest: int = WALL) -> Board:
+    if isinstance(boards, np.ndarray):
+        if boards.ndim == 2:
+            raise ValueError(f"{name} must be a 3-D stack; for one board, pass board[None]")
+        check_fits(2 * boards.size, "the stack of boards", "pass fewer at a time")
+    return checks.byte_stack(name, checks.grids(name, boards, (3,), True, lowest))
+
+
+def _state(seed: Seed) -> Array:
+    if isinstance(seed, np.random.Generator):
+        seed = int(seed.integers(2**63))
+    return (seed if isinstance(seed, Generator) else Generator(seed))._state
 
 
 def beam_search(

@@ -77,6 +77,7 @@ class Planes(SingleWrapper):
     """The board as `float32` planes of 0 and 1, shape (planes, rows, cols).
 
     The planes are: any tile, a wall, each kind in turn and, over `TwoClick`, the chosen cell.
+    With hidden tiles, a last plane marks those that lie face down.
     """
 
     view_type, vector_form = PlaneView, VectorPlanes
@@ -97,7 +98,8 @@ class VectorDictObservation(BatchWrapper):
 class DictObservation(SingleWrapper):
     """A `Dict` of "observations", "action_mask" and "shuffles_left" (shape (1,)).
 
-    With `keys="tianshou"`, the first two are "obs" and a `bool` "mask".
+    With `keys="tianshou"`, the first two are "obs" and a `bool` "mask". With hidden tiles, it also
+    has "hidden_counts".
     """
 
     view_type, vector_form = DictView, VectorDictObservation
@@ -170,7 +172,7 @@ class Text(_Narrating, SingleWrapper):
 
     The move is the last two (row, col) cells in the reply's last `<answer>`, or in the whole reply
     if it has none. `info["reason"]` is "" for a legal move, or else "unreadable", "off_board",
-    "same_cell", "empty", "different" or "blocked", and the next text says it in words.
+    "same_cell", "empty", "hidden", "different" or "blocked", and the next text says it in words.
 
     Over `Pixels`, the observation is a dict of "image" and "text". With `list_legal=True` the
     text also lists the legal pairs.

@@ -3,6 +3,7 @@
 Code is named as text, so that listing what there is does not load torch.
 """
 
+import functools
 import pkgutil
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ class Method(NamedTuple):
     policy: str  # the name under which such weights are shipped
 
 
+_HIDDEN = "-hidden"
 METHODS = (
     Method("ppo", "pairs", "sb3", Ppo, "ppo:PpoLearner", "ppo"),
     Method("ppo", "raw", "sb3", Ppo, "ppo:PpoLearner", "raw"),
@@ -49,9 +51,19 @@ def learner_class(row: Method) -> Any:
     return pkgutil.resolve_name(f"llk_agents._learning.{row.learner}")
 
 
+def stored_name(network: str, hidden: bool) -> str:
+    """Hidden tiles give a network more inputs, and so another name."""
+    if hidden and network in ("mlp", "pairings"):
+        raise ValueError(
+            f'the network "{network}" cannot learn with hidden tiles; use the method "distilled", '
+            'or "ppo" with "pairs" or "raw"'
+        )
+    return network + _HIDDEN * hidden
+
+
 def network_class(name: str) -> Any:
-    """The network "pairs" is the class `PairsNetwork`, and so on."""
-    name = checks.choice(
-        "network", FORMER_NETWORKS.get(name, name), {row.network for row in METHODS}
-    )
-    return pkgutil.resolve_name(f"llk_agents.unpickling:{name.title()}Network")
+    """What builds a network of a stored name. "pairs" is the class `PairsNetwork`, and so on."""
+    plain = FORMER_NETWORKS.get(name, name).removesuffix(_HIDDEN)
+    checks.choice("network", plain, {row.network for row in METHODS})
+    found = pkgutil.resolve_name(f"llk_agents.unpickling:{plain.title()}Network")
+    return functools.partial(found, hidden=True) if name.endswith(_HIDDEN) else found

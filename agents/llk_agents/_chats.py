@@ -10,6 +10,7 @@ from typing import Any, TypedDict, cast
 from llk_agents._evaluation.episodes import Schedule, Start, play_games
 from llk_agents._evaluation.evaluate import label_policies
 from llk_agents._evaluation.tables import SingleTable
+from llk_agents._learning.recipe import REPORTING_SETS
 from llk_agents._policies.loading import make_policy
 from llk_agents._policies.protocol import BatchPolicy, Policy, is_policy
 from llk_agents._progress import progress_bar
@@ -64,7 +65,7 @@ def write_chats(
     check_writable(target)
     if target.exists() and not overwrite:
         raise ValueError(f"{target} already exists; choose another name, or --overwrite")
-    if isinstance(boards := arguments.get("boards"), str) and boards in ("test", "hard", "open"):
+    if isinstance(boards := arguments.get("boards"), str) and boards in REPORTING_SETS:
         warnings.warn(f"boards={boards!r} is for reporting; never train on this file", stacklevel=2)
     ((label, given),) = label_policies([policy])
     env = Setup(env_id, **arguments).make()

@@ -27,6 +27,8 @@ _CLASSES = {
         "_networks.on_tiles": "PairsNetwork TilesNetwork _Trunk",
         "_networks.raw": "RawNetwork _Block",
         "_policies.network": "NetworkPolicy",
+        "_policies.on_samples": "OnSamples",
+        "_policies.planner": "_Sampled",
         "_policies.scripted": "First Greedy Random Rollout Solver",
     }.items()
     for name in names.split()

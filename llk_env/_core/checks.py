@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from llk_env._core.types import MAX_CELLS, MAX_KINDS, MAX_SIDE, WALL, Array, Board, Cell
+from llk_env._core.types import HIDDEN, MAX_CELLS, MAX_KINDS, MAX_SIDE, WALL, Array, Board, Cell
 
 _BOOLS = bool | np.bool_
 
@@ -69,8 +69,17 @@ def size(name: str, rows: int, cols: int) -> None:
         )
 
 
-def grids(name: str, value: Any, dimensions: Collection[int] = (2,), empty: bool = False) -> Array:
-    """A board, or a stack of boards, as an integer array within the size limits."""
+def grids(
+    name: str,
+    value: Any,
+    dimensions: Collection[int] = (2,),
+    empty: bool = False,
+    lowest: int = WALL,
+) -> Array:
+    """A board, or a stack of boards, as an integer array within the size limits.
+
+    The result is in C order, which is the only one that kernels are compiled for.
+    """
     try:
         array = np.asarray(value)
     except ValueError:
@@ -85,11 +94,16 @@ def grids(name: str, value: Any, dimensions: Collection[int] = (2,), empty: bool
         raise ValueError(f"{name} holds no board")
     if array.dtype.kind not in "iu":
         raise TypeError(f"{name} must hold integers, got {array.dtype}")
-    if array.min() < WALL:
+    if array.min() == HIDDEN < lowest:
+        raise ValueError(
+            f"{name} has face-down tiles (-2), but this needs a whole board. "
+            "Draw boards that fit what is seen with llk_env.planning.Model.sample"
+        )
+    if array.min() < lowest:
         raise ValueError(
             f"{name} holds {array.min()}; allowed are -1 (wall), 0 (empty) and kinds from 1"
         )
-    return array
+    return np.ascontiguousarray(array)
 
 
 def byte_stack(name: str, boards: Array, kinds: int = MAX_KINDS) -> Board:

@@ -48,6 +48,8 @@ class Task:
     rewards: Rewards = Rewards()  # noqa: RUF009
     on_illegal: str = "continue"
     max_illegal: int = 100
+    hidden: bool = False
+    """Whether the tiles inside the heap lie face down."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.rewards, Rewards):
@@ -58,6 +60,7 @@ class Task:
         checks.integer("shuffles", self.shuffles, 0, MAX_COUNT)
         checks.choice("on_illegal", self.on_illegal, ON_ILLEGAL)
         checks.integer("max_illegal", self.max_illegal, 1, MAX_COUNT)
+        object.__setattr__(self, "hidden", checks.boolean("hidden", self.hidden))
         for name, reward in self.rewards._asdict().items():
             checks.real(name, reward)
 
@@ -96,7 +99,10 @@ class Task:
 
 
 def as_arguments(task: Task) -> dict[str, Any]:
-    """The arguments without which a saved state would be another game's."""
+    """The arguments without which a saved state would be another game's.
+
+    `hidden` is not among them: it changes only what is seen, and a state holds the whole board.
+    """
     return {
         "rows": task.shape[0],
         "cols": task.shape[1],

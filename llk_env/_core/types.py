@@ -9,6 +9,7 @@ DEFAULT_ID = "LianLianKan-v0"
 
 EMPTY = 0
 WALL = -1
+HIDDEN = -2  # in an observation: a tile that lies face down
 
 # Two actions outside the action space, for wrappers. -1 pads lists of actions, so it is an error.
 ILLEGAL_ACTION = -2  # counts as an illegal pair

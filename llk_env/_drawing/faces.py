@@ -6,7 +6,7 @@ from typing import Any
 
 import pygame
 
-from llk_env._core.types import WALL
+from llk_env._core.types import HIDDEN, WALL
 from llk_env._drawing.glyphs import GLYPHS
 from llk_env._tasks.files.pictures import read_pictures
 
@@ -27,6 +27,7 @@ INKS: tuple[Colour, ...] = (
 )
 IVORY, _IVORY_EDGE, _SLATE = (252, 248, 236), (196, 182, 150), (34, 36, 48)
 _STONE, _MORTAR = (112, 118, 128), (70, 76, 86)
+_BACK, _BACK_LINE, _BACK_EDGE = (44, 74, 132), (118, 152, 208), (26, 44, 86)
 _OVERSAMPLING = 4
 _KEPT_PIXELS = 256
 
@@ -50,6 +51,8 @@ class Faces:
     def _tile(self, kind: int, size: int) -> pygame.Surface:
         if kind == WALL:
             return _wall(size)
+        if kind == HIDDEN:
+            return _tile_back(size)
         if kind not in self._pictures:
             return _emblem_tile(kind, size)
         tile, face = _blank_tile(size * _OVERSAMPLING, IVORY, _IVORY_EDGE)
@@ -100,6 +103,20 @@ def _emblem_tile(kind: int, size: int) -> pygame.Surface:
     marks = face.scale_by(0.76)
     for corner in (marks.topleft, marks.topright, marks.bottomright)[:series]:
         pygame.draw.circle(tile, ink, corner, face.height * 0.06)
+    return pygame.transform.smoothscale(tile, (size, size))
+
+
+def _tile_back(size: int) -> pygame.Surface:
+    """A framed lattice, darker than any face so that the tiles in play stand out."""
+    tile, face = _blank_tile(size * _OVERSAMPLING, _BACK, _BACK_EDGE)
+    frame, line = face.scale_by(0.76), max(1, size * _OVERSAMPLING // 32)
+    tile.set_clip(frame.inflate(-line, -line))
+    for step in range(-3, 4):
+        left = frame.left + step * frame.width / 3
+        for start, end in ((frame.top, frame.bottom), (frame.bottom, frame.top)):
+            pygame.draw.line(tile, _BACK_LINE, (left, start), (left + frame.width, end), line)
+    tile.set_clip(None)
+    pygame.draw.rect(tile, _BACK_LINE, frame, line, border_radius=frame.width // 12)
     return pygame.transform.smoothscale(tile, (size, size))
 
 

@@ -157,7 +157,7 @@ def draw_link(surface: pygame.Surface, geometry: Geometry, faces: Faces, scene: 
         draw_path(surface, geometry, scene.path, GOLD)
         for cell in trail_of(scene.path):
             inside = 0 <= cell[0] < geometry.rows and 0 <= cell[1] < geometry.cols
-            if inside and scene.board[cell] > EMPTY:
+            if inside and scene.board[cell] != EMPTY:
                 surface.fill(TABLE, geometry.rect(*cell))
 
 

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from llk_env._core import extras
+from llk_env._core.task import Task
 from llk_env._drawing.scene import Scene
 from llk_env._drawing.text import NUMBERS, draw_text, read_symbols, symbol_table
 from llk_env._tasks.files.pictures import read_pictures
@@ -21,9 +22,9 @@ def need_pygame(feature: str) -> None:
 
 
 class Renderer:
-    def __init__(self, symbols: Any, pictures: Any, kinds: int) -> None:
+    def __init__(self, symbols: Any, pictures: Any, task: Task) -> None:
         own = read_symbols(symbols)
-        self.symbols = symbol_table(own, NUMBERS, range(1, kinds + 1))
+        self.symbols = symbol_table(own, NUMBERS, range(1, task.kinds + 1), task.hidden)
         self._pictures = read_pictures(pictures)
         # The two arguments as they are pickled, with no need of the user's files.
         self.contents = {"symbols": own, "pictures": self._pictures}

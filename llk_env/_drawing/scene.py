@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
-from llk_env._core.types import EMPTY, Array, Cell
+from llk_env._core.types import EMPTY, HIDDEN, Array, Cell
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Scene:
 
     @property
     def pairs_left(self) -> int:
-        return int((self.board > EMPTY).sum()) // 2
+        return int(((self.board > EMPTY) | (self.board == HIDDEN)).sum()) // 2
 
 
 def trail_of(path: list[Cell]) -> dict[Cell, str]:

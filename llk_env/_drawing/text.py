@@ -9,7 +9,7 @@ from typing import Any
 from wcwidth import wcswidth
 
 from llk_env._core import checks
-from llk_env._core.types import EMPTY, MAX_KINDS, WALL, Cell
+from llk_env._core.types import EMPTY, HIDDEN, MAX_KINDS, WALL, Cell
 from llk_env._drawing.scene import Scene, trail_of
 from llk_env._tasks.files.labels import is_plain
 from llk_env._tasks.files.symbols import symbols_in
@@ -49,10 +49,14 @@ def read_symbols(symbols: Any, encoding: str | None = None) -> Symbols | None:
     return dict(own)
 
 
-def symbol_table(own: Symbols | None, defaults: Symbols, kinds: Iterable[int]) -> Symbols:
+def symbol_table(
+    own: Symbols | None, defaults: Symbols, kinds: Iterable[int], hidden: bool
+) -> Symbols:
     """The defaults, overlaid with the user's own."""
     if own is None:
         return defaults
+    if hidden and "?" in own.values():
+        raise ValueError("symbols cannot hold ?, which stands for a face-down tile")
     table, owners = defaults | own, {}  # type: ignore[var-annotated]
     for kind in kinds:
         if (other := owners.setdefault(table[kind], kind)) != kind:
@@ -79,6 +83,8 @@ def draw_text(
             text, style = symbols[value], f"1;38;5;{_COLOURS[value % len(_COLOURS)]}"
         elif value == WALL:
             text, style = "#", "7"
+        elif value == HIDDEN:
+            text, style = "?", "2"
         elif (row, col) in trail:
             text, style = trail[row, col], "1;33"
         elif inside:

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pygame
 
-from llk_env._core.types import EMPTY, WALL, Array
+from llk_env._core.types import EMPTY, Array
 from llk_env._drawing.faces import INKS, IVORY, Faces
 from llk_env._drawing.painter import (
     PANEL,
@@ -22,14 +22,14 @@ _SMALLEST_EMBLEM = 16
 _CODE_COLOURS = (*(ink for ink in INKS if max(ink) > 99), (165, 170, 180), IVORY)  # none dark
 
 
-def tile_table(faces: Faces, kinds: int, cell: int, labels: int) -> Array:
+def tile_table(faces: Faces, values: range, cell: int, labels: int) -> Array:
     """Shape (entries, cell, cell, 3).
 
-    The entries are a wall, an empty cell and each kind; the same again, selected; a blank
-    margin; and the numbers below `labels`.
+    The entries are each value of a cell; the same again, selected; a blank margin; and
+    the numbers below `labels`.
     """
     geometry, entries = Geometry(0, 0, cell, 1, 1), []
-    for is_selected, value in itertools.product((False, True), range(WALL, kinds + 1)):
+    for is_selected, value in itertools.product((False, True), values):
         surface = pygame.Surface((cell, cell))
         surface.fill(TABLE)
         if value > EMPTY and cell < _SMALLEST_EMBLEM and not faces.has_picture(value):

@@ -23,7 +23,8 @@ from llk_env._kernels.episode import (
     shuffle_board,
     step_single,
 )
-from llk_env._kernels.storage import make_storage, storage_bytes
+from llk_env._kernels.hiding import hide_boards
+from llk_env._kernels.storage import make_storage, storage_bytes, workspace
 from llk_env._search.solver import same_kind_pairs
 
 _NO_MASK = np.empty(0, np.int8)
@@ -74,6 +75,12 @@ class Engine:
         board: Board = self.games.storage.cells[index].astype(np.int8).reshape(self.task.shape)
         return board
 
+    def hide(self, boards: Board) -> Array:
+        """Turns a stack's covered tiles face down, in place. Returns their counts by kind."""
+        counts = np.zeros((len(boards), self.task.kinds + 1), np.int16)
+        hide_boards(workspace(self.task.shape, self.task.rules), boards, counts)
+        return counts
+
     def legal_pairs(self, index: int) -> Array:
         """The packed pairs that may be played now."""
         storage, running = self.games.storage, self.status[index] == RUNNING
@@ -105,9 +112,12 @@ class Engine:
         """Each action's reward on a board, and whether it would end the game. Nothing changes."""
         board, first = self.board(index)[None], np.zeros(1, np.int64)
         twin, outcomes = Engine(Settings(self.task, board, None), 1), []
+        is_secret = self.task.hidden and self.hide(board.copy()).any()
         for action in actions:
             twin.resume(first, board, self.episodes[[index]])
-            reward, _, status, *_ = step_single(twin.games, action, board[0].copy(), _NO_MASK)
+            reward, illegal, status, *_ = step_single(twin.games, action, board[0].copy(), _NO_MASK)
+            if is_secret and not illegal and action >= 0:  # a dead end would tell of hidden tiles
+                reward, status = self.task.rewards.pair_reward, RUNNING
             outcomes.append((reward, status != RUNNING))
         return outcomes
 

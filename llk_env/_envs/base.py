@@ -14,7 +14,7 @@ from llk_env._core.actions import action_number
 from llk_env._core.paths import find_path
 from llk_env._core.rules import Rules
 from llk_env._core.task import Task
-from llk_env._core.types import EMPTY, ILLEGAL_ACTION, NO_OP_ACTION, WALL, Array, Cell
+from llk_env._core.types import EMPTY, HIDDEN, ILLEGAL_ACTION, NO_OP_ACTION, WALL, Array, Cell
 from llk_env._drawing.renderer import Renderer
 from llk_env._drawing.scene import Scene
 from llk_env._engine.engine import Engine
@@ -45,14 +45,14 @@ class BaseEnv:
         settings, given = parse_arguments(arguments)
         self._task = settings.task
         self._engine = Engine(dataclasses.replace(settings, max_steps=self._max_steps), count)
-        self._renderer = Renderer(given.get("symbols"), given.get("pictures"), self._task.kinds)
+        self._renderer = Renderer(given.get("symbols"), given.get("pictures"), self._task)
         self._arguments = given | self._renderer.contents
         self._started = False
         self._shape, self._action_count = self._task.shape, self._task.action_count
         self.render_mode = given.get("render_mode")
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Discrete[np.int64]]:
-        board = spaces.Box(WALL, self.kinds, self._shape, np.int8)
+        board = spaces.Box(HIDDEN if self._task.hidden else WALL, self.kinds, self._shape, np.int8)
         # Spaces are all that some libraries show a policy of its environment.
         board.rules = self.rules  # type: ignore[attr-defined]
         return board, spaces.Discrete(self._action_count)
@@ -104,7 +104,8 @@ class BaseEnv:
     def preview(self, actions: Sequence[int], index: int = 0) -> list[tuple[float, bool]]:
         """What each action would pay, and whether it would end the game. Nothing changes.
 
-        In a batch, `index` says on which board.
+        In a batch, `index` says on which board. While tiles lie face down, a legal pair is taken
+        to lead to no dead end.
         """
         self._require_start("preview")
         index = checks.integer("index", index, 0, self._engine.count - 1)
@@ -155,7 +156,10 @@ class BaseEnv:
         board, episode = self._engine.board(index), self._engine.episodes[index]
         chosen = int(episode["selected"])
         selected = None if chosen == NOTHING else divmod(chosen, self._shape[1])
-        scene = Scene(board, int(episode["shuffles_left"]), selected=selected)
+        seen = board.copy()
+        if self._task.hidden:
+            self._engine.hide(seen[None])
+        scene = Scene(seen, int(episode["shuffles_left"]), selected=selected)
         if before is None or action < 0 or (before > EMPTY).sum() != (board > EMPTY).sum() + 2:
             return scene
         a, b = self.decode(action)

@@ -22,7 +22,9 @@ class Reporter:
         self._engine = engine
         self._indexed = bool(engine.settings.board_count)
         self._keys = _KEYS[engine.settings.masks] + ("board_index",) * self._indexed
-        self._presence_keys = tuple(f"_{key}" for key in self._keys)
+        self._presence_keys = tuple(
+            f"_{key}" for key in self._keys + ("hidden_counts",) * engine.task.hidden
+        )
         self._shape = (engine.count, *engine.task.shape)
         self._action_count = engine.task.action_count
         self._masks: list[Array] = []
@@ -60,7 +62,7 @@ class Reporter:
         """Zeroed arrays for the boards that end. Only a time limit leaves any of them a mask."""
         count, masked = self._engine.count, self._engine.settings.max_steps is not None
         return Report(
-            np.empty(self._shape, np.int8),
+            np.zeros(self._shape, np.int8),
             *self._zeroed_masks(masked),
             legal_count=np.zeros(count, np.int64),
             pairs_left=np.zeros(count, np.int64),
@@ -83,28 +85,33 @@ class Reporter:
 
     def info(self, report: Report, present: Array | None = None) -> Info:
         """Each value beside its `_key` mask; with `present`, the other boards' rows are zero."""
-        info = {key: getattr(report, key) for key in self._keys}
+        info = self._values(report)
         if present is not None:
             for values in info.values():
                 values[~present] = 0
         return self._with_presence(info, True if present is None else present)
 
+    def _values(self, report: Report) -> Info:
+        """It also hides the report's tiles, if the task does."""
+        info = {key: getattr(report, key) for key in self._keys}
+        if self._engine.task.hidden:
+            info["hidden_counts"] = self._engine.hide(report.observation)
+        return info
+
     def _with_presence(self, info: Info, present: Array | bool) -> Info:
-        presence = np.empty((len(self._keys), self._engine.count), bool)
+        presence = np.empty((len(self._presence_keys), self._engine.count), bool)
         presence[:] = present
         info.update(zip(self._presence_keys, presence, strict=True))
         return info
 
     def final_info(self, final: Report, ended: Array) -> Info:
-        count = self._engine.count
-        observations = np.full(count, None, object)
-        for index in np.flatnonzero(ended).tolist():
-            observations[index] = final.observation[index].copy()
         if self._engine.settings.max_steps is None:
             dense, compact = self._zeroed_masks(True)
             compact[ended] = -1
             final = final._replace(action_mask=dense, legal_actions=compact)
-        info = {key: getattr(final, key) for key in self._keys}
+        info, observations = self._values(final), np.full(self._engine.count, None, object)
+        for index in np.flatnonzero(ended).tolist():
+            observations[index] = final.observation[index].copy()
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),

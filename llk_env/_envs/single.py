@@ -32,6 +32,7 @@ class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
 
     ## Observations
     The board, `int8`, shape `(rows, cols)`: 0 is empty, 1 to `kinds` are tiles, -1 is a wall.
+    With `hidden=True`, a tile is -2 unless a neighbour is empty or of its kind.
 
     ## Start
     A deal with at least one legal pair. `reset(options={"board": board})` starts from a position
@@ -49,6 +50,7 @@ class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
     `action_mask` (`int8`), `pairs_left`, `shuffles_left`, `illegal`, `is_success`. With
     `masks="compact"`, `legal_actions` (padded with -1) and `legal_count` replace `action_mask`.
     With `boards` or `levels`, `board_index` says which is being played; -1 for an own position.
+    With `hidden=True`, `hidden_counts[k]` is the number of face-down tiles of kind `k`.
 
     ## Arguments
     - `preset`: the id that gives the defaults and the frozen board sets.
@@ -58,9 +60,10 @@ class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
     - `layout`: one of `LAYOUTS`, a file, or an array of 1 (tile), 0 (empty) and -1 (wall).
     - `deal`: "shuffled" (uniform, may be unwinnable), "solvable" (uniform among the boards that
       the solver wins) or "constructed" (winnable, fast at any size, easier).
-    - `boards`: "valid", "test", "hard", "open", arrays or a file, drawn from instead of dealing.
+    - `boards`: the name of a frozen set, arrays or a file, drawn from instead of dealing.
     - `levels`: draw from this many fixed deals, which are in no frozen set.
     - `shuffles`: how many an episode may spend.
+    - `hidden`: lay the tiles inside the heap face down. It changes only what is observed.
     - `pair_reward`, `clear_bonus`, `stuck_reward`, `illegal_reward`: see Rewards.
     - `on_illegal` ("continue" or "terminate"), `max_illegal` (100).
     - `masks`: "dense", "compact" or "both".
@@ -128,6 +131,8 @@ class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
         }
         if self._indexed:
             info["board_index"] = board_index
+        if self._task.hidden:
+            info["hidden_counts"] = self._engine.hide(observation[None])[0]
         if not self._plain:
             self._add_compact_mask(info)
         return observation, reward, status in (WON, LOST), status == TRUNCATED, info

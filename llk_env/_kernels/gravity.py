@@ -4,7 +4,7 @@ from llk_env._core.types import EMPTY, WALL
 from llk_env._kernels.board import BoardView
 from llk_env._kernels.jit import Pointer, helper, inlined
 from llk_env._kernels.primitives import row_at, trailing_zeros, widened
-from llk_env._kernels.vectors import CELL_LANES, equal, greater, load_cells
+from llk_env._kernels.vectors import CELL_LANES, equal, load_cells
 
 
 @inlined
@@ -30,7 +30,7 @@ def fall(board: BoardView) -> None:
         stride, joined = grid.stride[sweep], row_at(grid.joined, sweep)
         tile, hole = max(stride, 0), max(-stride, 0)
         for first in range(0, grid.size, CELL_LANES):
-            loose = greater(load_cells(cells, first + tile), EMPTY)
+            loose = ~equal(load_cells(cells, first + tile), EMPTY)  # face-down tiles fall too
             loose &= equal(load_cells(cells, first + hole), EMPTY)
             loose &= joined[first // CELL_LANES]
             while loose:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from llk_env._core import checks
 from llk_env._core.rules import Rules, rules_or_default
-from llk_env._core.types import EMPTY, MAX_CELLS, WALL, Array, Cell, Move
+from llk_env._core.types import EMPTY, HIDDEN, MAX_CELLS, WALL, Array, Cell, Move
 from llk_env._kernels.moves import find_legal_in, take_pair_in
 from llk_env._kernels.storage import moves_of, renumbered, workspace
 
@@ -54,8 +54,11 @@ def refusal(board: Array, a: Cell, b: Cell, rules: Rules) -> Refusal | None:
     if a == b:
         return Refusal("same_cell", "that is the same cell twice")
     for cell in (a, b):
-        if board[cell] <= EMPTY:
+        if board[cell] in (EMPTY, WALL):
             return Refusal("empty", f"{cell} is {'a wall' if board[cell] == WALL else 'empty'}")
+    for cell in (a, b):
+        if board[cell] == HIDDEN:
+            return Refusal("hidden", f"{cell} lies face down")
     if board[a] != board[b]:
         return Refusal("different", "the tiles differ")
     first, second = sorted(row * board.shape[1] + col for row, col in (a, b))

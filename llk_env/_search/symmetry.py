@@ -7,7 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from llk_env._core.rules import Rules, sweep_lanes
-from llk_env._core.types import Array
+from llk_env._core.types import Array, Board
+from llk_env._kernels.children import write_keys
+from llk_env._kernels.storage import workspace
 
 _WAYS: dict[str, Callable[[Array], Array]] = {
     "left_right": np.fliplr,
@@ -40,3 +42,19 @@ def symmetries(shape: tuple[int, int], rules: Rules) -> dict[str, Array]:
         for name, sources in mirrored.items()
         if sources.shape == shape and falls(sources) == falls(cells)
     }
+
+
+def mirrored(boards: Board) -> list[Board]:
+    """A stack in every mirror image of its shape, whatever the rules; itself first."""
+    ways = symmetries(boards.shape[1:], Rules()).values()
+    return [
+        boards,
+        *(boards.reshape(len(boards), -1)[:, way].reshape(boards.shape) for way in ways),
+    ]
+
+
+def keys_of(boards: Board) -> Array:
+    """A `uint64` hash of each board, which renaming its kinds keeps."""
+    keys = np.empty(len(boards), np.uint64)
+    write_keys(workspace(boards.shape[1:], Rules()), np.ascontiguousarray(boards), keys)
+    return keys + np.uint64(boards.shape[2] << 32)  # the same cells in other rows differ

@@ -64,6 +64,7 @@ class Arguments(TypedDict, total=False):
     boards: Annotated[Source | None, _names_or_file(BOARD_SETS)]
     levels: Annotated[int | None, _integer(1, MAX_LEVELS, None, "draw from this many fixed deals")]
     shuffles: Annotated[int, _integer(0, MAX_COUNT, Task.shuffles, "shuffles in a game")]
+    hidden: Annotated[bool, Option(checks.boolean, False, bool, "lay covered tiles face down")]
     pair_reward: Annotated[float, _reward(Rewards().pair_reward, "for a pair")]
     clear_bonus: Annotated[float, _reward(Rewards().clear_bonus, "added on a win")]
     stuck_reward: Annotated[float, _reward(Rewards().stuck_reward, "added on a loss")]
@@ -120,4 +121,5 @@ def task_of(values: Mapping[str, Any], shape: tuple[int, ...], kinds: int) -> Ta
         rewards,
         values["on_illegal"],
         values["max_illegal"],
+        values["hidden"],
     )

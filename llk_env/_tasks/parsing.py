@@ -14,11 +14,11 @@ from llk_env._engine.deals import dealt_from_seeds
 from llk_env._engine.positions import playable
 from llk_env._engine.settings import Settings
 from llk_env._tasks.arguments import checked_arguments, rules_of, task_of, with_defaults
-from llk_env._tasks.board_sets import load_boards
+from llk_env._tasks.board_sets import are_frozen, load_boards
 from llk_env._tasks.decks import dealing_settings, default_kinds
 from llk_env._tasks.files.boards import read_layouts, read_positions
 from llk_env._tasks.layouts import LAYOUTS
-from llk_env._tasks.registry import BOARD_SETS
+from llk_env._tasks.registry import BOARD_SETS, SMALL_PRESETS
 
 # Far above any seed that people type, and below those of the frozen sets.
 _FIRST_LEVEL_SEED = 2**50
@@ -51,7 +51,7 @@ def parse_arguments(arguments: Mapping[str, Any], deal_levels: bool = True) -> P
             source = "boards" if "boards" in given else "layout"
             raise ValueError(f"{side} is {given[side]}, but {source} has {length} {side}")
     if "levels" in given and deal_levels:
-        settings = _with_levels(settings, given["levels"])
+        settings = _with_levels(settings, given["levels"], values["preset"])
     return Parsed(settings, given)
 
 
@@ -96,7 +96,13 @@ def _fixed_settings(values: Mapping[str, Any]) -> Settings:
     return Settings(task, playable("boards", boards, task), None, values["masks"])
 
 
-def _with_levels(settings: Settings, count: int) -> Settings:
-    check_fits(count * settings.starts[0].size, f"levels={count}", "use fewer levels")
-    seeds = range(_FIRST_LEVEL_SEED, _FIRST_LEVEL_SEED + count)
-    return dataclasses.replace(settings, starts=dealt_from_seeds(settings, seeds), deal=None)
+def _with_levels(settings: Settings, count: int, preset: str) -> Settings:
+    check_fits(2 * count * settings.starts[0].size, f"levels={count}", "use fewer levels")
+    own = with_defaults({"preset": preset})
+    may_recur = preset in SMALL_PRESETS and settings.task.shape == (own["rows"], own["cols"])
+    levels, seed = settings.starts[:0], _FIRST_LEVEL_SEED
+    while missing := count - len(levels):
+        dealt, seed = dealt_from_seeds(settings, range(seed, seed + missing)), seed + missing
+        dealt = dealt[~are_frozen(preset, dealt)] if may_recur else dealt
+        levels = np.concatenate([levels, dealt]) if len(levels) else dealt
+    return dataclasses.replace(settings, starts=levels, deal=None)

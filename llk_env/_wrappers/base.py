@@ -11,7 +11,7 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
-from llk_env._core.types import Array, Info
+from llk_env._core.types import HIDDEN, Array, Info
 from llk_env.unpickling import upgrade_wrapper
 
 Seen = tuple[Any, Info]  # an observation with its info; in a batch, each value has a first axis
@@ -65,6 +65,10 @@ def shows_selection(wrapper: str, env: Any) -> bool:
         if len(space.shape) == 2:
             return False
     raise TypeError(f"{wrapper} needs boards as observations, got {space}")
+
+
+def hides_tiles(boards: Any) -> bool:
+    return bool(boards.low.min() == HIDDEN)
 
 
 def masks_of(env: Any) -> Array:

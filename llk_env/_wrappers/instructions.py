@@ -3,6 +3,11 @@
 from llk_env._core.rules import SWEEPS
 from llk_env._core.task import Task
 
+_HIDDEN = (
+    "? is a tile that lies face down, and cannot be removed. A tile is face up only while an "
+    "empty cell or an equal tile is directly above, below or beside it."
+)
+
 
 def instructions_for(task: Task, has_walls: bool) -> str:
     (rows, cols), rules = task.shape, task.rules
@@ -21,6 +26,7 @@ def instructions_for(task: Task, has_walls: bool) -> str:
         "The path may also use a ring of empty cells just outside the board."
         if rules.border
         else "The path must stay on the board.",
+        *[_HIDDEN] * task.hidden,
         _falling(task) + " Walls stop them." * (has_walls and rules.moves_tiles),
         _dead_end(task.shuffles),
         "An illegal move loses the game."

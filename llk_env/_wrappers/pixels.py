@@ -8,9 +8,9 @@ from gymnasium import spaces
 
 from llk_env._core import checks
 from llk_env._core.memory import check_fits
-from llk_env._core.types import WALL, Array, Info
+from llk_env._core.types import HIDDEN, WALL, Array, Info
 from llk_env._drawing.renderer import need_pygame
-from llk_env._wrappers.base import View, shows_selection, spaces_of
+from llk_env._wrappers.base import View, hides_tiles, shows_selection, spaces_of
 from llk_env.unpickling import pickled_as
 
 _CELLS = (4, 256)
@@ -20,11 +20,14 @@ _CELLS = (4, 256)
 class PixelView(View):
     """Pickles hold its table, so they need no file of pictures."""
 
+    _lowest = WALL
+
     def __init__(self, env: Any, cell: int, labels: bool, pictures: Any) -> None:
         self._with_selection, boards = shows_selection("Pixels", env), spaces_of(env)[0]
         self._cell = cell = checks.integer("cell", cell, *_CELLS)
         self._labels = checks.boolean("labels", labels)
-        (rows, cols), kinds = boards.shape[-2:], int(boards.high.max())
+        (rows, cols), self._lowest = boards.shape[-2:], HIDDEN if hides_tiles(boards) else WALL
+        values = range(self._lowest, int(boards.high.max()) + 1)
         shape = (rows + labels) * cell, (cols + labels) * cell, 3
         # Gymnasium's spaces hold four arrays of a frame's size.
         frames = 8 * getattr(env, "num_envs", 1)
@@ -35,9 +38,9 @@ class PixelView(View):
 
         if pictures is None and hasattr(env.unwrapped, "faces"):
             pictures = env.unwrapped.faces["pictures"]
-        table = tile_table(Faces(pictures), kinds, cell, max(rows, cols) * labels)
+        table = tile_table(Faces(pictures), values, cell, max(rows, cols) * labels)
         self._strips = table.reshape(-1, cell * 3)  # each row of pixels of each entry
-        self._unselected = kinds + 1 - WALL
+        self._unselected = len(values)
         self._margin = np.full((rows + 1, cols + 1), 2 * self._unselected)
         self._margin[0, 1:] += np.arange(1, cols + 1)
         self._margin[1:, 0] += np.arange(1, rows + 1)
@@ -47,7 +50,7 @@ class PixelView(View):
         entries = observation.astype(np.intp)
         if self._with_selection:
             entries = entries[..., 0, :, :] + self._unselected * entries[..., 1, :, :]
-        entries -= WALL
+        entries -= self._lowest
         batch = entries.shape[:-2]
         if self._labels:
             inner, entries = entries, np.tile(self._margin, (*batch, 1, 1))

@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from llk_agents import POLICIES
-from llk_env import DEFAULT_ID, ENV_IDS, Rules
+from llk_env import DEFAULT_ID, ENV_IDS, HIDDEN_IDS, SUITE_IDS, Rules
 from llk_env.toolkit import checked_id, checks
 from llk_env.toolkit.command import FILE_ARGUMENTS, OPTIONS, Reading
 
@@ -19,7 +19,7 @@ _FLAGS = tuple(name for name, option in OPTIONS.items() if option.flag_type)
 
 def add_environment(parser: argparse.ArgumentParser, rules_only: bool = False) -> None:
     group = parser.add_argument_group("rules" if rules_only else "environment")
-    group.add_argument("--env", metavar="ID", help=f"{', '.join(ENV_IDS)} (the first)")
+    group.add_argument("--env", metavar="ID", help=f"{', '.join(ENV_IDS + HIDDEN_IDS)} (the first)")
     if not rules_only:
         group.add_argument("--seed", type=int, metavar="N", help="for deals and policies")
     for name in _RULES if rules_only else _FLAGS:
@@ -41,7 +41,7 @@ def add_ids(parser: argparse.ArgumentParser) -> None:
 
 
 def env_ids(options: argparse.Namespace) -> list[str]:
-    return [checked_id("--env", each) for each in options.env or ENV_IDS]
+    return [checked_id("--env", each) for each in options.env or SUITE_IDS]
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

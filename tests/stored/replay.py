@@ -67,7 +67,7 @@ def midgame(env_id):
 
 def digests_of(inputs):
     parts = [part for each in inputs for part in (each if isinstance(each, tuple) else [each])]
-    return [digest(part.numpy().astype(np.int64)) for part in parts]
+    return [digest(part.numpy().astype(np.int64)) for part in parts if part is not None]
 
 
 def actions_of(policy, env_id=SMALL, seeds=(1, 2, 3), **arguments):

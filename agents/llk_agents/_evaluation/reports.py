@@ -14,7 +14,7 @@ def with_training(result: dict[str, Any]) -> dict[str, Any]:
     if result["policy"] not in shipped.NETWORKS:
         return result
     task = Task.from_id(result["env"])
-    made = json.loads(shipped.weights_path(result["policy"], task.shape, task.rules).read_bytes())
+    made = json.loads(shipped.weights_path(result["policy"], task).read_bytes())
     return result | {"trained_on": made["env"], "training_steps": made["progress"]["steps"]}
 
 

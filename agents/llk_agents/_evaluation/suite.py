@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from llk_agents._evaluation.evaluate import Policies, evaluate, label_policies
 from llk_agents._evaluation.results import Evaluation, csv_rows, write_rows
 from llk_agents._networks.shipped import NETWORKS, UnfitError, weights_path
-from llk_env import ENV_IDS, Task, load_boards
+from llk_env import SUITE_IDS, Task, load_boards
 from llk_env.unpickling import pickled_as
 
 
@@ -50,7 +50,7 @@ class Suite:
 
 def evaluate_suite(
     policies: Policies,
-    env_ids: Sequence[str] = ENV_IDS,
+    env_ids: Sequence[str] = SUITE_IDS,
     *,
     boards: str = "test",
     episodes: int | None = None,
@@ -73,7 +73,7 @@ def evaluate_suite(
         for label, policy in labelled:
             try:
                 if policy in NETWORKS:
-                    weights_path(policy, task.shape, task.rules)
+                    weights_path(policy, task)
                 while label in fitting:  # two lambdas, say
                     label += "'"
                 fitting[label] = policy

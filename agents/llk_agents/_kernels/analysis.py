@@ -1,10 +1,14 @@
-"""Facts about a board that all features share: kinds, blocked paths, and what lies around."""
+"""Facts about a board that all features share: kinds, blocked paths, and what lies around.
+
+A network for hidden tiles gets their counts inside the board: see `_networks.base.with_counts`.
+Face-down tiles block paths and cover others, but are not numbered as tiles.
+"""
 
 import threading
 
 import numpy as np
 
-from llk_env import EMPTY, WALL
+from llk_env import EMPTY, HIDDEN, WALL
 from llk_env.toolkit import Array
 from llk_env.toolkit.kernels import (
     LINES,
@@ -49,6 +53,7 @@ WORKSPACE = np.dtype(
         ("group_of_kind", "i2", MAX_KINDS + 1),
         ("is_last", "i2", MAX_CELLS),  # by cell: whether its kind is down to two tiles
         ("groups", "i8"),
+        ("unseen", "i2", MAX_KINDS + 1),  # by kind: its face-down tiles
         ("free_in_row", "i8", LINES),  # bits, by line: the tiles with a legal pair
         ("free_in_col", "i8", LINES),
         ("places", "i2", (MAX_CELLS, 16)),  # by cell; `pairings` names the columns
@@ -87,9 +92,15 @@ def _group_tiles(board: BoardView, work: Record) -> None:
         starts[group + 1] += 1
         work.cell_of[tile], work.tile_of[cell], work.group_of[cell] = cell, tile, group
     work.groups = groups
+    unseen = start_of(work.unseen)
+    fill(unseen, 0, MAX_KINDS + 1)
+    for cell in range(board.grid.size):
+        if board.cells[cell] < HIDDEN:
+            unseen[HIDDEN - board.cells[cell]] += 1
     for index in range(count):
         first, end = kind_span(work, tiles[index])
-        work.is_last[tiles[index]] = end - first == 2
+        unseen[kinds[index]] += (end - first + unseen[kinds[index]]) & 1  # if no counts were given
+        work.is_last[tiles[index]] = end - first + unseen[kinds[index]] == 2
 
 
 @helper
@@ -97,7 +108,9 @@ def _sum_costs(board: BoardView, work: Record) -> None:
     rows, cols, costs = board.grid.rows, board.grid.cols, start_of(work.cell_cost)
     for cell in range(rows * cols):
         value = board.cells[cell]
-        costs[cell] = _STUCK_COST * (value > EMPTY) + _WALL_COST * (value == WALL)
+        costs[cell] = _STUCK_COST * ((value > EMPTY) | (value < WALL)) + _WALL_COST * (
+            value == WALL
+        )
     for move in range(board.counts.legal):
         a, b = unpack(board.legal[move])
         costs[a] = costs[b] = _FREE_COST
@@ -187,6 +200,7 @@ def _look_along(
             last_pairs |= widened(work.is_last[cell]) << (work.group_of[cell] & 63)
             tiles += 1
             nearest = cell
+        tiles += board.cells[cell] < WALL
         cell += step
 
 

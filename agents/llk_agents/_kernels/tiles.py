@@ -19,7 +19,7 @@ from llk_agents._kernels.analysis import (
     path_cost,
 )
 from llk_agents._kernels.table import FeatureTable, row_of
-from llk_env import EMPTY
+from llk_env import EMPTY, WALL
 from llk_env.toolkit import Array
 from llk_env.toolkit.kernels import (
     BoardView,
@@ -31,6 +31,7 @@ from llk_env.toolkit.kernels import (
     helper,
     inlined,
     kernel,
+    lines_of,
     load,
     pair_of,
     row_at,
@@ -49,9 +50,14 @@ _OWN = TABLE.add(3, 16)  # and these of a tile
 _COLUMN = TABLE.add(_STATES, 8, 8)
 _ROW = TABLE.add(_STATES, 5, 5)
 _NEIGHBOUR = TABLE.add(4, _STATES, _STATES + 2)
+OPEN_ROWS = TABLE.size  # only the networks for hidden tiles have the rows after these
+_UNSEEN_KIN = TABLE.add(4, 4, 16)
+_AT_THE_HEAP = TABLE.add(3, 2, 2, 2, 2, 5)
+_OVER_THE_HEAP = TABLE.add(3, 2, 8, 8)
+_UNSEEN_RELATION = TABLE.add(3, 9, 4, 5)
 
-RELATION_ITEMS = 4
-OWN_ITEMS = 7
+RELATION_ITEMS, OWN_ITEMS = 4, 7
+HIDDEN_OWN_ITEMS = 3  # and one more for each relation
 # Around a pair: the pair, the rest of its kind, its neighbours, and all tiles in each direction.
 CONTEXT_BAGS = 7
 
@@ -108,7 +114,9 @@ def _write_tile(board: BoardView, work: Record, tile: int, items: Pointer, at: i
     cell = work.cell_of[tile]
     first, end = kind_span(work, cell)
     state, beyond = work.state[cell], start_of(work.tiles_beyond)
-    items[at] = row_of(_OWN, ((end - first - 1) >> 1, work.cheapest[tile]))
+    items[at] = row_of(
+        _OWN, ((end - first + work.unseen[board.cells[cell]] - 1) >> 1, work.cheapest[tile])
+    )
     items[at + 1] = row_of(_COLUMN, (state, beyond[4 * cell + UP], beyond[4 * cell + DOWN]))
     items[at + 2] = row_of(_ROW, (state, beyond[4 * cell + LEFT], beyond[4 * cell + RIGHT]))
     for way in range(4):
@@ -123,6 +131,33 @@ def _write_tile(board: BoardView, work: Record, tile: int, items: Pointer, at: i
         if other != tile:
             _relate(board, work, tile, other, items, at)
             at += RELATION_ITEMS
+    return at
+
+
+@helper
+def _write_unseen(board: BoardView, work: Record, tile: int, items: Pointer, at: int) -> int:
+    """How a tile lies to those that are face down, and what of its kind is among them."""
+    grid, cells, cell = board.grid, board.cells, work.cell_of[tile]
+    (row, col), (first, end) = lines_of(board, cell), kind_span(work, cell)
+    unseen, grade = work.unseen[cells[cell]], work.state[cell] >> 1
+    above = row > 1 and cells[cell - grid.cols] < WALL
+    below = row < grid.rows and cells[cell + grid.cols] < WALL
+    left, right = col > 1 and cells[cell - 1] < WALL, col < grid.cols and cells[cell + 1] < WALL
+    over = under = 0
+    for other in range(col - 1, grid.size, grid.cols):
+        over += (other < cell) & (cells[other] < WALL)
+        under += (other > cell) & (cells[other] < WALL)
+    items[at] = row_of(_UNSEEN_KIN, (unseen, end - first - 1, work.cheapest[tile]))
+    items[at + 1] = row_of(_AT_THE_HEAP, (unseen, above, below, left, right, grade))
+    items[at + 2] = row_of(_OVER_THE_HEAP, (unseen, work.is_last[cell], over, under))
+    at += HIDDEN_OWN_ITEMS
+    for other in range(max(first, tile - PARTNERS), min(end, tile + 1 + PARTNERS)):
+        if other != tile:
+            its_row, its_col = lines_of(board, work.cell_of[other])
+            cost = work.path_cost[min(tile, other) * PARTNERS + abs(other - tile) - 1]
+            offset = its_row - row + 4, abs(its_col - col)
+            items[at] = row_of(_UNSEEN_RELATION, (unseen, *offset, (cost + 2) // 3))
+            at += 1
     return at
 
 
@@ -170,6 +205,7 @@ def write_tiles(
     workspaces: Array,
     positions: Array,
     actions: Array,
+    hidden: bool,
     tiles: TileBags,
     pairs: PairBags,
 ) -> tuple[int, int, int]:
@@ -188,6 +224,8 @@ def write_tiles(
         at = tiles.offsets[tile_count]
         for tile in range(board.counts.tiles):
             at = _write_tile(board, work, tile, start_of(tiles.items), at)
+            if hidden:
+                at = _write_unseen(board, work, tile, start_of(tiles.items), at)
             tiles.offsets[tile_count + tile + 1] = at
         for group in range(1, work.groups + 1):
             tiles.group_offsets[group_count + group] = tile_count + work.group_start[group]

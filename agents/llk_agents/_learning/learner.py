@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from llk_agents._catalog import stored_name
 from llk_agents._learning.recipe import Recipe, method_of, own_settings, setup_of
 from llk_agents._networks.base import Network, device_named
 
@@ -17,7 +18,8 @@ class Learner(ABC):
     def __init__(self, recipe: Recipe, seed: int) -> None:
         self.recipe = recipe
         self.setup, self.settings = setup_of(recipe), own_settings(recipe)
-        self.task, self.network_name = self.setup.task, method_of(recipe).network
+        self.task = self.setup.task
+        self.network_name = stored_name(method_of(recipe).network, self.task.hidden)
         self.device = str(device_named(recipe.device))
         torch.manual_seed(seed)
 
@@ -53,5 +55,6 @@ class Learner(ABC):
                 weights[rest[0]] = tensor
             else:
                 moments.setdefault(int(rest[0]), {})[rest[1]] = tensor
-        self.network.load_state_dict(weights)
+        # With hidden tiles, a run may start from a network that lacks their inputs.
+        self.network.load_state_dict(weights, strict=not self.task.hidden)
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})

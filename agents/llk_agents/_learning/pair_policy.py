@@ -14,9 +14,9 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 from torch.distributions import Categorical
 
-from llk_agents._catalog import network_class
+from llk_agents._catalog import network_class, stored_name
 from llk_agents._networks.base import PolicyNetwork, dense_logits
-from llk_env import Rules, offered_actions
+from llk_env import HIDDEN, Rules, offered_actions
 from llk_env.planning import Model
 from llk_env.toolkit import Array, checks
 
@@ -58,7 +58,10 @@ class LegalPairPolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, **options)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network: PolicyNetwork = network_class(self._network_name)(self.rules, self.width)
+        name = stored_name(
+            self._network_name, bool(np.min(vars(self.observation_space)["low"]) == HIDDEN)
+        )
+        self.network: PolicyNetwork = network_class(name)(self.rules, self.width)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
@@ -70,6 +73,8 @@ class LegalPairPolicy(MaskableActorCriticPolicy):
         """The legal actions, a distribution over their places, and the values."""
         boards = _boards(obs)
         if masks is None:
+            if self.network.hidden:
+                raise ValueError("with hidden tiles, PairPolicy needs action_masks")
             legal, _ = Model(self.rules).legal(boards)
         else:
             masks = masks.cpu().numpy() if isinstance(masks, Tensor) else np.asarray(masks)

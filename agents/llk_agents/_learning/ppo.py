@@ -1,6 +1,9 @@
 """Learning from rewards alone, with MaskablePPO."""
 
+from typing import Any
+
 import numpy as np
+from gymnasium.vector import VectorWrapper
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
@@ -8,7 +11,20 @@ from llk_agents._learning.learner import Learner
 from llk_agents._learning.pair_policy import LegalPairBuffer, LegalPairPolicy
 from llk_agents._learning.recipe import Recipe
 from llk_agents._learning.sb3_env import BatchVecEnv
+from llk_agents._networks.base import with_counts
 from llk_agents._networks.mlp import MlpNetwork
+
+
+class _WithCounts(VectorWrapper):
+    """MaskablePPO shows a network nothing but the observation, so that must carry the counts."""
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        boards, info = self.env.reset(seed=seed, options=options)
+        return with_counts(boards, info["hidden_counts"]), info
+
+    def step(self, actions: Any) -> Any:
+        boards, *outcome, info = self.env.step(actions)
+        return with_counts(boards, info["hidden_counts"]), *outcome, info
 
 
 class PpoLearner(Learner):
@@ -16,7 +32,8 @@ class PpoLearner(Learner):
         super().__init__(recipe, seed)
         self._progress = 0.0
         ours = recipe.network != "mlp"
-        self._envs = BatchVecEnv(recipe.env, recipe.envs, masks="compact", **self.scaled_rewards())
+        arguments = self.scaled_rewards() | {"wrappers": [_WithCounts] * self.task.hidden}
+        self._envs = BatchVecEnv(recipe.env, recipe.envs, masks="compact", **arguments)
         self._model = MaskablePPO(
             LegalPairPolicy if ours else "MlpPolicy",
             self._envs,
@@ -28,7 +45,7 @@ class PpoLearner(Learner):
             gae_lambda=recipe.trace_decay,
             ent_coef=self.settings.entropy,
             rollout_buffer_class=LegalPairBuffer if ours else None,
-            policy_kwargs={"width": recipe.width, "network": self.network_name} if ours else None,
+            policy_kwargs={"width": recipe.width, "network": recipe.network} if ours else None,
             seed=seed,
             device=self.device,
         )

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypedDict
 
-from llk_agents._catalog import METHODS, Method, method_for
+from llk_agents._catalog import METHODS, Method, method_for, stored_name
 from llk_agents._settings import Distilled, Expert, Ppo, Rllib
 from llk_env import DEFAULT_ID, Setup, Task
 from llk_env.toolkit import check_fits, checked_id, checks, read_text
 from llk_env.unpickling import pickled_as
 
 _VERSION = 1
+REPORTING_SETS = ("test", "hard", "open", "unfiltered")
 _OWN_KEYS = {row.method: vars(row.settings()) for row in METHODS}  # a method's table may hold these
 _INTEGERS = {
     "seed": (0, 2**32 - 1),
@@ -107,7 +108,7 @@ class Recipe:
             if name in self.env_arguments:
                 raise ValueError(f"env_arguments cannot set {name}; training chooses it")
         boards = self.env_arguments.get("boards")
-        if isinstance(boards, str) and boards in ("test", "hard", "open"):
+        if isinstance(boards, str) and boards in REPORTING_SETS:
             raise ValueError(f"boards={boards!r} is for reporting results; never train on it")
         task = self.task
         for other in self.other_envs:
@@ -116,6 +117,7 @@ class Recipe:
                 or Task.from_id(other, **self.env_arguments).rules != task.rules
             ):
                 raise ValueError(f'other_envs needs method "expert", and the rules of {self.env}')
+        stored_name(row.network, task.hidden)
         self._check_size(task)
         unread = {key for keys in _OWN_KEYS.values() for key in keys} - vars(row.settings()).keys()
         for key in sorted(unread | ({"width"} if row.network == "mlp" else set())):

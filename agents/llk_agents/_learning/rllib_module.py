@@ -10,16 +10,27 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
-from llk_agents._networks.base import dense_logits
+from llk_agents._networks.base import dense_logits, with_counts
 from llk_agents._networks.on_tiles import PairsNetwork
 from llk_env import DEFAULT_ID, Rules, offered_actions
 from llk_env.wrappers import DictObservation
 
 
+def _boards(seen: dict[str, Tensor]) -> Any:
+    boards = seen["observations"].to("cpu", torch.int8).numpy()
+    if "hidden_counts" not in seen:
+        return boards
+    return with_counts(boards, seen["hidden_counts"].to("cpu", torch.int64).numpy())
+
+
 class MaskedPairModule(TorchRLModule, ValueFunctionAPI):
     def setup(self) -> None:
         settings = self.model_config or {}
-        self.network = PairsNetwork(Rules(**settings.get("rules", {})), settings.get("width", 32))
+        rules, hidden = (
+            Rules(**settings.get("rules", {})),
+            "hidden_counts" in self.observation_space.spaces,
+        )
+        self.network = PairsNetwork(rules, settings.get("width", 32), hidden)
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:
         return {Columns.ACTION_DIST_INPUTS: self._forward_train(batch)[Columns.ACTION_DIST_INPUTS]}
@@ -27,9 +38,7 @@ class MaskedPairModule(TorchRLModule, ValueFunctionAPI):
     def _forward_train(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:
         seen = batch[Columns.OBS]
         legal = offered_actions({"action_mask": seen["action_mask"].cpu().numpy()})
-        logits, values = self.network.logits_and_values(
-            seen["observations"].to("cpu", torch.int8).numpy(), legal
-        )
+        logits, values = self.network.logits_and_values(_boards(seen), legal)
         actions = torch.from_numpy(legal).to(logits.device)
         return {
             Columns.ACTION_DIST_INPUTS: dense_logits(actions, logits, int(self.action_space.n)),
@@ -39,8 +48,7 @@ class MaskedPairModule(TorchRLModule, ValueFunctionAPI):
     def compute_values(self, batch: dict[str, Any], embeddings: Tensor | None = None) -> Tensor:
         if embeddings is not None:
             return embeddings
-        boards = batch[Columns.OBS]["observations"].to("cpu", torch.int8).numpy()
-        values: Tensor = self.network.logits_and_values(boards, None)[1]
+        values: Tensor = self.network.logits_and_values(_boards(batch[Columns.OBS]), None)[1]
         return values
 
 

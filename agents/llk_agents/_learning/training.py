@@ -15,7 +15,7 @@ import numpy as np
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
-from llk_agents._catalog import learner_class, network_class
+from llk_agents._catalog import learner_class, stored_name
 from llk_agents._evaluation.evaluate import evaluate
 from llk_agents._evaluation.plots import Curve, plot_curves
 from llk_agents._learning import run_folder
@@ -27,6 +27,7 @@ from llk_agents._networks.base import torch_threads
 from llk_agents._networks.shipped import weights_path
 from llk_agents._policies.network import NetworkPolicy
 from llk_agents._progress import progress_bar
+from llk_agents.unpickling import FORMER_NETWORKS
 from llk_env import load_boards
 from llk_env.toolkit import Array
 
@@ -93,10 +94,12 @@ def _checkpoint(folder: Path) -> tuple[dict[str, Tensor], Progress]:
 def _first_weights(recipe: Recipe) -> dict[str, Tensor]:
     if recipe.start_from is None:
         return {}
-    task, method = recipe.task, method_of(recipe)
-    tensors, description = weights.load(weights_path(recipe.start_from, task.shape, task.rules))
+    # A shipped name stands for the network of open boards, even if one for hidden tiles ships.
+    path = weights_path(recipe.start_from, dataclasses.replace(recipe.task, hidden=False))
+    (tensors, description), method = weights.load(path), method_of(recipe)
     theirs, ours = (description["network"], description["width"]), (method.network, recipe.width)
-    if (network_class(theirs[0]), theirs[1]) != (network_class(ours[0]), ours[1]):
+    fitting = method.network, stored_name(method.network, recipe.task.hidden)
+    if FORMER_NETWORKS.get(theirs[0], theirs[0]) not in fitting or theirs[1] != ours[1]:
         raise ValueError(f"start_from has the network and width {theirs}, but the recipe {ours}")
     return {f"network/{name}": tensor for name, tensor in tensors.items()}
 

@@ -26,7 +26,7 @@ class ValueLearner(Learner):
     def chances(self, children: Children, may_shuffle: Array) -> Array:
         """Each child's chance of being cleared. With a shuffle left, a dead end goes on."""
         odds = self.network.log_odds(children)
-        stuck = (children.legal_count == 0) & (children.pairs_left > 0) & may_shuffle
+        stuck = (odds == -np.inf) & may_shuffle
         if stuck.any():
             boards = children.board[stuck]
             for board in boards:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from llk_agents._tracks import NO_LOOKAHEAD, ONE_MOVE, affordable_children
 from llk_agents.unpickling import upgraded
-from llk_env import Rules
+from llk_env import HIDDEN, WALL, Rules
 from llk_env.planning import Children, Model
 from llk_env.toolkit import Array
 
@@ -39,6 +39,20 @@ def device_named(name: str) -> torch.device:
         raise ValueError(f"device is {name!r}, which torch cannot use here: {cause}") from None
 
 
+def with_counts(seen: Array, hidden_counts: Array) -> Array:
+    """Observations that carry their counts, so that a network's input stays one array.
+
+    The face-down cells take the values `HIDDEN - kind`, in rising order of kind. So they say how
+    many tiles of each kind are hidden, and nothing of where.
+    """
+    boards, counts = np.array(seen, np.int8), np.asarray(hidden_counts)
+    kinds = np.repeat(np.indices(counts.shape)[-1].ravel() % 127, counts.ravel())  # 127 won't fit
+    if not np.array_equal(counts.sum(axis=-1), (boards < WALL).sum(axis=(-2, -1))):
+        raise ValueError("hidden_counts does not count the observation's face-down tiles")
+    boards[boards < WALL] = HIDDEN - kinds
+    return boards
+
+
 def dense_logits(legal: Tensor, logits: Tensor, action_count: int) -> Tensor:
     """Logits of padded legal actions, spread over all actions."""
     dense = logits.new_full((len(legal), action_count + 1), IMPOSSIBLE)
@@ -60,10 +74,11 @@ class Network(nn.Module):
     """Anything that rates legal pairs, and can be stored as weights."""
 
     track: ClassVar[str]
+    hidden = False  # whether it takes boards with face-down tiles, as `with_counts` makes them
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, hidden: bool = False) -> None:
         super().__init__()
-        self.rules = rules
+        self.rules, self.hidden = rules, hidden
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         super().__setstate__(upgraded(saved))
@@ -105,16 +120,25 @@ class ValueNetwork(Network):
     def log_odds(self, children: Children) -> Array:
         """Infinite for a cleared board, and minus infinite for a dead end."""
         odds = np.where(children.pairs_left == 0, np.inf, -np.inf)
-        going_on = children.legal_count > 0
+        going_on = (children.legal_count > 0) | (children.board < WALL).any(axis=(1, 2))
         odds[going_on] = _in_chunks(self, children.board[going_on])
         return odds
+
+    def look_ahead(self, observations: Array, legal: Array, model: Model) -> tuple[Children, Array]:
+        """As `affordable_children`. A move moves face-down tiles, and keeps their counts."""
+        if not self.hidden:
+            return affordable_children(model, observations, legal)
+        children, places = affordable_children(model, np.maximum(observations, HIDDEN), legal, True)
+        parents = observations[children.parent]
+        children.board[children.board == HIDDEN] = parents[parents < WALL]
+        return children, places
 
     def chances(self, children: Children) -> Array:
         return chance_of(self.log_odds(children))
 
     def rate(self, observations: Array, legal: Array, model: Model) -> Array:
         """The chance of clearing the board after each pair."""
-        children, places = affordable_children(model, observations, legal)
+        children, places = self.look_ahead(observations, legal, model)
         ratings = np.where(legal >= 0, -0.5, -1.0)
         ratings[children.parent, places] = self.chances(children)
         return ratings

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from llk_agents._kernels import analysis, pairings, tiles
-from llk_env import Rules
+from llk_env import WALL, Rules
 from llk_env.toolkit import Array, Board, checks
 from llk_env.toolkit.kernels import workspace
 
@@ -59,6 +59,7 @@ class Tiles(NamedTuple):
     pairs_left: Tensor  # (boards,)
     contexts: Bags  # of tiles, CONTEXT_BAGS for each legal pair
     rests: Bags  # of features, one for each legal pair
+    face_down: Tensor | None  # (boards,), for a network for hidden tiles
 
 
 class Pairings(NamedTuple):
@@ -69,9 +70,12 @@ class Pairings(NamedTuple):
     counts: Bags  # of features, one for each board
 
 
-def _prepared(observations: ArrayLike, rules: Rules) -> tuple[Any, Array, Board]:
+def _prepared(
+    observations: ArrayLike, rules: Rules, hidden: bool = False
+) -> tuple[Any, Array, Board]:
     """What each kernel takes first: this thread's workspaces, and the boards as a checked stack."""
-    boards = checks.byte_stack("observation", checks.grids("observation", observations, (2, 3)))
+    grids = checks.grids("observation", observations, (2, 3), lowest=-128 if hidden else WALL)
+    boards = checks.byte_stack("observation", grids)
     return workspace(boards.shape[1:], rules), analysis.own_workspace(), boards
 
 
@@ -80,21 +84,26 @@ def _room_for(*lengths: int) -> list[Array]:
 
 
 def describe_tiles(
-    observations: ArrayLike, legal: Array | None, rules: Rules, device: torch.device
+    observations: ArrayLike,
+    legal: Array | None,
+    rules: Rules,
+    device: torch.device,
+    hidden: bool = False,
 ) -> Tiles:
     """`legal` has a row of actions for each board, padded with -1."""
-    *workspaces, boards = _prepared(observations, rules)
+    *workspaces, boards = _prepared(observations, rules, hidden)
     count, rows, cols = boards.shape
     actions = checks.integers("the legal actions", np.empty((count, 0)) if legal is None else legal)
     if len(actions) != count or actions.max(initial=0) >= math.comb(rows * cols, 2):
         raise ValueError("the action mask does not fit the observation's size")
-    by_board = (boards > 0).sum(axis=(1, 2))
-    total, moves = int(by_board.sum()), int((actions >= 0).sum())
-    per_tile = tiles.OWN_ITEMS + 2 * analysis.PARTNERS * tiles.RELATION_ITEMS
+    face_up, face_down = (boards > 0).sum(axis=(1, 2)), (boards < WALL).sum(axis=(1, 2))
+    total, moves = int(face_up.sum()), int((actions >= 0).sum())
+    per_tile = tiles.OWN_ITEMS + tiles.HIDDEN_OWN_ITEMS
+    per_tile += 2 * analysis.PARTNERS * (tiles.RELATION_ITEMS + 1)
     per_move = 12 + analysis.PARTNERS + 2 * (rows + cols), tiles.CONTEXT_BAGS, tiles.RELATION_ITEMS
     of_tiles = tiles.TileBags(*_room_for(total * per_tile, total, total, count))
     of_pairs = tiles.PairBags(*_room_for(*(moves * each for each in per_move), moves))
-    _, kinds, written = tiles.write_tiles(*workspaces, boards, actions, of_tiles, of_pairs)
+    _, kinds, written = tiles.write_tiles(*workspaces, boards, actions, hidden, of_tiles, of_pairs)
     if written < 0:
         raise ValueError("the action mask allows a pair that is not two equal tiles")
     bags, numbers = functools.partial(Bags.of, device=device), np.arange(total, dtype=np.int32)
@@ -102,9 +111,10 @@ def describe_tiles(
         bags(of_tiles.items, of_tiles.offsets),
         bags(numbers, of_tiles.group_offsets[: kinds + 1]),
         bags(numbers, of_tiles.board_offsets),
-        torch.from_numpy(by_board // 2).to(device),
+        torch.from_numpy((face_up + face_down) // 2).to(device),
         bags(of_pairs.context_items, of_pairs.context_offsets),
         bags(of_pairs.rest_items, of_pairs.rest_offsets),
+        torch.from_numpy(face_down).to(device) if hidden else None,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from llk_agents._kernels.tiles import CONTEXT_BAGS, TABLE
+from llk_agents._kernels.tiles import CONTEXT_BAGS, OPEN_ROWS, TABLE
 from llk_agents._networks.base import IMPOSSIBLE, PolicyNetwork, ValueNetwork, scalar_head
 from llk_agents._networks.describing import Tiles, describe_tiles
 from llk_agents.unpickling import movable
@@ -19,19 +19,28 @@ _STAGES = 73  # pairs left, as far as they are told apart
 
 @movable
 class _Trunk(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, hidden: bool) -> None:
         super().__init__()
-        self.features = nn.Parameter(torch.randn(TABLE.size, width) * 0.03)
+        self.features = nn.Parameter(torch.randn(OPEN_ROWS, width) * 0.03)
         self.kind = nn.Linear(width, 2 * width)
         self.stage = nn.Embedding(_STAGES, 2 * width)
         self.board = nn.Linear(2 * width, 2 * width)
         nn.init.zeros_(self.stage.weight)
+        if hidden:  # zeros, so that it can start from the weights of a network for open boards
+            self.unseen = nn.Parameter(torch.zeros(TABLE.size - OPEN_ROWS, width))
+            self.face_down = nn.Parameter(torch.zeros(_STAGES, 2 * width))
 
     def forward(self, inputs: Tiles) -> tuple[Tensor, Tensor]:
         """A vector for each tile, and one for each board."""
-        tiles = inputs.tiles.sum(self.features).relu_()
-        kinds = self.kind(inputs.kinds.sum(tiles)).relu_()
+        features: Tensor = self.features
         stage = self.stage(inputs.pairs_left.clamp(max=_STAGES - 1))
+        if inputs.face_down is not None:
+            features = torch.cat([features, self.unseen])
+            stage = stage + self.face_down.index_select(
+                0, (inputs.face_down // 2).clamp(max=_STAGES - 1)
+            )
+        tiles = inputs.tiles.sum(features).relu_()
+        kinds = self.kind(inputs.kinds.sum(tiles)).relu_()
         return tiles, (self.board(inputs.boards.sum(kinds) / 8) + stage).relu_()
 
 
@@ -39,16 +48,16 @@ class _Trunk(nn.Module):
 class PairsNetwork(PolicyNetwork):
     """Scores the legal pairs of a board from the board alone, and estimates its return."""
 
-    def __init__(self, rules: Rules, width: int = 32) -> None:
-        super().__init__(rules)
-        self.trunk = _Trunk(width)
-        self.rest = nn.Parameter(torch.zeros(TABLE.size, width))
+    def __init__(self, rules: Rules, width: int = 32, hidden: bool = False) -> None:
+        super().__init__(rules, hidden)
+        self.trunk = _Trunk(width, hidden)
+        self.rest = nn.Parameter(torch.zeros(OPEN_ROWS, width))
         self.score = scalar_head((CONTEXT_BAGS + 3) * width, 2 * width)
         self.value = scalar_head(2 * width, 2 * width)
 
     def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
         device = self.device
-        inputs = describe_tiles(observations, legal, self.rules, device)
+        inputs = describe_tiles(observations, legal, self.rules, device, self.hidden)
         tiles, boards = self.trunk(inputs)
         present = torch.from_numpy(np.zeros((0, 0), bool) if legal is None else legal >= 0)
         logits = torch.full(present.shape, IMPOSSIBLE, device=device)
@@ -65,12 +74,14 @@ class PairsNetwork(PolicyNetwork):
 class TilesNetwork(ValueNetwork):
     """Estimates the chance of clearing a board from the same features."""
 
-    def __init__(self, rules: Rules, width: int = 32) -> None:
-        super().__init__(rules)
-        self.trunk = _Trunk(width)
+    def __init__(self, rules: Rules, width: int = 32, hidden: bool = False) -> None:
+        super().__init__(rules, hidden)
+        self.trunk = _Trunk(width, hidden)
         self.value = scalar_head(2 * width, 2 * width)
 
     def forward(self, observations: Array) -> Tensor:
-        _, boards = self.trunk(describe_tiles(observations, None, self.rules, self.device))
+        _, boards = self.trunk(
+            describe_tiles(observations, None, self.rules, self.device, self.hidden)
+        )
         odds: Tensor = self.value(boards)
         return odds

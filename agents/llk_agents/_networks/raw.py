@@ -10,12 +10,12 @@ from torch import Tensor, nn
 
 from llk_agents._networks.base import IMPOSSIBLE, PolicyNetwork, scalar_head
 from llk_agents.unpickling import movable
-from llk_env import Rules
+from llk_env import HIDDEN, WALL, Rules
 from llk_env.toolkit import Array
 
 _REACH = 7  # rows and columns between two cells, as far as they are told apart
 _SPAN = 2 * _REACH + 1
-_BLOCKS = 2
+_BLOCKS, _KINDS = 2, 128
 
 
 def _sums(vectors: Tensor, owners: Tensor, count: int) -> Tensor:
@@ -29,7 +29,9 @@ class _Filled:
         self.shape, self.size = boards.shape, boards.shape[1] * boards.shape[2]
         kinds, cells = boards.flatten(1).sort(stable=True)
         ranks = torch.arange(self.size, device=boards.device)
-        begins = (kinds != kinds.roll(1, 1)) | (kinds < 0)  # a wall is a kind of its own
+        begins = (kinds != kinds.roll(1, 1)) | (
+            kinds < 0
+        )  # each wall or face-down tile stands alone
         firsts = (ranks * begins).cummax(1).values
         sizes = torch.zeros_like(firsts).scatter_add_(1, firsts, torch.ones_like(firsts))
         kept = kinds.flatten().nonzero()[:, 0]
@@ -49,6 +51,15 @@ class _Filled:
     def mean_of_partners(self, vectors: Tensor) -> Tensor:
         totals = _sums(vectors, self.first, vectors.shape[0]).index_select(0, self.first)
         return (totals - vectors) * self.share
+
+    def face_down_partners(self) -> Tensor:
+        """Where no counts were given, the fewest that leave no tile alone."""
+        coded = self.board * _KINDS + (HIDDEN - self.kind).clamp(min=0)
+        counts = coded.new_zeros(self.shape[0] * _KINDS).index_add_(
+            0, coded, torch.ones_like(coded)
+        )
+        unseen = counts[self.board * _KINDS + self.kind.clamp(min=0)]
+        return (unseen + (unseen + self.partners + 1) % 2) * (self.kind > 0)
 
     def each_with_its_partners(self) -> tuple[Tensor, Tensor]:
         """Two lists of rows."""
@@ -84,14 +95,16 @@ class _Block(nn.Module):
 
 @movable
 class RawNetwork(PolicyNetwork):
-    def __init__(self, rules: Rules, width: int = 32) -> None:
-        super().__init__(rules)
+    def __init__(self, rules: Rules, width: int = 32, hidden: bool = False) -> None:
+        super().__init__(rules, hidden)
         self.cell = nn.Linear(4, width)
         self.offset = nn.Parameter(torch.randn(2, _SPAN * _SPAN, width) * 0.1)
         self.blocks = nn.ModuleList(_Block(width) for _ in range(_BLOCKS))
         self.board = nn.Linear(width, width)
         self.score = scalar_head(5 * width, 2 * width)
         self.value = scalar_head(width, 2 * width)
+        if hidden:
+            self.unseen = nn.Linear(4, width, bias=False)
 
     def _where_partners_lie(self, filled: _Filled) -> Tensor:
         """For each tile, the mean of a learned vector for the way to each of its partners."""
@@ -109,7 +122,12 @@ class RawNetwork(PolicyNetwork):
         filled = _Filled(boards)
         kind, partners = filled.kind, filled.partners
         marks = torch.stack([kind > 0, kind != 0, partners == 1, partners.clamp(max=8) / 4], dim=1)
-        vectors = (self.cell(marks) + self._where_partners_lie(filled)).relu_()
+        vectors = self.cell(marks) + self._where_partners_lie(filled)
+        if self.hidden:
+            unseen = filled.face_down_partners()
+            is_last = (partners == 1) & (unseen == 0)
+            vectors += self.unseen(torch.stack([kind < WALL, is_last, unseen == 1, unseen / 2], 1))
+        vectors = vectors.relu_()
         for block in self.blocks:
             vectors = block(vectors, filled)
         whole = self.board(_sums(vectors, filled.board, len(boards)) / 16).relu_()

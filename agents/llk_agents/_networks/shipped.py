@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from llk_env import Rules
+from llk_env import Rules, Task
 
 FOLDER = Path(__file__).parents[1] / "weights"
 NETWORKS = ("ppo", "distilled", "raw")
@@ -13,7 +13,7 @@ class UnfitError(ValueError):
     """No shipped network of a name was made for a game's rules."""
 
 
-def weights_path(name: str, shape: tuple[int, ...], rules: Rules, any_rules: bool = False) -> Path:
+def weights_path(name: str, task: Task, any_rules: bool = False) -> Path:
     """The description for a run's folder, or of the shipped network that fits the game best.
 
     `raw` knows no rule, so it plays under any. With `any_rules`, so does the nearest of the others.
@@ -23,16 +23,21 @@ def weights_path(name: str, shape: tuple[int, ...], rules: Rules, any_rules: boo
         if not path.is_file():
             raise ValueError(f"{name} is not a run's folder: there is no {path}")
         return path
-    distances, known = {}, set()
+    distances, known, rules = {}, set(), task.rules
     for path in sorted(FOLDER.glob(f"{name}-*.json")):
         made_for = json.loads(path.read_bytes())
         theirs, (rows, cols) = Rules(**made_for["rules"]), made_for["shape"]
+        hidden = made_for["network"].endswith("-hidden")
+        if hidden and not task.hidden:
+            continue
         known.add(repr(theirs.gravity))
         distances[path] = (
             (theirs.gravity, theirs.max_turns) != (rules.gravity, rules.max_turns),
             theirs.gravity != rules.gravity,
+            hidden != task.hidden,
             theirs.moves_tiles != rules.moves_tiles,
-            abs(rows * cols - shape[0] * shape[1]),
+            name == "raw" and theirs.gravity != "down",  # which carries over best to other rules
+            abs(rows * cols - task.shape[0] * task.shape[1]),
         )
     nearest = min(distances, key=distances.__getitem__)
     if distances[nearest][0] and not (any_rules or name == "raw"):

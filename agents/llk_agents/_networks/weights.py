@@ -12,8 +12,8 @@ import safetensors.torch
 from torch import Tensor
 
 from llk_agents._catalog import network_class
-from llk_agents._networks.base import Network
-from llk_env import Rules
+from llk_agents._networks.base import Network, device_named
+from llk_env import Task
 from llk_env.toolkit import checks, write_whole
 
 _VERSION = 1
@@ -54,16 +54,21 @@ def damaged(path: Path, error: Exception) -> ValueError:
     return ValueError(f"{path} is damaged: {cause}")
 
 
-def load_network(path: Path, shape: tuple[int, ...], rules: Rules) -> Network:
-    """A stored network, set up to play boards of this shape under these rules."""
-    tensors, description = load(path)
+def load_network(path: Path, task: Task, device: str = "cpu") -> Network:
+    """A stored network, set up to play a task."""
+    (tensors, description), shape, rules, place = (
+        load(path),
+        task.shape,
+        task.rules,
+        device_named(device),
+    )
     try:
         name, made_for = description["network"], tuple(description["shape"])
         if name != "mlp" or made_for == shape:
             width = checks.integer("width", description["width"], 1, 1024)
             network: Network = network_class(name)(*([shape] if name == "mlp" else [rules, width]))
             network.load_state_dict(tensors)
-            return network
+            return network.to(place)
     except (ValueError, KeyError, TypeError, RuntimeError) as error:
         raise damaged(path, error) from None
     raise ValueError(f"{path} is an MLP made for boards of shape {made_for}, not {shape}")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from llk_agents._policies.protocol import BoardPolicy, best_of, legal_now, one_board
+from llk_agents._policies.protocol import BoardPolicy, legal_now, one_board
 from llk_agents.unpickling import movable
 from llk_env import Rules
 from llk_env.planning import Model
@@ -28,8 +28,15 @@ class NetworkPolicy(BoardPolicy):
     def ratings(self, observation: Array, info: Info) -> dict[int, float]:
         """A rating from 0 to 1 for each legal action."""
         legal = legal_now(info)
-        ratings = self._network.rate(one_board(observation), legal[None], self.model)[0]
+        ratings = self.judge(one_board(self._boards(observation, info)), legal[None])[0]
         return dict(zip(legal.tolist(), np.maximum(ratings, 0).tolist(), strict=True))
 
-    def choose(self, boards: Array, legal: Array) -> Array:
-        return best_of(legal, self._network.rate(boards, legal, self.model))
+    def _boards(self, observations: Array, infos: Info) -> Array:
+        if not self._network.hidden or "hidden_counts" not in infos:
+            return observations
+        from llk_agents._networks.base import with_counts  # which loads torch
+
+        return with_counts(observations, infos["hidden_counts"])
+
+    def judge(self, boards: Array, legal: Array) -> Array:
+        return self._network.rate(boards, legal, self.model)

@@ -2,6 +2,8 @@
 
 It is a callable, `policy(observation, info) -> action`, or has `act_batch`, or both. It may also
 have `nodes`, the positions that it has made since it was built, and `track`, one of `TRACKS`.
+With `reseed(seed)`, an evaluation in blocks builds it only once. After `act_batch`, `last_nodes`
+may say how many positions each row took; otherwise the rows share them evenly.
 
 Wherever we run a policy, its info also has `game`, a number that differs between games, and
 `move`, which is 0 at the first step of each.
@@ -58,15 +60,29 @@ class BoardPolicy:
     def nodes(self) -> int:
         return self.model.nodes
 
-    def choose(self, boards: Array, legal: Array) -> Array:
-        """An action from each row of `legal`, which is padded with -1."""
+    def reseed(self, seed: int) -> None:
+        pass
+
+    def sample_count(self, seen: Array, choices: int) -> int:
+        return 8
+
+    def judge(self, boards: Array, legal: Array) -> Array:
+        """A rating for each action of `legal`, which is padded with -1. Padding gets the lowest."""
         raise NotImplementedError
 
+    def _boards(self, observations: Array, infos: Info) -> Array:
+        return observations
+
     def __call__(self, observation: Array, info: Info) -> int:
-        return int(self.choose(one_board(observation), legal_now(info)[None])[0])
+        boards, legal = one_board(self._boards(observation, info)), legal_now(info)[None]
+        return int(best_of(legal, self.judge(boards, legal))[0])
 
     def act_batch(self, observations: Array, infos: Info) -> Array:
-        return self.choose(np.asarray(observations), offered_actions(infos))
+        boards, legal = np.asarray(self._boards(observations, infos)), offered_actions(infos)
+        before, offered = self.nodes, (legal >= 0).sum(axis=1)
+        actions = best_of(legal, self.judge(boards, legal))
+        self.last_nodes = offered * (self.nodes - before) // max(offered.sum(), 1)
+        return actions
 
 
 def one_board(observation: Any) -> Array:

@@ -1,5 +1,6 @@
 """The built-in policies that need no network."""
 
+import functools
 import itertools
 from collections.abc import Callable
 
@@ -7,11 +8,20 @@ import numpy as np
 
 from llk_agents._policies.planner import Planner
 from llk_agents._policies.protocol import BoardPolicy, Policy, best_of, legal_now
-from llk_agents._tracks import NO_LOOKAHEAD, ONE_MOVE, affordable_budgets, affordable_children
+from llk_agents._tracks import (
+    NO_LOOKAHEAD,
+    ONE_MOVE,
+    affordable_budgets,
+    affordable_children,
+    rated,
+)
 from llk_agents.unpickling import movable
 from llk_env import Rules, Task, solve
-from llk_env.planning import Generator, Model
+from llk_env.planning import Children, Generator, Model
 from llk_env.toolkit import Array, Info
+
+_SETTLED = 10**6  # more than any number of legal pairs
+_NODES_FOR_A_SAMPLE = 1500  # about what the solver spends after one pair on one sample
 
 
 @movable
@@ -19,6 +29,9 @@ class Random:
     track = NO_LOOKAHEAD
 
     def __init__(self, rules: Rules, seed: int) -> None:
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
         self._generator = np.random.default_rng(seed)
 
     def __call__(self, observation: Array, info: Info) -> int:
@@ -31,6 +44,9 @@ class First:
     track = NO_LOOKAHEAD
 
     def __init__(self, rules: Rules, seed: int) -> None:
+        pass
+
+    def reseed(self, seed: int) -> None:
         pass
 
     def __call__(self, observation: Array, info: Info) -> int:
@@ -46,12 +62,11 @@ class Greedy(BoardPolicy):
     def __init__(self, rules: Rules, seed: int = 0) -> None:
         self.model = Model(rules)
 
-    def choose(self, boards: Array, legal: Array) -> Array:
-        return greedy_actions(self.model, boards, legal)
+    def judge(self, boards: Array, legal: Array) -> Array:
+        return rated(self.model, boards, legal, functools.partial(_merits, self.model, boards))
 
 
-def greedy_actions(model: Model, boards: Array, legal: Array) -> Array:
-    children, places = affordable_children(model, boards, legal)
+def _merits(model: Model, boards: Array, children: Children) -> Array:
     task = Task(boards.shape[1:], 1)  # for its action numbers
     kinds = boards[children.parent, *task.decode(children.action)[0].T]
     rest = children.board == kinds[:, None, None]
@@ -61,9 +76,7 @@ def greedy_actions(model: Model, boards: Array, legal: Array) -> Array:
     cells = np.argwhere(rest[two])[:, 1:]
     last_pairs = task.encode(cells[::2], cells[1::2])
     settled[two] = (model.legal(children.board[two])[0] == last_pairs[:, None]).any(axis=1)
-    merits = np.full(legal.shape, -1.0)
-    merits[children.parent, places] = np.where(settled, np.inf, children.legal_count)
-    return best_of(legal, merits)
+    return np.where(settled, _SETTLED, children.legal_count)
 
 
 @movable
@@ -73,15 +86,33 @@ class Rollout(Planner):
     If none does, it takes the pair whose games went furthest, and searches again.
     """
 
-    _GAMES_PER_MOVE = 128
+    _games = 128  # for a move
 
-    def __init__(self, rules: Rules, seed: int) -> None:
+    def __init__(self, rules: Rules, seed: int, games: int = _games) -> None:
         super().__init__(rules)
+        self._games = games
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
         self._generator = Generator(seed)
 
+    def sample_count(self, seen: Array, choices: int) -> int:
+        return int(
+            affordable_budgets(self.model, seen[None], self._games * seen.size * choices)[0]
+        ) // (seen.size * choices)
+
+    def judge(self, boards: Array, legal: Array) -> Array:
+        """One random game after each pair: a win counts most, and then how far it went."""
+
+        def rate(children: Children) -> Array:
+            left = self.model.playouts(children.board, 1, self._generator)[:, 0]
+            return (left == 0) - left / boards[0].size
+
+        return rated(self.model, boards, legal, rate)
+
     def _make_plan(self, board: Array, legal: Array) -> list[int]:
-        tried, _ = affordable_children(self.model, board[None], legal[None, : self._GAMES_PER_MOVE])
-        games = self._GAMES_PER_MOVE // len(tried.action)
+        tried, _ = affordable_children(self.model, board[None], legal[None, : self._games])
+        games = self._games // len(tried.action)
         winner, actions, pairs_left = self.model.play_until_win(tried.board, games, self._generator)
         best = winner if winner >= 0 else pairs_left.sum(axis=1).argmin()
         return [int(tried.action[best]), *actions.tolist()]
@@ -97,6 +128,21 @@ class Solver(Planner):
         super().__init__(rules)
         self._node_limit = node_limit
 
+    def sample_count(self, seen: Array, choices: int) -> int:
+        return max(
+            1, self.share_of_a_move(seen, self._node_limit) // (choices * _NODES_FOR_A_SAMPLE)
+        )
+
+    def judge(self, boards: Array, legal: Array) -> Array:
+        """Whether it finds a win after each pair, and then how quickly."""
+
+        def merit(board: Array) -> float:
+            solution = solve(board, self.model.rules, None, node_limit=2 * _NODES_FOR_A_SAMPLE)
+            self.model.nodes += solution.nodes
+            return (solution.status == "solved") / (1 + solution.nodes / _NODES_FOR_A_SAMPLE)
+
+        return rated(self.model, boards, legal, lambda made: [*map(merit, made.board)])
+
     def _make_plan(self, board: Array, legal: Array) -> list[int]:
         model = self.model
         limit = int(affordable_budgets(model, board[None], self._node_limit)[0])
@@ -108,9 +154,10 @@ class Solver(Planner):
             for action, child in zip(children.action.tolist(), children.board, strict=True):
                 if rest := self._winning_actions(child, limit // len(legal)):
                     return [action, *rest]
-        plan, boards, offered = [], board[None], legal[None]
+        plan, boards, offered, greedy = [], board[None], legal[None], Greedy(model.rules)
+        greedy.model = model
         while offered[0, 0] >= 0:
-            plan.append(int(greedy_actions(model, boards, offered)[0]))
+            plan.append(int(best_of(offered, greedy.judge(boards, offered))[0]))
             boards = model.step(boards, plan[-1:])
             offered, _ = model.legal(boards)
         return plan
@@ -121,7 +168,7 @@ class Solver(Planner):
         return list(itertools.starmap(Task(board.shape, 1).encode, solution.moves))
 
 
-SCRIPTED: dict[str, Callable[[Rules, int], Policy]] = {
+SCRIPTED: dict[str, Callable[..., Policy]] = {
     "random": Random,
     "first": First,
     "greedy": Greedy,

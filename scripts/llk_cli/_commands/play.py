@@ -44,9 +44,8 @@ def run(options: argparse.Namespace) -> None:
     if options.terminal:
         game = Game.for_player(arguments, options.seed)
         kinds = symbols if options.board else range(1, game.env.kinds + 1)
-        table = text.symbol_table(
-            text.read_symbols(options.symbols, options.encoding), symbols, kinds
-        )
+        own = text.read_symbols(options.symbols, options.encoding)
+        table = text.symbol_table(own, symbols, kinds, game.env.task.hidden)
         with contextlib.closing(game):
             play_in_terminal(game, table, sys.stdin, sys.stdout)
         return
