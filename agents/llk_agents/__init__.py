@@ -5,8 +5,9 @@ from llk_agents._chats import ChatSummary, write_chats
 from llk_agents._datasets import DatasetSummary, collect
 from llk_agents._evaluation.evaluate import evaluate
 from llk_agents._evaluation.results import Episode, Evaluation, Result
+from llk_agents._evaluation.stored import load_results, verify
 from llk_agents._evaluation.suite import Suite, evaluate_suite
-from llk_agents._learning.entry import train
+from llk_agents._learning.entry import train, train_seeds
 from llk_agents._learning.recipe import Recipe, TrainingSummary, load_recipe
 from llk_agents._policies.loading import POLICIES, make_policy
 from llk_agents._policies.planner import SearchPolicy
@@ -32,8 +33,11 @@ __all__ = [
     "evaluate",
     "evaluate_suite",
     "load_recipe",
+    "load_results",
     "make_policy",
     "train",
+    "train_seeds",
+    "verify",
     "write_chats",
 ]
 

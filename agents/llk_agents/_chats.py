@@ -7,12 +7,12 @@ import warnings
 from pathlib import Path
 from typing import Any, TypedDict, cast
 
+from llk_agents._evaluation.blocks import Job, policy_for
+from llk_agents._evaluation.entrants import Entrant, label_policies
 from llk_agents._evaluation.episodes import Schedule, Start, play_games
-from llk_agents._evaluation.evaluate import label_policies
-from llk_agents._evaluation.tables import SingleTable
+from llk_agents._evaluation.players import SinglePlayer
 from llk_agents._learning.recipe import REPORTING_SETS
-from llk_agents._policies.loading import make_policy
-from llk_agents._policies.protocol import BatchPolicy, Policy, is_policy
+from llk_agents._policies.protocol import BatchPolicy, Policy
 from llk_agents._progress import progress_bar
 from llk_env import DEFAULT_ID, LianLianKanEnv, Setup
 from llk_env.toolkit import Array, check_writable, whole_file
@@ -63,16 +63,23 @@ def write_chats(
     """
     target = Path(path)
     check_writable(target)
-    if target.exists() and not overwrite:
+    for source in filter(
+        os.path.isfile, (each for each in arguments.values() if isinstance(each, str | os.PathLike))
+    ):
+        if target.exists() and target.samefile(source):
+            raise ValueError(f"{target} is also an input, which this would destroy")
+    if target.is_file() and not overwrite:
         raise ValueError(f"{target} already exists; choose another name, or --overwrite")
     if isinstance(boards := arguments.get("boards"), str) and boards in REPORTING_SETS:
         warnings.warn(f"boards={boards!r} is for reporting; never train on this file", stacklevel=2)
     ((label, given),) = label_policies([policy])
-    env = Setup(env_id, **arguments).make()
-    schedule = Schedule.of(env, episodes, seed, _DEFAULT_EPISODES)
-    table = SingleTable(env, given if is_policy(given) else make_policy(given, env, seed), label)
+    setup = Setup(env_id, **arguments)
+    env, twin = setup.make(), setup.make()
+    schedule = Schedule.of(setup, episodes, seed, _DEFAULT_EPISODES)
+    player = SinglePlayer(
+        env, policy_for(Entrant(label, None, given), Job(setup, schedule), env), label
+    )
     # A second game follows the first move by move, and says how a model would see it.
-    twin = Setup(env_id, **arguments).make()
     shown = Text(twin if image_cell is None else Pixels(twin, image_cell, True), list_legal)
     lines = wins = 0
     with (
@@ -80,7 +87,7 @@ def write_chats(
         progress_bar(schedule.episodes, label, progress) as bar,
     ):
         for (start,) in schedule.groups(1):
-            moves, won = _game(table, shown, start)
+            moves, won = _game(player, shown, start)
             wins += won
             for step, (seen, reply) in enumerate(moves if won or not wins_only else ()):
                 about = {"env": env_id, "seed": start.seed, "step": step, "cleared": won}
@@ -94,10 +101,10 @@ def write_chats(
     return {"path": str(target), "episodes": schedule.episodes, "lines": lines, "clear_rate": rate}
 
 
-def _game(table: SingleTable, shown: Text, start: Start) -> tuple[list[tuple[Any, str]], bool]:
-    game, twin, moves = table.env.unwrapped, cast(LianLianKanEnv, shown.unwrapped), []
+def _game(player: SinglePlayer, shown: Text, start: Start) -> tuple[list[tuple[Any, str]], bool]:
+    game, twin, moves = player.env.unwrapped, cast(LianLianKanEnv, shown.unwrapped), []
     seen, _ = shown.reset(seed=start.seed, options=start.options)
-    for turn in play_games(table, table.reset([start])):
+    for turn in play_games(player, player.reset([start])):
         reply = "<answer>{}, {}</answer>".format(*twin.decode(int(turn.action)))
         before, seen = seen, shown.step(reply)[0]
         if twin.get_state() != cast(LianLianKanEnv, game).get_state():

@@ -13,9 +13,10 @@ import gymnasium as gym
 import numpy as np
 
 import llk_env
+from llk_agents._evaluation.blocks import Job, policy_for
+from llk_agents._evaluation.entrants import Entrant
 from llk_agents._evaluation.episodes import Schedule, Start, play_games
-from llk_agents._evaluation.tables import RecordingTable
-from llk_agents._policies.loading import make_policy
+from llk_agents._evaluation.players import RecordingPlayer
 from llk_agents._progress import progress_bar
 from llk_env import DEFAULT_ID, Setup
 from llk_env.toolkit import extras
@@ -55,14 +56,16 @@ def collect(
     extras.require("datasets", "collecting a dataset")
     import minari
 
-    env = _storable(env_id, arguments)
+    env = _storable(setup := Setup(env_id, **arguments))
     label = re.sub(r"\W+", "-", Path(policy).name, flags=re.ASCII).strip("-") or "policy"
     game = env_id.removeprefix("llk_env:").removesuffix("-v0")
     dataset_id = f"llk/{game}/{label}-v0" if dataset_id is None else dataset_id
     if not _ID.fullmatch(dataset_id):
         raise ValueError(f"dataset_id must look like namespace/name-v0, got {dataset_id!r}")
-    schedule = Schedule.of(env, episodes, seed, _DEFAULT_EPISODES)
-    table = RecordingTable(env, make_policy(policy, env, seed), label)
+    schedule = Schedule.of(setup, episodes, seed, _DEFAULT_EPISODES)
+    player = RecordingPlayer(
+        env, policy_for(Entrant(label, None, policy), Job(setup, schedule), env), label
+    )
     root = minari.storage.get_dataset_path()
     target = root / dataset_id
     _check_free(target, overwrite)
@@ -81,7 +84,7 @@ def collect(
             )
         with progress_bar(schedule.episodes, label, progress, unit="game") as bar:
             for starts in schedule.groups(_EPISODES_PER_WRITE):
-                played = [_episode(table, start) for start in starts]
+                played = [_episode(player, start) for start in starts]
                 dataset.storage.update_episodes(played)
                 steps += sum(len(episode.rewards) for episode in played)
                 wins += sum(episode.infos["is_success"][-1] for episode in played)
@@ -102,11 +105,10 @@ def collect(
     }
 
 
-def _storable(env_id: str, arguments: dict[str, Any]) -> gym.Env[Any, Any]:
+def _storable(setup: Setup) -> gym.Env[Any, Any]:
     """An environment whose spec is plain JSON that needs no file of boards."""
-    portable = Setup(env_id, **arguments)
-    plain = {name: np.asarray(value).tolist() for name, value in portable.arguments.items()}
-    return gym.make(portable.env_id, **plain)
+    plain = {name: np.asarray(value).tolist() for name, value in setup.arguments.items()}
+    return gym.make(setup.env_id, **plain)
 
 
 def _check_free(target: Path, overwrite: bool) -> None:
@@ -126,11 +128,11 @@ def _minari_root(folder: str) -> Iterator[None]:
             os.environ[_ROOT] = before
 
 
-def _episode(table: RecordingTable, start: Start) -> Any:
+def _episode(player: RecordingPlayer, start: Start) -> Any:
     from minari.data_collector import EpisodeBuffer
 
-    first = table.reset([start])
-    turns = list(play_games(table, first))
+    first = player.reset([start])
+    turns = list(play_games(player, first))
     infos = [first[1], *(turn.info for turn in turns)]
     return EpisodeBuffer(
         seed=start.seed,

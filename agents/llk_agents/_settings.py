@@ -22,6 +22,7 @@ class Distilled:
     exploration: float = 0.05  # the chance of a random move in its own games
     playouts: int = 8  # random games that label a position at first
     playout_share: float = 0.03  # the share of the budget that is spent on such labels
+    teacher: str | None = None  # with hidden tiles: a network for whole boards, which gives labels
 
 
 @dataclass(frozen=True)

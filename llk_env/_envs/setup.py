@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from llk_env._core import checks
 from llk_env._core.task import Task
 from llk_env._core.types import DEFAULT_ID, EMPTY, Board
 from llk_env._engine.deals import dealt_from_seeds
 from llk_env._envs.vector import LianLianKanVectorEnv
+from llk_env._tasks.arguments import with_defaults
 from llk_env._tasks.parsing import parse_arguments, set_misfit
 from llk_env._tasks.registry import checked_id
 from llk_env.unpickling import pickled_as
@@ -64,6 +66,27 @@ class Setup:
         if "levels" not in self.arguments:
             return self._settings
         return parse_arguments({"preset": self.env_id, **self.arguments}).settings
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The arguments that differ from the id's."""
+        own = with_defaults({"preset": self.env_id})
+        given = self.arguments.items()
+        return {
+            name: value
+            for name, value in given
+            if isinstance(value, np.ndarray) or value != own[name]
+        }
+
+    @property
+    def board_count(self) -> int | None:
+        """How many `boards` or `levels` there are, or None if each episode is dealt anew."""
+        return self.arguments.get("levels") or self._settings.board_count or None
+
+    @property
+    def boards(self) -> Board:
+        """Its `boards` or `levels`, in order; none if each episode is dealt anew."""
+        return self._with_levels.starts[: self.board_count or 0].copy()
 
     @property
     def pairs(self) -> int:

@@ -6,6 +6,7 @@ Kernels allocate nothing, so they are compiled without reference counting.
 import pickle
 import shutil
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -83,6 +84,10 @@ def expanded(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
+class Compiling:
+    seconds = 0.0  # spent so far on compiling and loading kernels, for those who time other work
+
+
 class Kernel:
     """A compiled function that Python calls. It releases the GIL, and is cached on disk."""
 
@@ -102,6 +107,13 @@ class Kernel:
     def entry(self, *examples: Any) -> Any:
         """The compiled function for arguments like these. Arrays must be in C order."""
         signature = tuple(numba.typeof(example) for example in examples)
+        began = time.perf_counter()
+        try:
+            return self._compiled(signature)
+        finally:
+            Compiling.seconds += time.perf_counter() - began
+
+    def _compiled(self, signature: Any) -> Any:
         with _COMPILING:
             if self._dispatcher is None:
                 self._use(cache_folder(self._function))

@@ -1,20 +1,30 @@
 """The `llk` command."""
 
 import argparse
+import contextlib
 import importlib
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 import llk_env
+from llk_cli._paths import refuse_lost_inputs
 from llk_env.toolkit import checks, extras
 
 __all__ = ["main"]
 
-_COMMANDS = "eval train solve play watch collect chats bench table curves boards"
-_MISTAKE, _INTERRUPTED = 2, 130
+_COMMANDS = (
+    "eval report verify train curves solve play watch collect chats puzzles bench warm table boards"
+)
+_MISTAKE, _INTERRUPTED, _TERMINATED = 2, 130, 143
+
+
+class _Terminated(BaseException):
+    pass
 
 
 class _Parser(argparse.ArgumentParser):
@@ -50,6 +60,23 @@ def _show_notice(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"llk: notice: {checks.printable(str(message))}", file=sys.stderr)
 
 
+@contextlib.contextmanager
+def _ending_tidily() -> Iterator[None]:
+    """Lets SIGTERM unwind the stack, so that half-written files are removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def stop(*_: Any) -> NoReturn:
+        raise _Terminated
+
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command, and returns its exit status."""
     options = _parser().parse_args(argv)
@@ -59,18 +86,23 @@ def main(argv: Sequence[str] | None = None) -> int:
                 errors="backslashreplace"
             )  # a terminal may not speak a file's labels
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _ending_tidily():
             warnings.showwarning = _show_notice
+            refuse_lost_inputs(options)
             options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except _Terminated:
+        return _TERMINATED
     except KeyboardInterrupt as stop:
         print(f"\nllk: interrupted{f'; {stop}' if stop.args else ''}", file=sys.stderr)
         return _INTERRUPTED
-    except (ValueError, TypeError, OSError, extras.MissingExtraError) as error:
+    except (ValueError, TypeError, OSError, MemoryError, extras.MissingExtraError) as error:
         if os.environ.get("LLK_TRACEBACK"):
             raise
-        print(f"llk: error: {checks.printable(str(error))}", file=sys.stderr)
+        print(
+            f"llk: error: {checks.printable(str(error) or type(error).__name__)}", file=sys.stderr
+        )
         return _MISTAKE
     return 0

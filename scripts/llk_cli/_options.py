@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import re
+from pathlib import Path
 from typing import Any
 
 from llk_agents import POLICIES
@@ -37,11 +39,34 @@ def add_environment(parser: argparse.ArgumentParser, rules_only: bool = False) -
 
 
 def add_ids(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--env", action="append", metavar="ID", help="repeatable; by default all")
+    parser.add_argument("--env", action="append", metavar="ID", help="repeatable")
 
 
-def env_ids(options: argparse.Namespace) -> list[str]:
-    return [checked_id("--env", each) for each in options.env or SUITE_IDS]
+def env_ids(options: argparse.Namespace, default: tuple[str, ...] = SUITE_IDS) -> list[str]:
+    return [checked_id("--env", each) for each in options.env or default]
+
+
+def add_pool(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--workers", type=int, metavar="N", help="processes that share the work")
+    parser.add_argument("--ray-address", metavar="HOST:PORT", help="use this Ray cluster instead")
+
+
+def add_storing(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, metavar="DIR", help="keep every game; a second run plays only the rest")
+    add("--shard", type=_shard, metavar="I/N", help="play only part I of N, from 0")
+    add("--device", metavar="NAME", help="for our networks: cpu (the default), cuda, ...")
+    add_pool(parser)
+
+
+def storing(options: argparse.Namespace) -> dict[str, Any]:
+    return given(options, "out", "shard", "device", "workers", "ray_address")
+
+
+def _shard(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)):
+        raise argparse.ArgumentTypeError(f"must be like 0/4, got {text!r}")
+    return int(match[1]), int(match[2])
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

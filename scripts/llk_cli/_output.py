@@ -1,43 +1,49 @@
 """Tables and JSON on standard output."""
 
 import json
-import sys
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wcwidth import ljust, wcswidth
 
-from llk_agents import Suite
 from llk_env.toolkit import checks
+
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "†": r"\dag{}"}
+)
 
 
 def print_json(content: Any) -> None:
     print(json.dumps(content))
 
 
-def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
-    """Aligned for a terminal, and valid Markdown."""
-    lines = [list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)]
-    widths = [max(wcswidth(text) for text in column) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        cells = (ljust(text, width) for text, width in zip(line, widths, strict=True))
-        print(f"| {' | '.join(cells)} |", flush=True)
+def print_table(rows: Sequence[Mapping[str, Any]], style: str = "text") -> None:
+    """In "text", it is aligned for a terminal. "markdown" and "latex" also escape every label."""
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    cells = [keys, *([row.get(key) for key in keys] for row in rows)]
+    lines = [[escaped(_cell(value), style) for value in line] for line in cells]
+    widths = [max(3, *map(wcswidth, column)) for column in zip(*lines, strict=True)]
+    head, *body = ([*map(ljust, line, widths)] for line in lines)
+    if style == "latex":
+        head_row, *body_rows = (" & ".join(line) + r" \\" for line in (head, *body))
+        begin = rf"\begin{{tabular}}{{{'l' * len(keys)}}}"
+        parts = begin, r"\hline", head_row, r"\hline", *body_rows, r"\hline", r"\end{tabular}"
+    else:
+        parts = tuple(
+            f"| {' | '.join(line)} |" for line in (head, ["-" * each for each in widths], *body)
+        )
+    print(*parts, sep="\n", flush=True)
 
 
 def _cell(value: Any) -> str:
-    text = f"{value:,}" if type(value) is int else "" if value is None else str(value)
-    return checks.printable(text).replace("|", r"\|")
+    return f"{value:,}" if type(value) is int else "" if value is None else str(value)
 
 
-def interval(value: float, bounds: Sequence[float], sign: str = "") -> str:
-    return f"{value:{sign}.3f} [{bounds[0]:{sign}.3f}, {bounds[1]:{sign}.3f}]"
-
-
-def nodes_of(result: Mapping[str, Any]) -> int | None:
-    return round(result["nodes_per_game"]) if result["nodes_per_game"] else None
-
-
-def print_left_out(suite: Suite) -> None:
-    for each in suite.left_out:
-        print(f"llk: left out of {each['env']}: {each['reason']}", file=sys.stderr)
+def escaped(text: str, style: str) -> str:
+    text = checks.printable(text)
+    if style == "latex":
+        return re.sub(r"^(?=[\[*])", "{}", text.translate(_LATEX))  # which \\ would take as its own
+    return re.sub(r"([\\`*_<>|~$&]|\](?=\())" if style == "markdown" else r"(\|)", r"\\\1", text)

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from llk_agents import Recipe, evaluate, train
-from llk_agents._learning import ray_cluster
+from llk_agents import _ray_cluster as ray_cluster
 from llk_agents._networks import weights
 
 pytestmark = pytest.mark.ecosystem

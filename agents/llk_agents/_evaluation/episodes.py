@@ -8,10 +8,16 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from llk_env import Setup
 from llk_env.toolkit import Array, Info, checks
 
 MAX_EPISODES = 10**7
 Wrapper = Callable[[Any], Any]
+
+
+def scrambled(*parts: object, size: int = 6) -> int:
+    """A number of `size` bytes that depends on the parts, but is unrelated to any of them."""
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=size).digest())
 
 
 class Start(NamedTuple):
@@ -27,7 +33,7 @@ class Start(NamedTuple):
     @property
     def game(self) -> int:
         """A number for the policy, which does not show the seed."""
-        return int.from_bytes(hashlib.blake2b(b"%d" % self.seed, digest_size=6).digest())
+        return scrambled("game", self.seed)
 
     def __str__(self) -> str:
         if self.board_index is None:
@@ -44,8 +50,8 @@ class Schedule:
     indexed: bool
 
     @classmethod
-    def of(cls, env: Any, episodes: int | None, seed: int, default: int) -> "Schedule":
-        available = env.unwrapped.board_count
+    def of(cls, setup: Setup, episodes: int | None, seed: int, default: int) -> "Schedule":
+        available = setup.board_count
         count = (available or default) if episodes is None else episodes
         count = checks.integer("episodes", count, 1, MAX_EPISODES)
         if available is not None and count > available:
@@ -54,19 +60,23 @@ class Schedule:
             )
         return cls(count, checks.integer("seed", seed, 0), available is not None)
 
+    def start(self, number: int) -> Start:
+        return Start(self.seed + number, number if self.indexed else None)
+
     def groups(self, size: int) -> Iterator[list[Start]]:
         for first in range(0, self.episodes, size):
             numbers = range(first, min(first + size, self.episodes))
-            yield [Start(self.seed + each, each if self.indexed else None) for each in numbers]
+            yield list(map(self.start, numbers))
 
 
 class Turn(NamedTuple):
-    """One step of a table's games: values for one game, or arrays for a batch."""
+    """One step of a player's games: values for one game, or arrays for a batch."""
 
     running: Array  # which games took part
     seen: tuple[Any, Info]  # the observation and info before it
     action: Any
     seconds: float  # spent choosing
+    nodes: Any  # made while choosing, by each game; None if the policy counts none
     observation: Any
     reward: Any
     terminated: Any
@@ -74,11 +84,13 @@ class Turn(NamedTuple):
     info: Info
 
 
-class Table(Protocol):
+class Player(Protocol):
     """A policy at an environment, which holds `size` games."""
 
     size: int
     env: Any
+    policy: Any
+    is_new: bool  # whether its policy has yet to be called
 
     def reset(self, starts: list[Start]) -> tuple[Any, Info]: ...
 
@@ -88,16 +100,33 @@ class Table(Protocol):
     def step(self, action: Any, running: Array) -> tuple[Any, Any, Any, Any, Info]: ...
 
 
-def play_games(table: Table, seen: tuple[Any, Info], games: int = 1) -> Iterator[Turn]:
+def play_games(player: Player, seen: tuple[Any, Info], games: int = 1) -> Iterator[Turn]:
     """Plays the first `games` that a reset began, side by side, until all have ended."""
-    running, step = np.arange(table.size) < games, 0
+    running, step = np.arange(player.size) < games, 0
     while running.any():
         step += 1
-        action, seconds = table.choose(seen, running, step)
-        turn = Turn(running, seen, action, seconds, *table.step(action, running))
+        before = nodes_of(player.policy)
+        action, seconds = player.choose(seen, running, step)
+        nodes = _shares(player, running, before)
+        turn = Turn(running, seen, action, seconds, nodes, *player.step(action, running))
         seen = turn.observation, turn.info
         running = running & ~np.logical_or(turn.terminated, turn.truncated)
         yield turn
+
+
+def nodes_of(policy: Any) -> int | None:
+    nodes = getattr(policy, "nodes", None)
+    return int(nodes) if isinstance(nodes, int | np.integer) else None
+
+
+def _shares(player: Player, running: Array, before: int | None) -> Array | None:
+    if (now := nodes_of(player.policy)) is None:
+        return None
+    made, shares = now - (before or 0), np.zeros(player.size)
+    own = np.asarray(getattr(player.policy, "last_nodes", ()))
+    is_own = own.shape == (running.sum(),) and own.sum() == made
+    shares[running] = own if is_own else made / running.sum()
+    return shares
 
 
 def wrapped(env: Any, wrappers: Sequence[Wrapper]) -> Any:

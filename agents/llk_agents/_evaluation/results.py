@@ -1,19 +1,23 @@
 """What an evaluation returns, and how it is saved."""
 
 import csv
-import itertools
 import os
 import statistics
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict, cast
 
-from llk_agents._evaluation.plots import check_can_plot, plot_clear_rates, plot_search
-from llk_agents._evaluation.statistics import paired_difference, wilson
-from llk_agents._tracks import TRACKS
-from llk_env.toolkit import checks, whole_file
+import numpy as np
+
+from llk_agents._evaluation import plots
+from llk_agents._evaluation.statistics import clear_rate, difference
+from llk_env import Task, load_verdicts
+from llk_env.toolkit import Array, checks, whole_file
 from llk_env.unpickling import pickled_as
+
+_MOVES = ("actions", "shuffles", "replies")  # which only a results folder keeps
 
 # As "return" is a keyword, that key cannot be declared in a class.
 _Return = TypedDict("_Return", {"return": float})
@@ -34,6 +38,12 @@ class Episode(_Return):
     """The step, from 1, that made the board unwinnable; 0 if the deal was."""
     cleared_share: float
     """The share of the pairs that were removed."""
+    seconds: float
+    """The time in the policy. A call of `act_batch` is shared among its games."""
+    nodes: float | None
+    """The positions that it made, if it counts them."""
+    run: NotRequired[int]
+    """Which of a method's runs played it."""
 
 
 class Result(TypedDict):
@@ -41,6 +51,7 @@ class Result(TypedDict):
 
     policy: str
     episodes: int
+    """The boards played; a method's runs have each played them all."""
     clear_rate: float
     clear_rate_ci: list[float]
     difference: float | None
@@ -55,6 +66,12 @@ class Result(TypedDict):
     """One of `TRACKS`, if the policy says which."""
     nodes_per_game: float | None
     """The mean number of positions that it made, if it counts its `nodes`."""
+    seconds_per_game: float
+    clear_rate_by_run: NotRequired[list[float]]
+    """For a method's runs. Its intervals then cover the seeds as well as the boards."""
+    trained_on: NotRequired[str]
+    """For a network of ours, the id; and then the steps of its training."""
+    training_steps: NotRequired[int]
     median_blunder_move: NotRequired[float | None]
     unwinnable_deals: NotRequired[int]
 
@@ -67,40 +84,87 @@ class Evaluation:
     env: str
     results: list[Result]
     episodes: list[Episode]
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """Every argument that differs from the id's."""
+    missing: dict[str, int] = field(default_factory=dict)
+    """From `load_results`: how many games each unfinished policy lacks."""
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update({"arguments": {}, "missing": {}} | saved)
+
+    @property
+    def perfect_play(self) -> tuple[float | None, float] | None:
+        """On `unfiltered`, the least and the most that a perfect player clears without shuffles.
+
+        With hidden tiles nobody knows the least, so it is None.
+        """
+        if not self.episodes or str(self.arguments.get("boards")) != "unfiltered":
+            return None
+        verdicts, played = load_verdicts(self.env), {row["board_index"] for row in self.episodes}
+        counts = Counter(each for index, each in enumerate(verdicts) if index in played)
+        is_hidden = Task.from_id(self.env, hidden=self.arguments.get("hidden")).hidden
+        least = None if is_hidden else counts["solved"] / len(played)
+        return least, 1 - counts["unsolvable"] / len(played)
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
-        """A row for each episode, which ends with its policy's track and mean nodes."""
-        write_rows(Path(path), csv_rows(self))
+        """A row for each episode, with its policy's track and mean nodes."""
+        write_rows(Path(path), lambda: csv_rows(self))
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """The clear rates with their intervals, as PNG, SVG or PDF."""
-        check_can_plot(Path(path))
-        plot_clear_rates(self._title(), self.results, Path(path))
+        plots.plot_clear_rates([(title_of(self), self.results)], Path(path))
 
     def plot_nodes(self, path: str | os.PathLike[str]) -> None:
         """The clear rate against the nodes a game, for the policies that count them."""
-        check_can_plot(Path(path))
-        plot_search(self._title(), self.results, Path(path))
+        plots.plot_cost([(title_of(self), self.results)], "nodes", Path(path))
 
-    def _title(self) -> str:
-        return f"{self.env}, {self.results[0]['episodes']:,} boards"
+    def plot_time(self, path: str | os.PathLike[str]) -> None:
+        """The clear rate against the seconds a game."""
+        plots.plot_cost([(title_of(self), self.results)], "seconds", Path(path))
+
+
+def arguments_text(arguments: dict[str, Any]) -> str:
+    def shown(value: Any) -> str:
+        return f"{len(value):,} of your own" if isinstance(value, list | dict) else str(value)
+
+    return checks.printable(", ".join(f"{key}={shown(value)}" for key, value in arguments.items()))
+
+
+def title_of(evaluation: Evaluation) -> str:
+    count = max((result["episodes"] for result in evaluation.results), default=0)
+    given = evaluation.arguments
+    what = "boards" if given.keys() & {"boards", "levels"} else "deals"
+    return f"{evaluation.env}, {count:,} {what}" + f", with {arguments_text(given)}" * bool(given)
+
+
+def games_by_result(evaluation: Evaluation) -> Iterator[tuple[Result, list[Episode]]]:
+    first = 0
+    for result in evaluation.results:
+        count = result["episodes"] * len(result.get("clear_rate_by_run", [0]))
+        yield result, evaluation.episodes[first : first + count]
+        first += count
 
 
 def csv_rows(evaluation: Evaluation) -> Iterator[dict[str, Any]]:
-    episodes = iter(evaluation.episodes)
-    for result in evaluation.results:
+    for result, episodes in games_by_result(evaluation):
         about = {key: result.get(key) for key in ("track", "nodes_per_game")}
-        for episode in itertools.islice(episodes, result["episodes"]):
-            yield {**episode, **about}
+        for episode in episodes:
+            later = {
+                key: value for key, value in episode.items() if key in ("seconds", "nodes", "run")
+            }
+            yield {key: value for key, value in episode.items() if key not in later} | about | later
 
 
-def write_rows(path: Path, rows: Iterator[dict[str, Any]]) -> None:
-    first = next(rows)
+def write_rows(path: Path, rows: Callable[[], Iterator[dict[str, Any]]]) -> None:
     with whole_file(path, text=True) as file:
-        writer = csv.DictWriter(file, list(first))
-        writer.writeheader()
-        for row in itertools.chain([first], rows):
-            writer.writerow({key: _as_cell(value) for key, value in row.items()})
+        write_csv(file, rows)
+
+
+def write_csv(file: Any, rows: Callable[[], Iterator[dict[str, Any]]]) -> None:
+    """`rows` is called twice, first to find every column."""
+    writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows() for key in row)))
+    writer.writeheader()
+    writer.writerows({key: _as_cell(value) for key, value in row.items()} for row in rows())
 
 
 def _as_cell(value: Any) -> Any:
@@ -110,32 +174,79 @@ def _as_cell(value: Any) -> Any:
     return "'" * value.startswith(("=", "+", "-", "@", "\t", "\r")) + checks.printable(value)
 
 
-def summarise(
-    episodes: list[Episode], reference: list[Episode], policy: Any, nodes: int | None
-) -> Result:
-    """`reference` is the first policy's episodes."""
-    wins, count = [row["cleared"] for row in episodes], len(episodes)
-    difference, interval = paired_difference(wins, [row["cleared"] for row in reference])
-    # The first game may include compiling, so it is left out of the timing when there are more.
-    timed = episodes[1:] or episodes
-    result: Result = {
+class Games(NamedTuple):
+    """The games of one policy, or of one run of a method."""
+
+    about: dict[str, Any]  # as a results folder describes the policy
+    rows: list[dict[str, Any]]  # each an `Episode`, with the policy's "track"
+
+
+def without_moves(line: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in line.items() if key not in _MOVES}
+
+
+def evaluation_of(
+    env: str, arguments: dict[str, Any], methods: Sequence[list[Games]], missing: Any = None
+) -> Evaluation:
+    """A method's runs are scored on the boards that all of them have played."""
+    evaluation = Evaluation(env, [], [], arguments, missing or {})
+    for runs in methods:
+        common = set.intersection(*({row["seed"] for row in run.rows} for run in runs))
+        rows = [
+            row
+            for run in sorted(runs, key=lambda run: run.about["run"] or 0)
+            for row in sorted(run.rows, key=lambda row: row["seed"])
+            if row["seed"] in common
+        ]
+        if rows:
+            episodes = [{key: row[key] for key in row if key != "track"} for row in rows]
+            about = runs[0].about | {"track": rows[0]["track"]}
+            add_result(evaluation, cast(list[Episode], episodes), about)
+    return evaluation
+
+
+def _board_of(row: Episode) -> int:
+    return row["seed"] if row["board_index"] is None else row["board_index"]
+
+
+def wins_of(episodes: list[Episode], boards: Any = None) -> Array:
+    """Shape (runs, boards); on only some boards, if those are given."""
+    runs = len({row.get("run") for row in episodes})
+    kept = [row["cleared"] for row in episodes if boards is None or _board_of(row) in boards]
+    return np.reshape(kept, (runs, -1))
+
+
+def add_result(evaluation: Evaluation, episodes: list[Episode], about: Any) -> None:
+    """`episodes` are in order of run, and then of board."""
+    wins, nodes = wins_of(episodes), [row["nodes"] for row in episodes]
+    (rate, interval), gain = clear_rate(wins), None
+    reference = next(games_by_result(evaluation))[1] if evaluation.results else []
+    if common := set(map(_board_of, episodes)) & set(map(_board_of, reference)):
+        gain = difference(wins_of(episodes, common), wins_of(reference, common))
+    seconds = sum(row["seconds"] for row in episodes)
+    result: Any = {
         "policy": episodes[0]["policy"],
-        "episodes": count,
-        "clear_rate": sum(wins) / count,
-        "clear_rate_ci": list(wilson(sum(wins), count)),
-        "difference": None if episodes is reference else difference,
-        "difference_ci": None if episodes is reference else list(interval),
+        "episodes": wins.shape[1],
+        "clear_rate": rate,
+        "clear_rate_ci": list(interval),
+        "difference": gain and gain[0],
+        "difference_ci": gain and list(gain[1]),
         "mean_return": statistics.fmean(row["return"] for row in episodes),
         "illegal_moves": sum(row["illegal_moves"] for row in episodes),
-        "ms_per_move": statistics.fmean(
-            [row["ms_per_move"] for row in timed], [row["steps"] for row in timed]
-        ),
+        "ms_per_move": 1000 * seconds / max(sum(row["steps"] for row in episodes), 1),
         "cleared_share": statistics.fmean(row["cleared_share"] for row in episodes),
-        "track": track if (track := getattr(policy, "track", None)) in TRACKS else None,
-        "nodes_per_game": None if nodes is None else nodes / count,
+        "track": about["track"],
+        "nodes_per_game": None
+        if nodes[-1] is None
+        else round(sum(filter(None, nodes))) / len(nodes),
+        "seconds_per_game": seconds / len(episodes),
     }
+    if "run" in episodes[0]:
+        result["clear_rate_by_run"] = wins.mean(axis=1).tolist()
+    result |= {key: about[key] for key in ("trained_on", "training_steps") if key in about}
     if "blunder_move" in episodes[0]:
         moves = [move for row in episodes if (move := row["blunder_move"])]
         result["median_blunder_move"] = statistics.median(moves) if moves else None
         result["unwinnable_deals"] = sum(row["blunder_move"] == 0 for row in episodes)
-    return result
+    evaluation.results.append(result)
+    evaluation.episodes.extend(episodes)

@@ -1,12 +1,13 @@
 """The benchmark: every policy on the `test` boards of each task that tells policies apart."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
-from llk_agents._evaluation.evaluate import Policies, evaluate, label_policies
+from llk_agents._evaluation.entrants import Policies, label_policies
+from llk_agents._evaluation.evaluate import evaluate
 from llk_agents._evaluation.results import Evaluation, csv_rows, write_rows
 from llk_agents._networks.shipped import NETWORKS, UnfitError, weights_path
 from llk_env import SUITE_IDS, Task, load_boards
@@ -31,20 +32,20 @@ class Suite:
 
     @property
     def results(self) -> list[dict[str, Any]]:
-        """Each `Result`, with its id under "env"."""
+        """Each `Result`, with its id under "env", and the "arguments" that differ from the id's."""
         return [
-            {"env": env_id, **result}
+            {"env": env_id, **result, "arguments": evaluation.arguments}
             for env_id, evaluation in self.evaluations.items()
             for result in evaluation.results
         ]
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """As `Evaluation.write_csv`, with the id in a first column."""
-        rows = (
-            {"env": env_id, **row}
-            for env_id, evaluation in self.evaluations.items()
-            for row in csv_rows(evaluation)
-        )
+
+        def rows() -> Iterator[dict[str, Any]]:
+            for env_id, evaluation in self.evaluations.items():
+                yield from ({"env": env_id, **row} for row in csv_rows(evaluation))
+
         write_rows(Path(path), rows)
 
 
@@ -55,24 +56,26 @@ def evaluate_suite(
     boards: str = "test",
     episodes: int | None = None,
     shuffles: int | None = 0,
+    out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Suite:
     """Plays every policy on a frozen set of each id.
 
     Args:
         policies: As for `evaluate`. A name is built anew for each id.
-        env_ids: By default all.
+        env_ids: By default the nine of `llk_env.SUITE_IDS`.
         boards: Which set.
         episodes: At most this many boards of each.
         shuffles: None for each id's own. With those, even `random` clears Onet and Shapes.
-        **options: For `evaluate`, such as `seed` or `wrappers`.
+        out: Gets a results folder for each id, named after it.
+        **options: For `evaluate`, such as `seed`, `wrappers` or `workers`.
     """
     labelled, suite = label_policies(policies), Suite({}, [])
     for env_id in env_ids:
-        task, fitting = Task.from_id(env_id), {}
+        task, fitting = Task.from_id(env_id, hidden=options.get("hidden")), {}
         for label, policy in labelled:
             try:
-                if policy in NETWORKS:
+                if isinstance(policy, str) and policy in NETWORKS:
                     weights_path(policy, task)
                 while label in fitting:  # two lambdas, say
                     label += "'"
@@ -80,10 +83,17 @@ def evaluate_suite(
             except UnfitError as error:
                 suite.left_out.append({"env": env_id, "policy": label, "reason": str(error)})
         count = episodes and min(episodes, len(load_boards(env_id, boards)))
-        if fitting:
-            suite.evaluations[env_id] = evaluate(
-                fitting, env_id, boards=boards, episodes=count, shuffles=shuffles, **options
-            )
+        options["out"] = out and Path(out, env_id.removeprefix("llk_env:"))
+        try:
+            if fitting:
+                suite.evaluations[env_id] = evaluate(
+                    fitting, env_id, boards=boards, episodes=count, shuffles=shuffles, **options
+                )
+        except KeyboardInterrupt as stop:
+            if (finished := vars(stop).get("finished")) and finished.results:
+                suite.evaluations[env_id] = finished
+            vars(stop)["finished"] = suite
+            raise
     if not suite.evaluations:
         raise ValueError(suite.left_out[0]["reason"] if suite.left_out else "env_ids holds no id")
     return suite

@@ -70,6 +70,7 @@ class Recipe:
     version: int = _VERSION  # of this format
     beam: int = Expert.beam
     other_envs: tuple[str, ...] = Expert.other_envs
+    teacher: str | None = Distilled.teacher
 
     def __post_init__(self) -> None:
         if self.version != _VERSION:
@@ -89,7 +90,7 @@ class Recipe:
         for name in ("minutes", "learning_rate"):
             if getattr(self, name) is not None and checks.real(name, getattr(self, name)) <= 0:
                 raise ValueError(f"{name} must be more than 0, got {getattr(self, name)}")
-        for name in ("start_from", "ray_address", "device"):
+        for name in ("start_from", "ray_address", "device", "teacher"):
             if not isinstance(getattr(self, name), str | None):
                 raise TypeError(f"{name} must be text, got {getattr(self, name)!r}")
         self._check_combinations()
@@ -117,6 +118,8 @@ class Recipe:
                 or Task.from_id(other, **self.env_arguments).rules != task.rules
             ):
                 raise ValueError(f'other_envs needs method "expert", and the rules of {self.env}')
+        if self.teacher and not task.hidden:
+            raise ValueError("teacher is for games with hidden tiles")
         stored_name(row.network, task.hidden)
         self._check_size(task)
         unread = {key for keys in _OWN_KEYS.values() for key in keys} - vars(row.settings()).keys()

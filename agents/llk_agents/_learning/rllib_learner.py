@@ -9,7 +9,7 @@ from typing import Any
 
 from torch import Tensor
 
-from llk_agents._learning import ray_cluster
+from llk_agents import _ray_cluster as ray_cluster
 from llk_agents._learning.learner import Learner
 from llk_agents._learning.recipe import Recipe
 

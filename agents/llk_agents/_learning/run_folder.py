@@ -5,18 +5,17 @@ import csv
 import dataclasses
 import io
 import json
-import os
 import platform
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 import llk_env
+from llk_agents._evaluation.folder import plain
 from llk_agents._learning.recipe import Recipe
 from llk_env.toolkit import write_whole
 
@@ -106,12 +105,7 @@ def write_settings(folder: Path, recipe: Recipe, device: str) -> None:
         "device": device,
         "versions": versions,
     }
-    write_whole(folder / SETTINGS, (json.dumps(content, indent=1, default=plain) + "\n").encode())
-
-
-def plain(value: Any) -> Any:
-    """Arrays and paths among a recipe's environment arguments, for JSON."""
-    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()
+    write_whole(folder / SETTINGS, (json.dumps(plain(content), indent=1) + "\n").encode())
 
 
 def read_recipe(folder: Path) -> Recipe:

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import json
 import signal
 import sys
 import threading
@@ -16,8 +15,10 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
 from llk_agents._catalog import learner_class, stored_name
+from llk_agents._evaluation.curves import curve_of
 from llk_agents._evaluation.evaluate import evaluate
-from llk_agents._evaluation.plots import Curve, plot_curves
+from llk_agents._evaluation.folder import plain
+from llk_agents._evaluation.plots import plot_curves
 from llk_agents._learning import run_folder
 from llk_agents._learning.learner import Learner
 from llk_agents._learning.recipe import Recipe, TrainingSummary, method_of, setup_of
@@ -39,11 +40,15 @@ _MAY_CHANGE_ON_RESUME = {"steps", "minutes", "threads", "device", "workers", "ra
 def run(recipe: Recipe, folder: Path, resume: bool, overwrite: bool, show: bool) -> TrainingSummary:
     if resume:
         _check_same_run(run_folder.read_recipe(folder), recipe)
+    elif recipe.start_from and folder.resolve() in Path(recipe.start_from, "_").resolve().parents:
+        raise ValueError(f"{folder} holds start_from, which a new run there would destroy")
     boards = _validation_boards(recipe)
     with run_folder.claim(folder, resume, overwrite), torch_threads(recipe.threads):
         # A run that was killed before its first weights has nothing to lose, and starts again.
         goes_on = resume and run_folder.has_weights(folder)
         tensors, progress = _checkpoint(folder) if goes_on else (_first_weights(recipe), Progress())
+        if goes_on and recipe.progress(progress.steps, progress.seconds) >= 1:
+            return _summary(folder, progress)
         # A resumed run must not replay the boards that it began with.
         seed = int(np.random.SeedSequence([recipe.seed, progress.steps]).generate_state(1)[0])
         with contextlib.closing(learner_class(method_of(recipe))(recipe, seed)) as learner:
@@ -56,6 +61,10 @@ def run(recipe: Recipe, folder: Path, resume: bool, overwrite: bool, show: bool)
                 with run_folder.replacing(folder) as staging:
                     training.begin(staging)
             training.until_done(folder, show)
+    return _summary(folder, progress)
+
+
+def _summary(folder: Path, progress: Progress) -> TrainingSummary:
     return {
         "folder": str(folder),
         "steps": progress.steps,
@@ -67,7 +76,7 @@ def run(recipe: Recipe, folder: Path, resume: bool, overwrite: bool, show: bool)
 
 def _check_same_run(old: Recipe, new: Recipe) -> None:
     before, now = (
-        json.loads(json.dumps(dataclasses.asdict(each), default=run_folder.plain))
+        plain(dataclasses.asdict(each))
         | {"method": method_of(each).method, "network": method_of(each).network}
         for each in (old, new)
     )
@@ -175,7 +184,7 @@ class _Run:
         progress.history.append(row)
         self._save_checkpoint(folder)
         run_folder.write_history(folder, progress)
-        curve = Curve(recipe.env, recipe.method, progress.history, progress.baselines)
+        curve = curve_of(recipe.env, recipe.method, progress.history, progress.baselines)
         plot_curves([curve], folder / CURVE)
         return rate
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from llk_agents._catalog import network_class
 from llk_agents._learning.learner import Learner
@@ -10,6 +11,8 @@ from llk_agents._networks.base import ValueNetwork, chance_of
 from llk_env import EMPTY
 from llk_env.planning import Children, Model
 from llk_env.toolkit import Array
+
+_SHARED = 0.9
 
 
 class ValueLearner(Learner):
@@ -35,18 +38,33 @@ class ValueLearner(Learner):
                 odds[stuck] = self.network(boards).cpu().numpy()
         return chance_of(odds)
 
-    def fit(self, positions: Array, labels: Array, progress: float) -> float:
-        """Returns the mean loss."""
+    def fit(
+        self, positions: Array, labels: Array, progress: float, parents: Array | None = None
+    ) -> float:
+        """Returns the mean loss. Positions with one of `parents` are the choices of one move."""
         self.optimizer.param_groups[0]["lr"] = self.learning_rate(progress)
         targets = torch.from_numpy(labels).float().to(self.device)
         losses = []
         for _ in range(self.recipe.epochs):
             order = self.generator.permutation(len(positions))
+            if parents is not None:
+                order = np.argsort(order[parents], kind="stable")
             for rows in np.array_split(order, max(1, len(order) // self.recipe.batch_size)):
                 odds = self.network(positions[rows])
-                loss = torch.nn.functional.binary_cross_entropy_with_logits(odds, targets[rows])
+                wanted = targets[rows]
+                if parents is not None:
+                    wanted = wanted + _shared_luck(odds.detach().sigmoid() - wanted, parents[rows])
+                loss = torch.nn.functional.binary_cross_entropy_with_logits(odds, wanted)
                 self.optimizer.zero_grad()
                 loss.backward()
                 self.optimizer.step()
                 losses.append(loss.item())
         return float(np.mean(losses))
+
+
+def _shared_luck(errors: Tensor, parents: Array) -> Tensor:
+    """Most of the error that one move's choices share. It comes of the hidden tiles, and would
+    drown the small differences between them."""
+    _, moves, counts = np.unique(parents, return_inverse=True, return_counts=True)
+    owners, sizes = (torch.from_numpy(each).to(errors.device) for each in (moves, counts))
+    return _SHARED * (errors.new_zeros(len(sizes)).index_add_(0, owners, errors) / sizes)[owners]

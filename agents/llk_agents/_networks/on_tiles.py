@@ -11,9 +11,10 @@ from llk_agents._kernels.tiles import CONTEXT_BAGS, OPEN_ROWS, TABLE
 from llk_agents._networks.base import IMPOSSIBLE, PolicyNetwork, ValueNetwork, scalar_head
 from llk_agents._networks.describing import Tiles, describe_tiles
 from llk_agents.unpickling import movable
-from llk_env import Rules
+from llk_env import HIDDEN, Rules
 from llk_env.toolkit import Array
 
+_BURIED_SIZES = 3
 _STAGES = 73  # pairs left, as far as they are told apart
 
 
@@ -30,7 +31,7 @@ class _Trunk(nn.Module):
             self.unseen = nn.Parameter(torch.zeros(TABLE.size - OPEN_ROWS, width))
             self.face_down = nn.Parameter(torch.zeros(_STAGES, 2 * width))
 
-    def forward(self, inputs: Tiles) -> tuple[Tensor, Tensor]:
+    def forward(self, inputs: Tiles, more_kinds: Tensor | float = 0.0) -> tuple[Tensor, Tensor]:
         """A vector for each tile, and one for each board."""
         features: Tensor = self.features
         stage = self.stage(inputs.pairs_left.clamp(max=_STAGES - 1))
@@ -41,7 +42,7 @@ class _Trunk(nn.Module):
             )
         tiles = inputs.tiles.sum(features).relu_()
         kinds = self.kind(inputs.kinds.sum(tiles)).relu_()
-        return tiles, (self.board(inputs.boards.sum(kinds) / 8) + stage).relu_()
+        return tiles, (self.board(inputs.boards.sum(kinds) / 8 + more_kinds) + stage).relu_()
 
 
 @movable
@@ -78,10 +79,21 @@ class TilesNetwork(ValueNetwork):
         super().__init__(rules, hidden)
         self.trunk = _Trunk(width, hidden)
         self.value = scalar_head(2 * width, 2 * width)
+        if hidden:
+            self.buried = nn.Parameter(torch.zeros(_BURIED_SIZES, 2 * width))
 
     def forward(self, observations: Array) -> Tensor:
-        _, boards = self.trunk(
-            describe_tiles(observations, None, self.rules, self.device, self.hidden)
-        )
-        odds: Tensor = self.value(boards)
-        return odds
+        inputs = describe_tiles(observations, None, self.rules, self.device, self.hidden)
+        # A kind with no tile face up has no features, but may be what loses the game.
+        buried = self.buried.new_tensor(_buried(observations)) @ self.buried if self.hidden else 0.0
+        return self.value(self.trunk(inputs, buried)[1])
+
+
+def _buried(boards: Array) -> Array:
+    """For each board, how many kinds lie wholly face down with two tiles, with four, and more."""
+    cells = boards.reshape(len(boards), -1).astype(np.int64)
+    kinds = np.where(cells < HIDDEN, HIDDEN - cells, np.maximum(cells, 0))
+    weights = np.where(cells < HIDDEN, 1, -cells.size)  # one tile face up outweighs the rest
+    places = kinds + 128 * np.arange(len(boards))[:, None]
+    pairs = np.bincount(places.ravel(), weights.ravel(), 128 * len(boards)).reshape(-1, 128) // 2
+    return np.stack([(pairs == 1).sum(1), (pairs == 2).sum(1), (pairs > 2).sum(1)], axis=1)

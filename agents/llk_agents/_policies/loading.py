@@ -95,6 +95,20 @@ def is_users(name: str | os.PathLike[str]) -> bool:
     return ":" in text and not _is_run(text) and not _is_run(text.rpartition("@")[0])
 
 
+def names_a_class(name: str | os.PathLike[str], policy: Any) -> bool:
+    """Whether `make_policy` built this policy from a class of the user's."""
+    if not is_users(name):
+        return False
+    source, _, attribute = os.fspath(name).rpartition(":")
+    return pkgutil.resolve_name(f"{_module_name(source)}:{attribute}") is not policy
+
+
+def _module_name(source: str) -> str:
+    if not source.endswith(".py"):
+        return source
+    return f"_llk_policy_{hashlib.sha256(os.fsencode(Path(source).resolve())).hexdigest()[:12]}"
+
+
 def _is_run(text: str) -> bool:
     return os.path.isdir(text) or (text.endswith(".json") and os.path.isfile(text))
 
@@ -135,9 +149,7 @@ def users_object(text: str) -> Any:
         sys.path.append(str(folder))
     if source.endswith(".py"):
         # Entered as a module, so that what it defines can be pickled.
-        digest = hashlib.sha256(os.fsencode(Path(source).resolve())).hexdigest()
-        name = f"_llk_policy_{digest[:12]}"
+        name = _module_name(source)
         sys.modules[name] = ModuleType(name)
         vars(sys.modules[name]).update(runpy.run_path(source, run_name=name))
-        source = name
-    return pkgutil.resolve_name(f"{source}:{attribute}")
+    return pkgutil.resolve_name(f"{_module_name(source)}:{attribute}")

@@ -37,6 +37,11 @@ def is_policy(value: Any) -> bool:
     return callable(value) or hasattr(value, "act_batch")
 
 
+def is_ours(policy: Any) -> bool:
+    """Whether it is built in, and so never touches an environment."""
+    return type(policy).__module__.startswith("llk_agents.")
+
+
 def described(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".splitlines()[0]
 

@@ -11,9 +11,10 @@ are any. A search also writes the plans that it finds, to DIR/plans.
 import argparse
 from pathlib import Path
 
-from llk_agents.toolkit import build_sets, shipped_sets, verify_sets, write_plans, write_sets
+from llk_agents.toolkit import set_building
 from llk_cli import _options
 from llk_cli._output import print_json, print_table
+from llk_env import ENV_IDS, HIDDEN_IDS
 from llk_env.toolkit import check_writable
 
 
@@ -22,24 +23,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_ids(parser)
     add("--out", type=Path, required=True, metavar="DIR", help="gets a JSON file for each id")
     add("--search", action="store_true", help="search anew; today's solver may keep other deals")
-    add("--plans", type=Path, default=Path("plans"), metavar="DIR", help="to replay (./plans)")
+    add("--plans", type=Path, metavar="DIR", help="to replay (./plans)")
+    _options.add_pool(parser)
     _options.add_json(parser)
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.plans and not options.plans.is_dir():
+        raise ValueError(f"--plans: there is no folder {options.plans}")
+    stored, pool = options.plans or Path("plans"), _options.given(options, "workers", "ray_address")
+    for target in (options.out, *[options.out / "plans"] * options.search):
+        if target.resolve() == stored.resolve() and stored.exists():
+            raise ValueError(f"{target} holds the plans, which this would destroy; choose another")
     options.out.mkdir(parents=True, exist_ok=True)
     results = []
-    for env_id in _options.env_ids(options):
+    for env_id in _options.env_ids(options, ENV_IDS):
+        if env_id in HIDDEN_IDS:
+            raise ValueError(f"{env_id} has no sets of its own: it shares its twin's")
         name = f"{env_id}.json"
         check_writable(options.out / name)
-        sets = as_shipped = shipped_sets(env_id)
+        sets = as_shipped = set_building.shipped_sets(env_id)
         if sets is None or options.search:
-            (sets, plans), replayed = build_sets(env_id, progress=True), None
+            (sets, plans), replayed = set_building.build_sets(env_id, progress=True, **pool), None
             (options.out / "plans").mkdir(exist_ok=True)
-            write_plans(env_id, plans, options.out / "plans" / name)
+            set_building.write_plans(env_id, plans, options.out / "plans" / name)
         else:
-            replayed = verify_sets(env_id, options.plans / name)
-        write_sets(sets, options.out / name)
+            replayed = set_building.verify_sets(env_id, stored / name)
+        set_building.write_sets(sets, options.out / name)
         about = {"env": env_id, "file": str(options.out / name), "as_shipped": sets == as_shipped}
         results.append(about | {"plans_replayed": replayed})
     if options.json:

@@ -3,13 +3,14 @@
 examples:
   llk train --env LianLianKan-Gravity-6x6-v0 --minutes 2 --out runs/quick
   llk train --config distilled-gravity-8x8 --out runs/taught
+  llk train --config protocol-ppo --env LianLianKan-Gravity-8x8-v0 --seeds 5 --out runs/ppo
   llk train --out runs/quick --resume --minutes 5
 """
 
 import argparse
 from pathlib import Path
 
-from llk_agents import Recipe, load_recipe, train
+from llk_agents import Recipe, load_recipe, train, train_seeds
 from llk_agents.toolkit import recipe_of_run, shipped_recipes
 from llk_cli import _options
 from llk_cli._output import print_json
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="ppo, from rewards alone (the default); distilled; or expert",
     )
     add("--network", metavar="NAME", help="for ppo: pairs (the default), raw or mlp")
+    add("--seeds", type=int, metavar="N", help="N runs from --seed on, in DIR/seed-0 and so on")
     add("--resume", action="store_true", help="go on from the run's last checkpoint")
     add("--overwrite", action="store_true", help="replace the run that is in the folder")
     add("--threads", type=int, metavar="N", help="for torch (1)")
@@ -62,16 +64,25 @@ def run(options: argparse.Namespace) -> None:
     recipe = recipe.replace(**changes)
     if options.workers is not None and recipe.backend != "rllib":
         raise ValueError("--workers needs --backend rllib")
+    how = {"resume": options.resume, "overwrite": options.overwrite, "progress": True}
     try:
-        summary = train(
-            recipe, options.out, resume=options.resume, overwrite=options.overwrite, progress=True
-        )
+        if options.seeds is None:
+            summaries = [train(recipe, options.out, **how)]
+        else:
+            summaries = train_seeds(recipe, options.out, options.seeds, **how)
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(f"go on with: llk train --out {options.out} --resume") from None
+        seeds = f" --seeds {options.seeds}" * bool(options.seeds)
+        raise KeyboardInterrupt(
+            f"go on with: llk train --out {options.out}{seeds} --resume"
+        ) from None
     if options.json:
-        print_json(summary)
+        print_json({"runs": summaries} if options.seeds else summaries[0])
         return
-    baselines = ", ".join(f"{name} {rate:.3f}" for name, rate in summary["baselines"].items())
-    print(f"Trained for {summary['steps']:,} steps in {summary['seconds']:.0f} s.")
-    print(f"Best clear rate on the valid boards: {summary['valid_clear_rate']:.3f} ({baselines}).")
+    for summary in summaries:
+        baselines = ", ".join(f"{name} {rate:.3f}" for name, rate in summary["baselines"].items())
+        where = f" in {summary['folder']}" * bool(options.seeds)
+        print(f"Trained{where} for {summary['steps']:,} steps in {summary['seconds']:.0f} s.")
+        print(
+            f"Best clear rate on the valid boards: {summary['valid_clear_rate']:.3f} ({baselines})."
+        )
     print(f"Play it with: llk eval --env {recipe.env} --policy {options.out}")

@@ -3,29 +3,26 @@
 import copy
 import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import concatenate, create_empty_array
 
-from llk_agents._evaluation.episodes import Start, Wrapper, wrapped
-from llk_agents._policies.protocol import BatchPolicy, Policy, PolicyError, described
-from llk_env import LianLianKanEnv, Setup, State
-from llk_env.toolkit import Array, Info, checks
-
-_MOST_GAMES_AT_ONCE, _MOST_MASK_BYTES = 1024, 2**24
+from llk_agents._evaluation.episodes import Start
+from llk_agents._policies.protocol import BatchPolicy, Policy, PolicyError, described, is_ours
+from llk_env import LianLianKanEnv, State
+from llk_env.toolkit import Array, Compiling, Info, checks
 
 
 def _timed(
     function: Callable[..., Any], seen: tuple[Any, Info], where: Callable[[], str]
 ) -> tuple[Any, float]:
-    began = time.perf_counter()
+    began = time.perf_counter() - Compiling.seconds
     try:
-        return function(*seen), time.perf_counter() - began
+        return function(*seen), time.perf_counter() - Compiling.seconds - began
     except (Exception, SystemExit) as error:
         raise PolicyError(f"{where()}: it raised {described(error)}") from error
 
@@ -46,9 +43,9 @@ def ask(
 ) -> tuple[Any, float]:
     """One game's action, and the seconds that it took. `where` names the policy and the step."""
     game = env.unwrapped
-    before = game.get_state()
+    before = None if is_ours(policy) else game.get_state()
     action, seconds = _timed(policy if callable(policy) else _alone(policy, env), seen, where)
-    if game.get_state() != before and not _is_shuffled(game, before):
+    if before and game.get_state() != before and not _is_shuffled(game, before):
         raise PolicyError(
             f"{where()}: it left the game changed. To look ahead, use llk_env.planning.Model, "
             "or put the game back with set_state(get_state())"
@@ -80,37 +77,39 @@ def _is_shuffled(game: LianLianKanEnv, before: State) -> bool:
     return game.get_state() == now
 
 
-class SingleTable:
-    size = 1
+class SinglePlayer:
+    size, is_new = 1, True
 
     def __init__(self, env: gym.Env[Any, Any], policy: Any, label: str) -> None:
-        self.env, self._policy, self._label = env, policy, label
+        self.env, self.policy, self._label = env, policy, label
 
     def reset(self, starts: list[Start]) -> tuple[Any, Info]:
-        (self._start,) = starts
+        (self._start,), self._game = starts, starts[0].game
         return self.env.reset(seed=self._start.seed, options=self._start.options)
 
     def choose(self, seen: tuple[Any, Info], running: Array, step: int) -> tuple[Any, float]:
-        seen = seen[0], seen[1] | {"game": self._start.game, "move": step - 1}
-        return ask(self._policy, self.env, seen, lambda: _failed(self._label, self._start, step))
+        seen = seen[0], _for_the_policy(seen[1], self._game, step - 1)
+        return ask(self.policy, self.env, seen, lambda: _failed(self._label, self._start, step))
 
     def step(self, action: Any, running: Array) -> tuple[Any, Any, Any, Any, Info]:
         return self.env.step(action)
 
 
-class RecordingTable(SingleTable):
+class RecordingPlayer(SinglePlayer):
     """Shows the policy copies, as it may write into what it is given."""
 
     def choose(self, seen: tuple[Any, Info], running: Array, step: int) -> tuple[Any, float]:
         return super().choose(copy.deepcopy(seen), running, step)
 
 
-class BatchTable:
+class BatchPlayer:
+    is_new = True
+
     def __init__(self, env: Any, policy: BatchPolicy, label: str) -> None:
-        self.env, self.size, self._policy, self._label = env, env.num_envs, policy, label
+        self.env, self.size, self.policy, self._label = env, env.num_envs, policy, label
 
     def reset(self, starts: list[Start]) -> tuple[Any, Info]:
-        self._starts = starts
+        self._starts, self._games = starts, np.array([start.game for start in starts])
         seeds, indices = zip(*starts, *starts[:1] * (self.size - len(starts)), strict=True)
         options = None if indices[0] is None else {"board_index": indices}
         return cast(tuple[Any, Info], self.env.reset(seed=list(seeds), options=options))
@@ -123,9 +122,8 @@ class BatchTable:
             return _failed(self._label, f"{self._starts[rows[row or 0]]}{others}", step)
 
         shown = seen if len(rows) == self.size else (_rows(seen[0], rows), _rows(seen[1], rows))
-        games = np.array([self._starts[row].game for row in rows])
-        shown = shown[0], shown[1] | {"game": games, "move": np.full(len(rows), step - 1)}
-        chosen, seconds = _timed(self._policy.act_batch, shown, where)
+        shown = shown[0], _for_the_policy(shown[1], self._games[rows], np.full(len(rows), step - 1))
+        chosen, seconds = _timed(self.policy.act_batch, shown, where)
         chosen = chosen.tolist() if hasattr(chosen, "tolist") else chosen
         if not isinstance(chosen, list | tuple) or len(chosen) != len(rows):
             raise PolicyError(
@@ -146,18 +144,12 @@ class BatchTable:
         return cast(tuple[Any, Any, Any, Any, Info], self.env.step(action))
 
 
-def batch_table(
-    setup: Setup, wrappers: Sequence[Wrapper], episodes: int, policy: Any, label: str
-) -> BatchTable | None:
-    """None if one of the wrappers takes only a single environment."""
-    actions = setup.task.action_count
-    size = min(episodes, _MOST_GAMES_AT_ONCE, _MOST_MASK_BYTES // actions)
-    envs = setup.make_vec(size, autoreset_mode="disabled")
-    try:
-        outermost = wrapped(envs, wrappers)
-    except (AssertionError, AttributeError, TypeError):
-        return None
-    return BatchTable(outermost, policy, label) if isinstance(outermost, VectorEnv) else None
+def _for_the_policy(info: Info, game: Any, move: Any) -> Info:
+    """With hidden tiles, a board's index would give the board away."""
+    shown = info | {"game": game, "move": move}
+    for key in ("board_index", "_board_index") if "hidden_counts" in info else ():
+        shown.pop(key, None)
+    return shown
 
 
 def _failed(label: str, start: object, step: int) -> str:
