@@ -23,12 +23,14 @@ INSTALLS = {
     ".venv": ".",
     ".venv-base": ".[render] hypothesis pytest pytest-xdist",
     ".venv-dev": ".[dev]",
-    ".venv-ecosystem": ".[dev,rllib,datasets] datasets mctx tianshou torchrl transformers",
+    ".venv-ecosystem": (
+        ".[dev,rllib,datasets,inspect] datasets mctx openai tianshou torchrl transformers trl"
+    ),
 }
 LINTERS = ["ruff check .", "ruff format --check .", "mypy", "lint-imports --no-logo"]
 PUBLIC_MODULES = (
-    "llk_env llk_env.wrappers llk_env.planning llk_env.jax "
-    "llk_agents llk_agents.sb3 llk_agents.rllib"
+    "llk_env llk_env.wrappers llk_env.planning llk_env.jax llk_env.language "
+    "llk_env.inspect_tasks llk_agents llk_agents.sb3 llk_agents.rllib"
 )
 TASKS = {
     "compare": (".venv", ["llk eval --policy random --policy first --policy greedy"]),

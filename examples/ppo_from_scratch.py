@@ -1,45 +1,58 @@
-"""PPO on the bare board, in plain torch: python ppo_from_scratch.py [SECONDS]."""
+"""PPO on the bare board, in plain torch, by the learning protocol.
 
-import sys
-import time
+python ppo_from_scratch.py LianLianKan-Gravity-8x8-v0 SEED STEPS
+
+It adds its learning curve to mine.csv, and its games on the test boards to results/ID.
+"""
+
+import argparse
+import copy
+import csv
+from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import torch
 from torch import Tensor, nn
 from torch.distributions import Categorical
 
 from llk_agents import evaluate
+from llk_env import Setup
 
-ENV_ID = "llk_env:LianLianKan-Gravity-6x6-v0"
-BOARDS, STEPS, BATCH, WIDTH = 256, 18, 256, 32
+BOARDS, STEPS, BATCH, WIDTH = 250, 16, 250, 32
 RATE, LAMBDA, CLIP, ENTROPY = 2e-3, 0.8, 0.2, 0.003
 
 
 class Network(nn.Module):
     """It must see which cells share a kind. The kinds' numbers mean nothing."""
 
-    def __init__(self) -> None:
+    track = "no lookahead"
+
+    def __init__(self, rows: int, cols: int) -> None:
         super().__init__()
-        self.first = nn.Conv2d(2, WIDTH, 3, padding=1)
+        self.shape, cells, span = (rows, cols), rows * cols, 2 * cols - 1
+        self.first = nn.Conv2d(3, WIDTH, 3, padding=1)
         self.second = nn.Conv2d(WIDTH, WIDTH, 3, padding=1)
-        self.offsets = nn.Parameter(torch.randn(11 * 11, WIDTH) * 0.1)
+        self.offsets = nn.Parameter(torch.randn((2 * rows - 1) * span, WIDTH) * 0.1)
         self.kin = nn.Linear(WIDTH, WIDTH)
         self.score = nn.Sequential(nn.Linear(2 * WIDTH, 64), nn.ReLU(), nn.Linear(64, 1))
         self.value = nn.Sequential(nn.Linear(WIDTH, 64), nn.ReLU(), nn.Linear(64, 1))
-        place = torch.arange(36) // 6 * 11 + torch.arange(36) % 6
-        self.offset_of = place - place[:, None] + 60  # from each cell to each other
-        self.cells_of = torch.triu_indices(36, 36, 1)  # of each action
+        place = torch.arange(cells) // cols * span + torch.arange(cells) % cols
+        self.offset_of = place - place[:, None] + place[-1]  # from each cell to each other
+        self.cells_of = torch.triu_indices(cells, cells, 1)  # of each action
 
     def forward(self, boards: Tensor, legal: Tensor) -> tuple[Categorical, Tensor]:
         """A distribution over the places of `legal`, which is padded with -1, and the values."""
         kinds = boards.flatten(1)
-        tiles = (kinds > 0).float()[..., None]
+        tiles, filled = (kinds > 0).float()[..., None], (kinds != 0).float()[..., None]
         alike = (kinds[..., None] == kinds[:, None]) * tiles
-        cells = convolve(self.first, torch.cat([tiles, alike.sum(2, keepdim=True) / 4], dim=2))
+        cells = self.convolve(
+            self.first, torch.cat([tiles, filled, alike.sum(2, keepdim=True) / 4], 2)
+        )
         partners = torch.einsum("bij,ijc->bic", alike, self.offsets[self.offset_of])
-        cells = (cells + partners).relu() * tiles
-        cells = (cells + convolve(self.second, cells) + self.kin(alike @ cells)).relu() * tiles
+        cells = (cells + partners).relu() * filled
+        cells = (
+            cells + self.convolve(self.second, cells) + self.kin(alike @ cells)
+        ).relu() * filled
         a, b = cells[torch.arange(len(boards))[:, None], self.cells_of[:, legal]]
         logits = self.score(torch.cat([a + b, a * b], dim=2))[..., 0].masked_fill(legal < 0, -1e9)
         return Categorical(logits=logits, validate_args=False), self.value(cells.mean(1))[:, 0]
@@ -47,12 +60,11 @@ class Network(nn.Module):
     @torch.no_grad()
     def act_batch(self, observations: Any, infos: dict[str, Any]) -> Tensor:
         boards, legal = as_tensors(observations, infos)
-        return legal[range(len(legal)), self(boards, legal)[0].logits.argmax(1)]
+        return legal[range(len(legal)), self(boards, trimmed(legal))[0].logits.argmax(1)]
 
-
-def convolve(layer: nn.Conv2d, cells: Tensor) -> Tensor:
-    planes: Tensor = layer(cells.unflatten(1, (6, 6)).permute(0, 3, 1, 2))
-    return planes.permute(0, 2, 3, 1).flatten(1, 2)
+    def convolve(self, layer: nn.Conv2d, cells: Tensor) -> Tensor:
+        planes: Tensor = layer(cells.unflatten(1, self.shape).permute(0, 3, 1, 2))
+        return planes.permute(0, 2, 3, 1).flatten(1, 2)
 
 
 def as_tensors(boards: Any, info: dict[str, Any]) -> tuple[Tensor, Tensor]:
@@ -63,14 +75,31 @@ def trimmed(legal: Tensor) -> Tensor:
     return legal[:, : int((legal >= 0).sum(1).max())]
 
 
-def train(seconds: float) -> Network:
-    rewards = {"pair_reward": 1 / 18, "clear_bonus": 1.0}
-    options: dict[str, Any] = {"masks": "compact", "autoreset_mode": "same_step", **rewards}
-    envs, network = gym.make_vec(ENV_ID, BOARDS, **options), Network()
+def train(
+    env_id: str, seed: int, budget: int, episodes: int | None
+) -> tuple[Network, dict[int, float]]:
+    """The network that did best on the valid boards, and its clear rate there by steps."""
+    setup = Setup(env_id, masks="compact")
+    envs = setup.make_vec(
+        BOARDS, autoreset_mode="same_step", pair_reward=1 / setup.pairs, clear_bonus=1.0
+    )
+    network, rounds, curve = (
+        Network(*setup.task.shape),
+        budget // (BOARDS * STEPS),
+        dict[int, float](),
+    )
     optimizer = torch.optim.Adam(network.parameters(), RATE)
-    boards, legal = as_tensors(*envs.reset(seed=0))
-    began = time.monotonic()
-    while (progress := (time.monotonic() - began) / seconds) < 1:
+    boards, legal = as_tensors(*envs.reset(seed=seed * BOARDS))  # board i gets that seed + i
+    for done in range(rounds + 1):
+        if done % max(rounds // 10, 1) == 0 or done == rounds:
+            (result,) = evaluate(
+                network, env_id, boards="valid", episodes=episodes, masks="compact"
+            ).results
+            if result["clear_rate"] >= max(curve.values(), default=0):
+                best = copy.deepcopy(network)
+            curve[done * BOARDS * STEPS] = result["clear_rate"]
+        if done == rounds:
+            break
         steps, outcomes = [], []
         with torch.no_grad():
             for _ in range(STEPS):
@@ -87,7 +116,7 @@ def train(seconds: float) -> Network:
             step.append(advantage)
 
         columns = [torch.cat(column) for column in zip(*steps, strict=True)]
-        optimizer.param_groups[0]["lr"] = RATE * (1 - progress)
+        optimizer.param_groups[0]["lr"] = RATE * (1 - done / rounds)
         for rows in torch.randperm(BOARDS * STEPS).split(BATCH):
             board, offered, place, log_prob, old_value, gain = (each[rows] for each in columns)
             choices, value = network(board, trimmed(offered))
@@ -98,13 +127,31 @@ def train(seconds: float) -> Network:
             optimizer.zero_grad()
             (policy_loss + value_loss - ENTROPY * choices.entropy()).mean().backward()
             optimizer.step()
-    return network
+    return best, curve
 
 
 if __name__ == "__main__":
-    torch.manual_seed(0)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("env", nargs="?", default="LianLianKan-Gravity-6x6-v0")
+    parser.add_argument("seed", nargs="?", type=int, default=0)
+    parser.add_argument("steps", nargs="?", type=int, default=1_000_000)
+    parser.add_argument("--episodes", type=int, help="play only so many boards, for a quick try")
+    options = parser.parse_args()
+    torch.manual_seed(options.seed)
     torch.set_num_threads(1)
-    policies: dict[str, Any] = {"random": "random"}
-    policies["mine"] = train(float(sys.argv[1]) if len(sys.argv) > 1 else 170)
-    for result in evaluate(policies, ENV_ID, boards="valid", masks="compact").results:
-        print(f"{result['policy']}: {result['clear_rate']:.3f}")
+    network, curve = train(options.env, options.seed, options.steps, options.episodes)
+
+    # Under one label, each seed is a run of the same method.
+    runs: dict[str, Any] = {"mine": {options.seed: network}}
+    where: dict[str, Any] = {
+        "boards": "test",
+        "episodes": options.episodes,
+        "out": Path("results", options.env),
+    }
+    (result,) = evaluate(runs, options.env, masks="compact", **where).results
+    print(f"mine: {result['clear_rate']:.3f}")
+    with Path("mine.csv").open("a", newline="") as file:
+        header = [] if file.tell() else [("env", "seed", "steps", "clear_rate")]
+        csv.writer(file).writerows(
+            header + [(options.env, options.seed, *each) for each in curve.items()]
+        )

@@ -6,6 +6,7 @@ from llk_env._core.paths import find_path
 from llk_env._core.rules import GRAVITY_MODES, Rules
 from llk_env._core.task import Rewards, Task
 from llk_env._core.types import DEFAULT_ID, EMPTY, HIDDEN, ILLEGAL_ACTION, NO_OP_ACTION, WALL
+from llk_env._drawing.renderer import draw_board
 from llk_env._engine.states import State
 from llk_env._envs.setup import Setup
 from llk_env._envs.single import LianLianKanEnv
@@ -41,6 +42,7 @@ __all__ = [
     "State",
     "Task",
     "apply_move",
+    "draw_board",
     "find_path",
     "legal_moves",
     "load_boards",

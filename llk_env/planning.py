@@ -31,7 +31,7 @@ from llk_env._search.symmetry import keys_of, symmetries
 
 __all__ = ["Children", "Found", "Generator", "Model", "RandomSearch", "beam_search"]
 
-_MOST_GAMES = 10**9
+_MOST_GAMES, _GAMES_AT_ONCE = 10**9, 2**20
 _NODES_AT_ONCE = 2**20  # of all the boards that are searched side by side
 
 
@@ -155,7 +155,7 @@ class Model:
         """
         count = checks.integer("count", count, 0, _MOST_GAMES)
         return samples_of(
-            _stack("seen", seen, HIDDEN), hidden_counts, count, self.rules, _state(seed)
+            _stack("seen", seen, HIDDEN), hidden_counts, count, self.rules, _generator(seed)._state
         )
 
     def expand_seen(self, seen: ArrayLike, *, among: ArrayLike | None = None) -> Children:
@@ -177,7 +177,15 @@ class Model:
 
         The boards take turns, and each plays at most `games`.
         """
-        return self.play_until_win(boards, games, seed)[:2]
+        stack, games = _stack("boards", boards), checks.integer("games", games, 0, _MOST_GAMES)
+        generator, at_once = _generator(seed), _GAMES_AT_ONCE // max(len(stack), 1) or 1
+        for played in range(
+            0, games or 1, at_once
+        ):  # so that its memory does not grow with `games`
+            winner, actions, _ = self._play(stack, min(at_once, games - played), generator, True)
+            if winner >= 0 or not len(stack):
+                break
+        return winner, actions
 
     def play_until_win(self, boards: ArrayLike, games: int, seed: Seed = 0) -> RandomSearch:
         """As `first_win`, and it also tells how far each lost game went."""
@@ -187,7 +195,7 @@ class Model:
         storage, stack = self._checked(boards)
         games = checks.integer("games", games, 0, _MOST_GAMES)
         check_fits(2 * len(stack) * games, "the result", "ask for fewer games at a time")
-        state = _state(seed)
+        state = _generator(seed)._state
         left = np.full((len(stack), games), -1, np.int16)
         actions, done = np.empty(storage.cells.shape[1] // 2, np.int64), 0
         while done < left.size:
@@ -229,7 +237,7 @@ class Model:
         given = checks.integers("actions", actions)
         checks.within("actions", given, -1, count_actions(stack.shape) - 1)
         targets = np.argsort(allowed[way])
-        first, second = (targets[cells[given]] for cells in action_cells(rows * cols))
+        first, second = (targets[np.append(cells, 0)[given]] for cells in action_cells(rows * cols))
         mirrored = stack.reshape(count, rows * cols)[:, allowed[way]].reshape(stack.shape)
         return mirrored, np.where(given < 0, -1, action_number(first, second, rows * cols))
 
@@ -242,10 +250,10 @@ def _stack(name: str, boards: ArrayLike, lowest: int = WALL) -> Board:
     return checks.byte_stack(name, checks.grids(name, boards, (3,), True, lowest))
 
 
-def _state(seed: Seed) -> Array:
+def _generator(seed: Seed) -> Generator:
     if isinstance(seed, np.random.Generator):
         seed = int(seed.integers(2**63))
-    return (seed if isinstance(seed, Generator) else Generator(seed))._state
+    return seed if isinstance(seed, Generator) else Generator(seed)
 
 
 def beam_search(

@@ -159,8 +159,15 @@ class _Narrating(Shell):
 class VectorText(_Narrating, BatchWrapper):
     """`Text` for the native vector environment. It gives a tuple of texts, and takes a list."""
 
-    def __init__(self, env: VectorEnv[Any, Any, Any], list_legal: bool = False) -> None:
-        super().__init__(env, TextView(env, list_legal))
+    def __init__(
+        self,
+        env: VectorEnv[Any, Any, Any],
+        list_legal: bool = False,
+        *,
+        strict: bool = False,
+        thinking: bool = False,
+    ) -> None:
+        super().__init__(env, TextView(env, list_legal, strict, thinking))
 
     def score(self, replies: Sequence[str], index: int) -> list[Score]:
         """As `Text.score`, on the board `index`."""
@@ -176,12 +183,18 @@ class Text(_Narrating, SingleWrapper):
 
     Over `Pixels`, the observation is a dict of "image" and "text". With `list_legal=True` the
     text also lists the legal pairs.
+
+    With `strict=True`, a reply must have exactly one closed `<answer>` outside its thinking, with
+    just two cells in it. Add `thinking=True` if the chat template opens `<think>` itself.
     """
 
     vector_form = VectorText
 
-    def __init__(self, env: Any, list_legal: bool = False) -> None:
-        super().__init__(env, TextView(env, list_legal), list_legal=list_legal)
+    def __init__(
+        self, env: Any, list_legal: bool = False, *, strict: bool = False, thinking: bool = False
+    ) -> None:
+        view = TextView(env, list_legal, strict, thinking)
+        super().__init__(env, view, list_legal=list_legal, strict=strict, thinking=thinking)
 
     def score(self, replies: Sequence[str]) -> list[Score]:
         """What each reply would get in the present position. The game is left as it is.

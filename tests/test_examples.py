@@ -1,12 +1,19 @@
 """The examples run as a user would run them."""
 
+import os
 import re
 import runpy
+import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 
+from llk_env import HIDDEN, Setup
 from support import ROOT
+
+SMALL = "LianLianKan-Gravity-6x6-v0"
 
 
 def run(monkeypatch, capsys, name, *arguments):
@@ -16,11 +23,49 @@ def run(monkeypatch, capsys, name, *arguments):
     return {label: float(rate) for label, rate in rates}
 
 
+@pytest.mark.ecosystem
 @pytest.mark.parametrize(
-    ("name", "length"), [("train_your_own.py", 4000), ("ppo_from_scratch.py", 1)]
+    "arguments", [("train_your_own.py", 100_000), ("ppo_from_scratch.py", SMALL, 0, 200_000)]
 )
-def test_the_torch_examples_play_whole_games(monkeypatch, capsys, name, length):
-    assert run(monkeypatch, capsys, name, length)["mine"] > 0.3
+def test_the_torch_examples_learn(monkeypatch, capsys, tmp_path, arguments):
+    """`random` clears 0.69 of these boards, and `first` 0.85."""
+    monkeypatch.chdir(tmp_path)
+    assert run(monkeypatch, capsys, *arguments)["mine"] > 0.88
+
+
+@pytest.mark.ecosystem
+def test_from_an_own_learner_to_a_papers_table_and_figure(tmp_path):
+    """The manual's commands as they stand, but with few steps, seeds and boards."""
+    page = (ROOT / "docs" / "protocol.md").read_text("utf-8")
+    (commands,) = (
+        each for each in re.findall(r"```sh\n(.*?)```", page, re.DOTALL) if "scratch" in each
+    )
+    commands = commands.replace("1000000", "4000 --episodes 20").replace("0 1 2 3 4", "0 1")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    subprocess.run(["bash", "-ec", commands], cwd=tmp_path, env=os.environ | path, check=True)
+    table = (tmp_path / "table.tex").read_text()
+    assert len(re.findall(r"^mine +& 2 ", table, re.MULTILINE)) == table.count("protocol ppo") == 4
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_memory_is_true_to_the_board():
+    setup = Setup("LianLianKan-Hidden-8x8-v0")
+    policy = runpy.run_path(str(ROOT / "examples" / "remember_tiles.py"))["Remembering"](
+        "ppo", setup
+    )
+    envs, recalled = setup.make_vec(8), 0
+    seen, info = envs.reset(seed=0)
+    for move in range(5):
+        actions = policy.act_batch(seen, info | {"game": range(8), "move": [move] * 8})
+        seen, *_, info = envs.step(actions)
+        known, whole = (
+            np.array([*policy.memories.values()]),
+            np.array([each["board"] for each in envs.get_state()]),
+        )
+        assert ((known == whole) | (known == HIDDEN)).all()
+        recalled += ((seen == HIDDEN) & (known != HIDDEN)).sum()
+    assert recalled
 
 
 def test_the_beam_search_beats_greedy(monkeypatch, capsys):
@@ -32,12 +77,6 @@ def test_the_beam_search_beats_greedy(monkeypatch, capsys):
 def test_ppo_in_jax_beats_random(monkeypatch, capsys):
     rates = run(monkeypatch, capsys, "ppo_jax.py", 60)
     assert rates["mine"] > rates["random"] + 0.1
-
-
-@pytest.mark.ecosystem
-def test_a_real_language_model_plays(monkeypatch, capsys):
-    rates = run(monkeypatch, capsys, "language_model.py", "google/flan-t5-small", "--episodes", 1)
-    assert set(rates) == {"legal-move rate", "cleared_share"}
 
 
 def test_the_beam_search_uses_only_public_names():

@@ -1,6 +1,5 @@
 """Writes a policy's moves as chat messages, for fine-tuning a language model."""
 
-import hashlib
 import json
 import os
 import warnings
@@ -11,11 +10,10 @@ from llk_agents._evaluation.blocks import Job, policy_for
 from llk_agents._evaluation.entrants import Entrant, label_policies
 from llk_agents._evaluation.episodes import Schedule, Start, play_games
 from llk_agents._evaluation.players import SinglePlayer
-from llk_agents._learning.recipe import REPORTING_SETS
 from llk_agents._policies.protocol import BatchPolicy, Policy
 from llk_agents._progress import progress_bar
 from llk_env import DEFAULT_ID, LianLianKanEnv, Setup
-from llk_env.toolkit import Array, check_writable, whole_file
+from llk_env.toolkit import board_sets, messages, whole_file
 from llk_env.wrappers import Pixels, Text
 
 _VERSION = 1
@@ -62,15 +60,8 @@ def write_chats(
         **arguments: For the environment.
     """
     target = Path(path)
-    check_writable(target)
-    for source in filter(
-        os.path.isfile, (each for each in arguments.values() if isinstance(each, str | os.PathLike))
-    ):
-        if target.exists() and target.samefile(source):
-            raise ValueError(f"{target} is also an input, which this would destroy")
-    if target.is_file() and not overwrite:
-        raise ValueError(f"{target} already exists; choose another name, or --overwrite")
-    if isinstance(boards := arguments.get("boards"), str) and boards in REPORTING_SETS:
+    messages.check_target(target, overwrite, arguments.values())
+    if board_sets.is_for_reporting(boards := arguments.get("boards")):
         warnings.warn(f"boards={boards!r} is for reporting; never train on this file", stacklevel=2)
     ((label, given),) = label_policies([policy])
     setup = Setup(env_id, **arguments)
@@ -105,7 +96,7 @@ def _game(player: SinglePlayer, shown: Text, start: Start) -> tuple[list[tuple[A
     game, twin, moves = player.env.unwrapped, cast(LianLianKanEnv, shown.unwrapped), []
     seen, _ = shown.reset(seed=start.seed, options=start.options)
     for turn in play_games(player, player.reset([start])):
-        reply = "<answer>{}, {}</answer>".format(*twin.decode(int(turn.action)))
+        reply = messages.answer(twin.decode(int(turn.action)))
         before, seen = seen, shown.step(reply)[0]
         if twin.get_state() != cast(LianLianKanEnv, game).get_state():
             raise ValueError("the policy spent a shuffle by itself, which a reply cannot do")
@@ -116,22 +107,6 @@ def _game(player: SinglePlayer, shown: Text, start: Start) -> tuple[list[tuple[A
 
 def _conversation(instructions: str, seen: Any, reply: str, target: Path) -> dict[str, Any]:
     has_image = isinstance(seen, dict)
-    contents: list[Any] = [f"{instructions}\n\n{seen['text'] if has_image else seen}", reply]
-    images = {}
-    if has_image:
-        contents = [[{"type": "text", "text": text}] for text in contents]
-        contents[0].insert(0, {"type": "image", "text": None})
-        images = {"images": [_save_image(seen["image"], target)]}
-    roles = zip(("user", "assistant"), contents, strict=True)
-    return {"messages": [{"role": role, "content": content} for role, content in roles], **images}
-
-
-def _save_image(frame: Array, target: Path) -> str:
-    """Named after its content, so that writing a file anew never spoils the old one's pictures."""
-    from PIL import Image
-
-    name = f"{target.stem}-images/{hashlib.sha256(frame.tobytes()).hexdigest()[:20]}.png"
-    (target.parent / name).parent.mkdir(exist_ok=True)
-    with whole_file(target.parent / name) as file:
-        Image.fromarray(frame).save(file, "PNG")
-    return name
+    prompt = f"{instructions}\n\n{seen['text'] if has_image else seen}"
+    images = {"images": [messages.save_image(seen["image"], target)]} if has_image else {}
+    return {"messages": messages.exchange(prompt, reply, has_image), **images}

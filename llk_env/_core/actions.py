@@ -31,13 +31,19 @@ def action_number(a: Any, b: Any, cells: int) -> Any:
 
 def encode(a: Any, b: Any, shape: tuple[int, int]) -> Any:
     """The action of two cells; or of two arrays of cells, shape (..., 2)."""
-    if np.ndim(a) < 2 and np.ndim(b) < 2:
+    if checks.as_array("a", a).ndim < 2 and checks.as_array("b", b).ndim < 2:
         cells = checks.cell("a", a, shape), checks.cell("b", b, shape)
         if cells[0] == cells[1]:
             raise ValueError(f"a and b must be different cells, got {cells[0]} twice")
         first, second = (row * shape[1] + col for row, col in cells)
         return int(action_number(first, second, shape[0] * shape[1]))
     numbers = _cell_numbers("a", a, shape), _cell_numbers("b", b, shape)
+    try:
+        np.broadcast_shapes(*(each.shape for each in numbers))
+    except ValueError:
+        raise ValueError(
+            f"a and b must hold as many cells, got {[*map(np.shape, numbers)]}"
+        ) from None
     if (same := numbers[0] == numbers[1]).any():
         place = np.argwhere(same)[0].tolist()
         raise ValueError(f"a and b must be different cells, but are the same at {place}")
@@ -57,7 +63,7 @@ def decode(action: Any, shape: tuple[int, int]) -> Any:
     """The two cells of an action; or two arrays of cells, in which -1 stays (-1, -1)."""
     (rows, cols), last = shape, count_actions(shape) - 1
     first, second = action_cells(rows * cols)
-    if np.ndim(action) == 0:
+    if type(action) is int or checks.as_array("action", action).ndim == 0:
         action = checks.integer("action", action, 0, last)
         return divmod(int(first[action]), cols), divmod(int(second[action]), cols)
     actions = checks.integers("actions", action)

@@ -69,6 +69,13 @@ def size(name: str, rows: int, cols: int) -> None:
         )
 
 
+def as_array(name: str, value: Any) -> Array:
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{name} must have rows of equal length") from None
+
+
 def grids(
     name: str,
     value: Any,
@@ -76,14 +83,8 @@ def grids(
     empty: bool = False,
     lowest: int = WALL,
 ) -> Array:
-    """A board, or a stack of boards, as an integer array within the size limits.
-
-    The result is in C order, which is the only one that kernels are compiled for.
-    """
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        raise ValueError(f"{name} must have rows of equal length") from None
+    """A board, or a stack of boards, as an integer array within the size limits."""
+    array = as_array(name, value)
     if array.ndim not in dimensions:
         wanted = " or ".join(f"{count}-D" for count in dimensions)
         raise ValueError(f"{name} must be a {wanted} array of integers, got shape {array.shape}")
@@ -103,7 +104,7 @@ def grids(
         raise ValueError(
             f"{name} holds {array.min()}; allowed are -1 (wall), 0 (empty) and kinds from 1"
         )
-    return np.ascontiguousarray(array)
+    return array
 
 
 def byte_stack(name: str, boards: Array, kinds: int = MAX_KINDS) -> Board:
@@ -111,16 +112,12 @@ def byte_stack(name: str, boards: Array, kinds: int = MAX_KINDS) -> Board:
     fits = boards.dtype == np.int8 and kinds == MAX_KINDS
     if not fits and boards.size and boards.max() > kinds:
         raise ValueError(f"{name} has a tile of kind {boards.max()}, but kinds go up to {kinds}")
-    stack = np.ascontiguousarray(boards if boards.ndim == 3 else boards[None], np.int8)
-    return stack if stack.flags.writeable else stack.copy()
+    return np.ascontiguousarray(boards if boards.ndim == 3 else boards[None], np.int8)
 
 
 def integers(name: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[np.int64]:
     """An array of integers, as a new contiguous one."""
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        raise ValueError(f"{name} must have rows of equal length") from None
+    array = as_array(name, value)
     if array.dtype.kind not in "iu" and array.size:
         raise TypeError(f"{name} must be integers, got {array.dtype}")
     if shape is not None and array.shape != shape:
@@ -166,7 +163,7 @@ def cell(name: str, value: Any, shape: tuple[int, ...]) -> Cell:
 
 def flags(name: str, value: Any, count: int) -> Array:
     """One bool for each board of a batch."""
-    array = np.asarray(value)
+    array = as_array(name, value)
     if array.dtype != np.bool_:
         raise TypeError(f"{name} must be an array of bool, got {array.dtype}")
     if array.shape != (count,):

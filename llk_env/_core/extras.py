@@ -8,6 +8,7 @@ _MODULES = {
     "rllib": ("ray", "torch"),
     "datasets": ("minari", "h5py"),
     "jax": ("jax",),
+    "inspect": ("inspect_ai",),
 }
 
 

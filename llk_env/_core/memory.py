@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import sys
 from pathlib import Path
 
 import psutil
@@ -11,11 +12,19 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 def check_fits(size: int, what: str, advice: str) -> None:
     """`size` is in bytes."""
-    if size > _memory_bytes():
+    if size > (room := min(_memory_bytes(), _address_space(size))):
         raise ValueError(
             f"{what} needs {size / 2**30:,.1f} GiB of memory, "
-            f"but there are {_memory_bytes() / 2**30:.1f} GiB; {advice}"
+            f"but there is room for {room / 2**30:.1f} GiB; {advice}"
         )
+
+
+def _address_space(size: int) -> int:
+    """What `ulimit -v` leaves. Asking is too slow for a small size, which is taken to fit."""
+    if size < 2**26 or not hasattr(psutil, "RLIMIT_AS"):
+        return sys.maxsize
+    limit, _ = (process := psutil.Process()).rlimit(psutil.RLIMIT_AS)
+    return sys.maxsize if limit < 0 else max(limit - process.memory_info().vms, 0)
 
 
 @functools.cache

@@ -73,13 +73,20 @@ def lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
     return pygame.font.Font(None, size).render(text, True, colour)
 
 
+@functools.lru_cache(maxsize=512)
+def smooth_lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
+    """Drawn large and scaled down. At small sizes, rounded spacing splits words."""
+    large = lettering.__wrapped__(text, size * 4, colour)
+    return pygame.transform.smoothscale_by(large, 0.25) if text else lettering(text, size, colour)
+
+
 def write(
     surface: pygame.Surface, text: str, size: int, colour: Colour, **anchor: tuple[int, int]
 ) -> pygame.Rect:
     """Writes at an anchor such as `center=`, smaller if the surface is too narrow."""
-    image = lettering(text, size, colour)
+    image = smooth_lettering(text, size, colour)
     while image.get_width() > surface.get_width() - 12 and size > 10:
-        image = lettering(text, size := size - 2, colour)
+        image = smooth_lettering(text, size := size - 2, colour)
     return surface.blit(image, image.get_rect(**anchor))
 
 

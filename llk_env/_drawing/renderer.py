@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from llk_env._core import extras
+from numpy.typing import ArrayLike
+
+from llk_env._core import checks, extras
 from llk_env._core.task import Task
+from llk_env._core.types import HIDDEN, MAX_KINDS
 from llk_env._drawing.scene import Scene
 from llk_env._drawing.text import NUMBERS, draw_text, read_symbols, symbol_table
 from llk_env._tasks.files.pictures import read_pictures
@@ -58,3 +61,14 @@ class Renderer:
         if self._viewer:
             self._viewer.close()
             self._viewer = None
+
+
+def draw_board(board: ArrayLike, mode: str = "rgb_array", *, shuffles_left: int = 0) -> Any:
+    """Any board as `render` would show it, such as a JAX state's, won or lost.
+
+    `mode` is "rgb_array", which needs the `render` extra, or "ansi". Tiles may be `HIDDEN`.
+    """
+    (cells,) = checks.byte_stack("board", checks.grids("board", board, lowest=HIDDEN))
+    scene = Scene(cells, checks.integer("shuffles_left", shuffles_left, 0))
+    renderer = Renderer(None, None, Task(cells.shape, MAX_KINDS))
+    return renderer.render(checks.choice("mode", mode, ("rgb_array", "ansi")), [scene], 0)[0]

@@ -63,7 +63,7 @@ def _chosen_starts(engine: Engine, options: Mapping[str, Any]) -> tuple[Board, A
     starts = engine.settings.starts
     if engine.settings.deal is not None:
         raise ValueError("board_index needs an environment that was made with boards= or levels=")
-    picks = index if np.ndim(index) else [index]
+    picks = index if checks.as_array("board_index", index).ndim else [index]
     if np.ndim(index) and len(picks) != count:
         raise ValueError(f"board_index must be one index or {count}, got {len(picks)}")
     picks = np.array([checks.integer("board_index", pick, 0, len(starts) - 1) for pick in picks])

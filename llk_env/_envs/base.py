@@ -114,7 +114,7 @@ class BaseEnv:
         return self._engine.preview(index, [self._checked_action(each) for each in actions])
 
     def _checked_action(self, action: Any) -> int:
-        if np.ndim(action) == 0 and action in (ILLEGAL_ACTION, NO_OP_ACTION):
+        if checks.as_array("action", action).ndim == 0 and action in (ILLEGAL_ACTION, NO_OP_ACTION):
             return checks.integer("action", action, NO_OP_ACTION)
         return checks.integer("action", action, 0, self._action_count - 1)
 

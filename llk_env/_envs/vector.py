@@ -122,7 +122,7 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
         return self._fresh_view(chosen)
 
     def _seeds(self, seed: Any) -> list[int | None]:
-        if seed is not None and np.ndim(seed) == 0:
+        if seed is not None and checks.as_array("seed", seed).ndim == 0:
             first = checks.integer("seed", seed, 0)
             return list(range(first, first + self.num_envs))
         if seed is not None and len(seed) != self.num_envs:

@@ -2,9 +2,11 @@
 
 A position is a board and its `pairs`, shape (2, slots): the cell numbers of every two tiles of a
 kind, or -1 in a slot that is not in use. No move adds a pair, so the number of slots is fixed.
+
+Types and ranks are always matched by hand, as JAX's strict modes ask.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +15,7 @@ from jax import Array, lax
 
 from llk_env._core.actions import action_cells
 from llk_env._core.rules import Rules, sweep_lanes
-from llk_env._core.types import EMPTY, WALL
+from llk_env._core.types import EMPTY, HIDDEN, WALL
 
 LONGEST_SIDE = 30  # a line and its ring fill a 32-bit mask
 NO_CELL = -1
@@ -24,23 +26,31 @@ class Position(NamedTuple):
     pairs: Array  # int16, (2, slots)
 
 
-def position_of(board: Array, slots: int) -> Position:
+def tied_to(flag: Array, values: Any) -> Any:
+    """The same values. Under `shard_map`, a loop may carry only what is each device's own."""
+    return jax.tree.map(lambda each: jnp.where(flag, each, each), values)
+
+
+def position_of(board: Array, slots: int) -> tuple[Position, Array]:
+    """It also says whether the slots have room for all pairs."""
     cells, ends = board.ravel(), np.array(action_cells(board.size), np.int16)
     alike = (cells[ends[0]] == cells[ends[1]]) & (cells[ends[0]] > EMPTY)
     (actions,) = jnp.nonzero(alike, size=slots, fill_value=-1)
-    return Position(board, jnp.where(actions < 0, NO_CELL, jnp.asarray(ends)[:, actions]))
+    pairs = jnp.where(actions[None] < 0, NO_CELL, jnp.asarray(ends)[:, actions])
+    return Position(board, pairs), alike.sum() <= slots
 
 
-def _bit(place: Array) -> Array:
+def _bit(place: Any) -> Array:
     return jnp.uint32(1) << place.astype(jnp.uint32)
 
 
 def _line_masks(marked: Array) -> Array:
     """Each row of a boolean array as the bits of one integer."""
-    return (marked * _bit(jnp.arange(marked.shape[1]))).sum(axis=1, dtype=jnp.uint32)
+    bits = _bit(np.arange(marked.shape[1])[None])
+    return jnp.where(marked, bits, 0).sum(axis=1, dtype=jnp.uint32)
 
 
-def _reach(blocked: Array, place: Array) -> Array:
+def _reach(blocked: Array, place: Any) -> Array:
     """The places seen from `place` along a line, itself included.
 
     blocked  1 0 0 1 0 1 1
@@ -77,10 +87,24 @@ def _pick(values: Array, places: Array) -> Array:
 
 def legal_actions(position: Position, rules: Rules) -> Array:
     """The action of each slot, or -1 if it is not legal."""
+    return jnp.where(links(*position, rules), actions_of(position), -1)
+
+
+def actions_of(position: Position) -> Array:
     one, other = position.pairs.astype(jnp.int32)
     low, high = jnp.minimum(one, other), jnp.maximum(one, other)
-    actions = (low * (2 * position.board.size - low - 1) >> 1) + high - low - 1
-    return jnp.where(links(*position, rules), actions, -1)
+    return (low * (2 * position.board.size - low - 1) >> 1) + high - low - 1
+
+
+def hidden_view(board: Array, kinds: int, rules: Rules) -> tuple[Array, Array]:
+    """What is seen with hidden tiles, and how many of each kind lie face down."""
+    ringed = jnp.pad(board, 1, constant_values=EMPTY if rules.border else WALL)
+    down = board > EMPTY
+    for beside in (ringed[:-2, 1:-1], ringed[2:, 1:-1], ringed[1:-1, :-2], ringed[1:-1, 2:]):
+        down &= (beside != EMPTY) & (beside != board)
+    covered = jnp.where(down, board, WALL).reshape(1, -1)
+    counts = (covered == np.arange(kinds + 1).astype(np.int8)[:, None]).sum(1, dtype=jnp.int16)
+    return jnp.where(down, HIDDEN, board), counts
 
 
 def _followed(pairs: Array, destinations: Array) -> Array:
@@ -104,22 +128,25 @@ def _slides(shape: tuple[int, ...], rules: Rules) -> list[tuple[bool, np.ndarray
 
 def _slide_along_rows(board: Array, ahead: np.ndarray) -> tuple[Array, Array]:
     """A tile moves as many cells as there are holes ahead of it, up to the next wall."""
-    cols = jnp.arange(board.shape[1])
+    cols = np.arange(board.shape[1], dtype=np.int16)[None]
     before_a_wall = _reach(_line_masks(board == WALL)[:, None], cols)
     holes = lax.population_count(_line_masks(board == EMPTY)[:, None] & before_a_wall & ahead)
-    steps = holes.astype(jnp.int16) * jnp.where(ahead > _bit(cols), 1, -1) * (board > EMPTY)
-    rows = jnp.arange(board.shape[0])[:, None]
-    return jnp.zeros_like(board).at[rows, cols + steps].add(board, mode="promise_in_bounds"), steps
+    way = np.where(ahead > 1 << cols.astype(np.int64), 1, -1).astype(np.int16)
+    steps = jnp.where(board > EMPTY, holes.astype(jnp.int16) * way, 0)
+    # Each cell takes the tile that lands on it. Comparing is quicker than scattering.
+    landing = cols + steps
+    arrivals = (jnp.where(landing[:, [col]] == cols, board[:, [col]], 0) for col in cols[0])
+    return jnp.asarray(sum(arrivals)), steps
 
 
-def take(position: Position, slot: Array, rules: Rules) -> Position:
-    """Removes the pair in a slot, and lets the tiles fall."""
+def take(position: Position, chosen: Array, rules: Rules) -> Position:
+    """Removes the pair in the one slot that is `chosen`, and lets the tiles fall."""
     board, pairs = position
-    (a, b), cols = pairs[:, slot], board.shape[1]
-    cells = jnp.arange(board.size).reshape(board.shape)
-    board = jnp.where((cells == a) | (cells == b), EMPTY, board)
+    (a, b), cols = jnp.where(chosen[None], pairs, NO_CELL).max(axis=1), board.shape[1]
+    cells = np.arange(board.size, dtype=np.int16).reshape(board.shape)
+    board = jnp.where((a == cells) | (b == cells), EMPTY, board)
     gone = (pairs == a) | (pairs == b)
-    pairs = jnp.where(gone[0] | gone[1], NO_CELL, pairs)
+    pairs = jnp.where((gone[0] | gone[1])[None], NO_CELL, pairs)
     for is_vertical, ahead in _slides(board.shape, rules):
         if is_vertical:
             board, steps = (each.T for each in _slide_along_rows(board.T, ahead.T))
@@ -137,19 +164,20 @@ def shuffle_can_help(board: Array, rules: Rules, wanted: Array) -> Array:
         untried, _ = search
         first = untried.argmax()
         untried = untried & (cells != first)
-        pairs = jnp.stack([jnp.full_like(cells, first), cells])
+        pairs = jnp.stack([cells * 0 + first, cells])
         return untried, (links(board, pairs, rules) & untried).any()
 
-    search = tiles & wanted, jnp.bool(False)
+    search = tiles & wanted, wanted & ~wanted
     return lax.while_loop(lambda each: each[0].any() & ~each[1], try_next_tile, search)[1]
 
 
 def _permuted(position: Position, key: Array) -> Position:
-    cells, numbers = position.board.ravel(), jnp.arange(position.board.size)
+    cells, numbers = position.board.ravel(), jnp.arange(position.board.size, dtype=jnp.int32)
     tiles = cells > EMPTY
     lots = jnp.where(tiles, jax.random.bits(key, cells.shape, jnp.uint32) >> 1, jnp.uint32(2**31))
-    drawn = jnp.argsort(lots)  # the tiles' cells in a random order, and then the others
-    destinations = jnp.where(tiles, drawn[jnp.cumsum(tiles) - 1], numbers)
+    # The tiles' cells in a random order, and then the others.
+    drawn = lax.sort((lots, numbers))[1]
+    destinations = jnp.where(tiles, drawn[jnp.cumsum(tiles, dtype=jnp.int32) - 1], numbers)
     board = cells.at[destinations].set(cells, unique_indices=True).reshape(position.board.shape)
     return Position(board, _followed(position.pairs, destinations))
 

@@ -1,7 +1,8 @@
 """Where a compiled kernel is kept on disk.
 
 Numba would reuse a stale kernel when something that it calls changes in another file. So each
-kernel has a folder named after every source file and constant that it reads.
+kernel has a folder named after every source file and constant that it reads. It is also named after
+the processor, since machines of different kinds may share a cache.
 """
 
 import hashlib
@@ -15,6 +16,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.registry import cpu_target
 
 from llk_env._core.writing import probe_folder
 
@@ -39,7 +41,10 @@ def cache_folder(function: Callable[..., Any]) -> Path | None:
 
 
 def fingerprint(function: Callable[..., Any]) -> str:
-    facts, files = {f"bounds checks: {_settings.BOUNDSCHECK}"}, {Path(__file__).with_name("jit.py")}
+    facts, files = (
+        {f"bounds checks: {_settings.BOUNDSCHECK}", _processor()},
+        {Path(__file__).with_name("jit.py")},
+    )
     seen, waiting = set(), [function]
     while waiting:
         source = inspect.unwrap(waiting.pop())
@@ -56,6 +61,10 @@ def fingerprint(function: Callable[..., Any]) -> str:
                 facts.add(f"{name} = {value!r}")
     facts |= {hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
     return hashlib.sha256(repr(sorted(facts)).encode()).hexdigest()[:16]
+
+
+def _processor() -> str:
+    return repr(cpu_target.target_context.codegen().magic_tuple())
 
 
 def _values_read(function: Any) -> Iterator[tuple[str, Any]]:

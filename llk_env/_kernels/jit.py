@@ -3,15 +3,20 @@
 Kernels allocate nothing, so they are compiled without reference counting.
 """
 
+import contextlib
 import pickle
 import shutil
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
+import filelock
 import numba
+import numpy as np
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
@@ -32,48 +37,63 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-class _CompactLowering(Lower):
+class _LinkedOnly(JITCodeLibrary):
+    """The code of a helper, which is optimised and made machine code only as part of a kernel.
+
+    Numba would do both for each helper too, with all that it calls, and that took half the time.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        """With no machine code, there is no place for its Python environment."""
+        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
+class _HelperLowering(Lower):
     def setup_function(self, description: Any) -> None:
         super().setup_function(description)
-        self.function.attributes.add("noinline")
-        self.function.attributes.add("optsize")
+        # Inlined and unrolled into each caller, short loops run no faster and are slow to compile.
+        if not self.flags.forceinline:
+            self.function.attributes.add("noinline")
+            self.function.attributes.add("optsize")
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
-class _LowerCompactly(NativeLowering):
-    _name = "llk_compact_lowering"
-    lowering_class = _CompactLowering
+class _LowerHelper(NativeLowering):
+    _name = "llk_helper_lowering"
+    lowering_class = _HelperLowering
+
+    def run_pass(self, state: Any) -> Any:
+        state.library = _LinkedOnly(state.targetctx.codegen(), state.func_id.func_qualname)
+        return super().run_pass(state)
 
 
-class _CompactCompiler(CompilerBase):
-    """Keeps a function in one piece. Inlined and unrolled into each caller, the engine's short
-    loops run no faster and take twice as long to compile."""
-
+class _HelperCompiler(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.passes = [
-            (_LowerCompactly if step is NativeLowering else step, name)
+            (_LowerHelper if step is NativeLowering else step, name)
             for step, name in pipeline.passes
         ]
         pipeline.finalize()
         return [pipeline]
 
 
-def helper(function: Function) -> Function:
+def helper(function: Function, inline: bool = False) -> Function:
     """Compiles a function that only other compiled code may call."""
-    compiler = numba.njit(
-        no_cpython_wrapper=True,
-        forceinline=False,  # or it would be inherited from the first caller
-        pipeline_class=_CompactCompiler,
-        **_OPTIONS,
-    )
-    return cast(Function, compiler(function))
+    options = {"no_cpython_wrapper": True, "forceinline": inline, **_OPTIONS}
+    return cast(Function, numba.njit(pipeline_class=_HelperCompiler, **options)(function))
 
 
 def inlined(function: Function) -> Function:
     """A `helper` that is too small, or too hot, to pay for a call."""
-    compiler = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, compiler(function))
+    return helper(function, inline=True)
 
 
 def expanded(function: Function) -> Function:
@@ -98,11 +118,19 @@ class Kernel:
         self._entries: dict[Any, Any] = {}
 
     def __call__(self, *arguments: Any) -> Any:
-        """Numba is slow to look at tuples of arrays, so their types are taken to be fixed."""
-        key = tuple([getattr(each, "dtype", None) for each in arguments])
-        if (entry := self._entries.get(key)) is None:
-            entry = self._entries[key] = self.entry(*arguments)
-        return entry(*arguments)
+        """Kernels read arrays as plain memory in C order, so any other is passed as a copy.
+
+        Numba is slow to look at tuples of arrays. Those are our own, and their types are fixed.
+        """
+        values, kinds = list(arguments), []
+        for place, value in enumerate(arguments):
+            if isinstance(value, np.ndarray):
+                kinds.append((value.dtype, value.ndim))
+                if not value.flags.carray:
+                    values[place] = np.array(value, order="C")
+        if (entry := self._entries.get(key := tuple(kinds))) is None:
+            entry = self._entries[key] = self.entry(*values)
+        return entry(*values)
 
     def entry(self, *examples: Any) -> Any:
         """The compiled function for arguments like these. Arrays must be in C order."""
@@ -118,13 +146,25 @@ class Kernel:
             if self._dispatcher is None:
                 self._use(cache_folder(self._function))
             try:
-                return self._dispatcher.compile(signature)
-            except (OSError, EOFError, pickle.UnpicklingError):  # a damaged cache, or a full disk
+                with self._turn():
+                    return self._dispatcher.compile(signature)
+            except (
+                OSError,
+                EOFError,
+                NotImplementedError,
+                pickle.UnpicklingError,
+            ):  # a damaged cache, a full disk, or no locks
                 if self._folder:
                     shutil.rmtree(self._folder, ignore_errors=True)
                 if signature not in self._dispatcher.signatures:
                     self._use(None)
                 return self._dispatcher.compile(signature)
+
+    def _turn(self) -> contextlib.AbstractContextManager[Any]:
+        """One process compiles, and the others wait and load. The lock ends with its holder."""
+        if self._folder is None:
+            return contextlib.nullcontext()
+        return filelock.FileLock(f"{self._folder}.lock")
 
     def _use(self, folder: Path | None) -> None:
         users_folder, self._folder = _settings.CACHE_DIR, folder

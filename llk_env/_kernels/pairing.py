@@ -22,8 +22,9 @@ from llk_env._kernels.links import keep_linked, measure_reach
 from llk_env._kernels.moves import unblock
 from llk_env._kernels.primitives import start_of
 
-SEARCHING, SOLVED, UNSOLVABLE = range(3)
-_STUCK, _CLEARED, _RELAXED = range(3)
+SEARCHING, SOLVED, UNSOLVABLE, PAUSED = range(4)
+_STUCK, _CLEARED, _RELAXED, _UNFINISHED = range(4)
+_PAIRS_BEFORE_A_PAUSE = 4_000_000  # on a huge board of few kinds, one game would take seconds
 _OPEN = -1
 _FIRST_RESTART = 32
 
@@ -42,6 +43,7 @@ PAIRING_SEARCH = np.dtype(
         ("depth", "i8"),
         ("games_since_restart", "i8"),
         ("restart_after", "i8"),
+        ("paused_pairs", "i8"),  # the length of the list of pairs in a paused game, or 0
         ("nodes", "i8"),  # positions whose links were tested
     ]
 )
@@ -121,9 +123,14 @@ def _remove_a_loner(board: BoardView, search: Record, linked: int) -> None:
 
 @helper
 def _play_relaxed(board: BoardView, search: Record, all_pairs: Array) -> int:
-    count = _set_up(board, search, all_pairs)
+    count, tested = search.paused_pairs or _set_up(board, search, all_pairs), 0
+    search.paused_pairs = 0
     while board.counts.tiles:
+        if tested > _PAIRS_BEFORE_A_PAUSE:
+            search.paused_pairs = count
+            return _UNFINISHED
         search.nodes += 1
+        tested += count
         kept, measured = 0, -1
         for index in range(count):
             pair = board.pairs[index]
@@ -176,8 +183,10 @@ def search_pairings(storage: Storage, searches: Array, all_pairs: Array, node_li
     """Goes on until there is a verdict or `nodes` passes the limit. `partner` starts as all -1."""
     board, search = board_at(storage, 0), searches[0]
     partner, size = start_of(search.partner), board.grid.size
-    while search.nodes < node_limit:
+    while search.nodes < node_limit or search.paused_pairs:
         result = _play_relaxed(board, search, all_pairs)
+        if result == _UNFINISHED:
+            return PAUSED
         search.games_since_restart += 1
         if result == _CLEARED:
             return SOLVED

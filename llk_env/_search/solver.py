@@ -114,7 +114,7 @@ def _pairings(storage: Storage, board: Array, slice_nodes: int) -> Search:
         before = int(search["nodes"])
         verdict = pairing.search_pairings(storage, searches, all_pairs, before + slice_nodes)
         nodes = int(search["nodes"]) - before
-        if verdict == pairing.SEARCHING:
+        if verdict in (pairing.SEARCHING, pairing.PAUSED):
             yield nodes
         else:
             moves = moves_of(search["moves"][: search["move_count"]], board.shape[1])

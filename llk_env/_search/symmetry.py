@@ -56,5 +56,5 @@ def mirrored(boards: Board) -> list[Board]:
 def keys_of(boards: Board) -> Array:
     """A `uint64` hash of each board, which renaming its kinds keeps."""
     keys = np.empty(len(boards), np.uint64)
-    write_keys(workspace(boards.shape[1:], Rules()), np.ascontiguousarray(boards), keys)
+    write_keys(workspace(boards.shape[1:], Rules()), boards, keys)
     return keys + np.uint64(boards.shape[2] << 32)  # the same cells in other rows differ

@@ -67,9 +67,19 @@ def _load(env_id: str, name: str) -> Board:
 
 def are_frozen(env_id: str, boards: Board) -> Array:
     """For each board, whether a set of the id holds it, even mirrored or with its kinds renamed."""
+    return np.isin(keys_of(boards), _frozen_keys(env_id))
+
+
+@functools.cache
+def _frozen_keys(env_id: str) -> Array:
     sets = [name for name, entry in _sets(env_id).items() if "unavailable" not in entry]
     frozen = np.concatenate([_load(env_id, name) for name in sets])
-    return np.isin(keys_of(boards), [keys_of(view) for view in mirrored(frozen)])
+    return np.concatenate([keys_of(view) for view in mirrored(frozen)])
+
+
+def is_for_reporting(boards: Any) -> bool:
+    """Whether the argument `boards` names a set that nothing may be trained on."""
+    return isinstance(boards, str) and boards in BOARD_SETS and boards != "valid"
 
 
 def checksum(boards: Array) -> str:

@@ -11,6 +11,7 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
+from llk_env._core import checks
 from llk_env._core.types import HIDDEN, Array, Info
 from llk_env.unpickling import upgrade_wrapper
 
@@ -157,7 +158,11 @@ class BatchWrapper(Shell, VectorWrapper):
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Seen:
         # After a `reset_mask`, the info says nothing of the other boards, and a view may need it.
         chosen = options.get("reset_mask") if isinstance(options, dict) else None
-        before = {} if chosen is None or np.all(chosen) else self.beneath()[1]
+        before = (
+            {}
+            if chosen is None or checks.as_array("reset_mask", chosen).all()
+            else self.beneath()[1]
+        )
         observations, info = self.env.reset(seed=seed, options=options)
         present, whole = info["_pairs_left"], dict(info)
         for key in _columns(info).keys() & before.keys():

@@ -3,22 +3,25 @@
 from llk_env._core.rules import SWEEPS
 from llk_env._core.task import Task
 
+_IN_A_PICTURE = "pictures", "a dark green square", "Grey brick", "A blue lattice"
 _HIDDEN = (
-    "? is a tile that lies face down, and cannot be removed. A tile is face up only while an "
+    "is a tile that lies face down, and cannot be removed. A tile is face up only while an "
     "empty cell or an equal tile is directly above, below or beside it."
 )
 
 
-def instructions_for(task: Task, has_walls: bool) -> str:
+def instructions_for(task: Task, has_walls: bool, pictured: bool = False) -> str:
+    """`pictured` is for a prompt that has the board only as a picture."""
     (rows, cols), rules = task.shape, task.rules
     obstacles = "tiles or walls" if has_walls else "other tiles"
     turns = {0: "may not turn", 1: "may turn at most once", 2: "may turn at most twice"}
+    tiles, empty, wall, hidden = _IN_A_PICTURE if pictured else ("symbols", ".", "#", "?")
     lines = [
         "You are playing LianLianKan. Clear the board by removing two equal tiles at a time.",
         f"The board has {rows} rows, numbered 0 to {rows - 1} from the top, and {cols} columns, "
         f"numbered 0 to {cols - 1} from the left. A cell is written (row, column).",
-        "Equal symbols are equal tiles, and . is an empty cell."
-        + " # is a wall, which never moves and cannot be removed." * has_walls,
+        f"Equal {tiles} are equal tiles, and {empty} is an empty cell."
+        + f" {wall} is a wall, which never moves and cannot be removed." * has_walls,
         "Two equal tiles can be removed if a path of horizontal and vertical steps joins them. "
         f"The path may not cross {obstacles}, and "
         f"{turns.get(rules.max_turns, f'may turn at most {rules.max_turns} times')}. "
@@ -26,7 +29,7 @@ def instructions_for(task: Task, has_walls: bool) -> str:
         "The path may also use a ring of empty cells just outside the board."
         if rules.border
         else "The path must stay on the board.",
-        *[_HIDDEN] * task.hidden,
+        *[f"{hidden} {_HIDDEN}"] * task.hidden,
         _falling(task) + " Walls stop them." * (has_walls and rules.moves_tiles),
         _dead_end(task.shuffles),
         "An illegal move loses the game."

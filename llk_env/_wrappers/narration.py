@@ -2,12 +2,12 @@
 
 import textwrap
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from llk_env._core.task import Task
 from llk_env._core.types import ILLEGAL_ACTION, Array, Move
 from llk_env._drawing.scene import Scene
-from llk_env._drawing.text import Symbols, draw_text
+from llk_env._drawing.text import LETTERS, NUMBERS, Symbols, draw_text
 from llk_env._search.moves import refusal
 
 
@@ -17,10 +17,15 @@ class Verdict(NamedTuple):
     words: str = ""
 
 
-def judge(cells: Move | None, board: Array, task: Task) -> Verdict:
+def judge(cells: Move | None, board: Array, task: Task, strict: bool) -> Verdict:
     """`cells` are what was read from a reply."""
     if cells is None:
-        return Verdict(ILLEGAL_ACTION, "unreadable", "no two cells were found in the reply")
+        words = "the reply needs exactly one closed <answer>, with just two cells in it"
+        return Verdict(
+            ILLEGAL_ACTION,
+            "unreadable",
+            words if strict else "no two cells were found in the reply",
+        )
     for row, col in cells:
         if not (0 <= row < task.shape[0] and 0 <= col < task.shape[1]):
             return Verdict(ILLEGAL_ACTION, "off_board", f"{(row, col)} is off the board")
@@ -29,6 +34,11 @@ def judge(cells: Move | None, board: Array, task: Task) -> Verdict:
         words = f"you chose {cells[0]} and {cells[1]}, but {refused.words}"
         return Verdict(action, refused.reason, words)
     return Verdict(action)
+
+
+def symbols_of(game: Any) -> Symbols:
+    """Letters, which a model will not take for coordinates; unless the user has brought symbols."""
+    return NUMBERS | own if (own := game.faces["symbols"]) else LETTERS
 
 
 def board_text(scene: Scene, task: Task, symbols: Symbols) -> str:

@@ -8,7 +8,9 @@ from llk_env._core.types import Move
 _MOST_NUMBERS = 2500  # the last of a reply; enough to look past a whole board printed after a move
 _CONTEXT, _DIGITS = 40, 9
 
-_ANSWER_BACKWARDS = re.compile(r"[>＞] ?rewsna ?[<＜]", re.IGNORECASE)
+_ANSWER = re.compile(r"[<＜] ?answer ?[>＞]", re.IGNORECASE)
+_THINK, _THINK_END = re.compile("<think>", re.IGNORECASE), re.compile("</think>", re.IGNORECASE)
+_TAG_END = re.compile(" ?[>＞]")
 _ANSWER_END = re.compile(r"[<＜] ?[/／] ?answer", re.IGNORECASE)
 _MARKUP = re.compile(r"\\(?:left|right|text|mathbf|boxed|[,; ])|[*_`$\\\"']")
 _PLAIN_MARKS = str.maketrans("【】、−–→{}", "[],-->  ")
@@ -29,8 +31,34 @@ _CELLS = re.compile(
 
 def cells_in(reply: str) -> Move | None:
     """The last two cells in the last <answer>, or in the whole reply if it has none."""
-    if opening := _ANSWER_BACKWARDS.search(reply[::-1]):
-        reply = _ANSWER_END.split(reply[len(reply) - opening.start() :], maxsplit=1)[0]
+    _, *answers = _ANSWER.split(reply)
+    if not answers:
+        return _last_cells(reply)
+    content, *closed = _ANSWER_END.split(answers[-1], maxsplit=1)
+    if (cells := _last_cells(content)) or closed:
+        return cells
+    earlier = (_ANSWER_END.split(each, maxsplit=1) for each in reversed(answers))  # a stray tag
+    return next((_last_cells(each[0]) for each in earlier if len(each) > 1), None)
+
+
+def strict_cells_in(reply: str, thinking: bool = False) -> Move | None:
+    """The cells of the one closed <answer> outside the thinking, if it holds just two.
+
+    With `thinking`, the prompt has opened <think>, so the reply must close it.
+    """
+    *thoughts, spoken = _THINK_END.split(reply)
+    if thinking and not thoughts:
+        return None
+    _, *answers = _ANSWER.split(_THINK.split(spoken, maxsplit=1)[0])
+    parts = [_ANSWER_END.split(each, maxsplit=1) for each in answers]
+    closed = [at for at, each in enumerate(parts) if len(each) > 1 and _TAG_END.match(each[1])]
+    if len(closed) != 1 or any(re.search(r"\d", each) for each in answers[closed[0] + 1 :]):
+        return None  # none, several, or a second one that was cut off
+    content = parts[closed[0]][0]
+    return _last_cells(content) if len(re.findall(r"\d+", content)) == 4 else None
+
+
+def _last_cells(reply: str) -> Move | None:
     text = unicodedata.normalize("NFKC", _around_last_numbers(reply))
     numbers: list[str] = []
     for match in _CELLS.finditer(_MARKUP.sub("", text).translate(_PLAIN_MARKS)):

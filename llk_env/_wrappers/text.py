@@ -12,12 +12,11 @@ from llk_env._core import checks
 from llk_env._core.actions import offered_actions
 from llk_env._core.types import ILLEGAL_ACTION, WALL, Array, Info
 from llk_env._drawing.scene import Scene
-from llk_env._drawing.text import LETTERS, NUMBERS
 from llk_env._wrappers.base import Seen, Shell, Step, View, layers_of, spaces_of
 from llk_env._wrappers.instructions import instructions_for
-from llk_env._wrappers.narration import Verdict, board_text, judge, legal_text
+from llk_env._wrappers.narration import Verdict, board_text, judge, legal_text, symbols_of
 from llk_env._wrappers.pixels import PixelView
-from llk_env._wrappers.replies import cells_in
+from llk_env._wrappers.replies import cells_in, strict_cells_in
 from llk_env.unpickling import pickled_as
 
 _LONGEST_SAMPLED_REPLY, _NOTE_LENGTH = 4096, 200
@@ -51,14 +50,15 @@ def _refuse_shared_memory(space: TextSpace, *_: Any, **__: Any) -> Any:
 
 @pickled_as("llk_env.unpickling")
 class TextView(View):
+    _strict = _thinking = False
     # From a step until its results are shown: each board's verdict, and its shuffles before.
     _played: dict[int, tuple[Verdict, int]] = {}
 
-    def __init__(self, env: Any, list_legal: bool) -> None:
+    def __init__(self, env: Any, list_legal: bool, strict: bool, thinking: bool) -> None:
         (seen, actions), self.game = spaces_of(env), env.unwrapped
         if not hasattr(self.game, "preview"):
             raise TypeError("Text needs a single or native vector environment of llk-env")
-        task, own = self.game.task, self.game.faces["symbols"]
+        task = self.game.task
         if actions != spaces.Discrete(task.action_count):
             raise TypeError("Text plays whole pairs, so it cannot go over TwoClick or Text")
         self._has_images = isinstance(seen, spaces.Box) and seen.dtype == np.uint8
@@ -66,7 +66,13 @@ class TextView(View):
             raise TypeError(f"Text needs boards as observations, got {seen}")
         self.source = self.source_of_boards(env) if self._has_images else None
         self._list_legal = checks.boolean("list_legal", list_legal)
-        self._symbols = NUMBERS | own if own else LETTERS
+        self._strict, self._thinking = (
+            checks.boolean("strict", strict),
+            checks.boolean("thinking", thinking),
+        )
+        if thinking and not strict:
+            raise ValueError("thinking=True needs strict=True")
+        self._symbols = symbols_of(self.game)
         self._notes = [""] * getattr(env, "num_envs", 1)  # on each board's last move
         (rows, cols), used = task.shape, [self._symbols[k + 1] for k in range(task.kinds)]
         longest = (rows + 3) * (cols + 3) * (max(map(len, used)) + 14) + 2 * _NOTE_LENGTH
@@ -101,7 +107,10 @@ class TextView(View):
     def _judge(self, reply: Any, board: Array) -> Verdict:
         if not isinstance(reply, str | None):
             raise TypeError(f"a reply must be text, got {checks.shown(reply)}")
-        return judge(cells_in(reply or ""), board, self.game.task)
+        cells = (
+            strict_cells_in(reply or "", self._thinking) if self._strict else cells_in(reply or "")
+        )
+        return judge(cells, board, self.game.task, self._strict)
 
     def score(self, shell: Shell, replies: Sequence[str], index: int) -> list[Score]:
         if isinstance(replies, str):

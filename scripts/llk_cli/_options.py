@@ -77,6 +77,18 @@ def add_pictures(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pictures", metavar="DIR", help="a folder of your own tile pictures")
 
 
+def add_images(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--images", type=int, nargs="?", const=48, metavar="CELL", help="add pictures (48 pixels)")
+    add_pictures(parser)
+
+
+def images(options: argparse.Namespace) -> dict[str, Any]:
+    if options.pictures and options.images is None:
+        raise ValueError("--pictures gives the tiles for --images; add that too")
+    return {"image_cell": options.images, "pictures": options.pictures}
+
+
 def env_id(options: argparse.Namespace) -> str:
     return checked_id("--env", options.env or DEFAULT_ID)
 

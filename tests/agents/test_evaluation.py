@@ -7,6 +7,7 @@ import pytest
 from llk_agents import PolicyError, evaluate, evaluate_suite, make_policy
 from llk_agents._evaluation.statistics import paired_difference, wilson
 from llk_env import ENV_IDS, LianLianKanEnv, load_boards, solve
+from llk_env.toolkit import Compiling
 from llk_env.wrappers import DictObservation, Pixels, Planes, Text, TwoClick
 
 
@@ -131,7 +132,10 @@ class FalseShuffler(Meddler):
 
 
 def untimed(evaluation):
-    return [row | {"ms_per_move": 0, "policy": ""} for row in evaluation.episodes]
+    return [
+        row | {"ms_per_move": 0, "seconds": 0, "nodes": 0, "policy": ""}
+        for row in evaluation.episodes
+    ]
 
 
 def test_a_policy_may_not_leave_the_game_changed(tmp_path):
@@ -163,6 +167,7 @@ class FirstOfEach:
         {"levels": 20, "gravity": "none", "blunders": True, "border": False},
         {"episodes": 20, "wrappers": [TwoClick, Planes, DictObservation]},
         {"episodes": 4, "wrappers": [gym.wrappers.FlattenObservation]},
+        {"episodes": 4, "wrappers": [lambda env: gym.wrappers.ReshapeObservation(env, (36,))]},
     ],
 )
 def test_a_batch_gives_the_rows_of_one_game_at_a_time(options):
@@ -222,11 +227,51 @@ def test_an_escape_code_in_a_label_is_not_written_raw(tmp_path):
     assert r"a\x1b[2J" in (tmp_path / "games.csv").read_text()
 
 
-def test_the_suite_leaves_out_a_network_that_does_not_fit(tmp_path):
+def test_the_suite_has_nine_ids_and_ppo_plays_them_all(tmp_path):
     suite = evaluate_suite(["first", "ppo"], boards="valid", episodes=2)
-    assert [each["env"] for each in suite.left_out] == [
-        each for each in ENV_IDS if "Inward" in each
-    ]
-    assert len(suite.results) == 2 * len(ENV_IDS) - 2
+    assert (list(suite.evaluations), len(suite.results)) == (list(ENV_IDS[:9]), 18)
     suite.write_csv(tmp_path / "games.csv")
     assert len((tmp_path / "games.csv").read_text().splitlines()) == 1 + 2 * len(suite.results)
+
+
+def test_each_game_has_a_number_and_counts_its_moves():
+    seen = []
+
+    class Noting(FirstOfEach):
+        def act_batch(self, observations, infos):
+            seen.extend(zip(infos["game"].tolist(), infos["move"].tolist(), strict=True))
+            return super().act_batch(observations, infos)
+
+    def noting(observation, info):
+        seen.append((info["game"], info["move"]))
+        return first(observation, info)
+
+    for policy in (noting, Noting()):
+        seen.clear()
+        steps = [row["steps"] for row in evaluate(policy, SMALL, episodes=5).episodes]
+        games = list(dict.fromkeys(game for game, _ in seen))
+        assert [[move for each, move in seen if each == game] for game in games] == [
+            [*range(n)] for n in steps
+        ]
+
+
+def test_a_games_nodes_are_its_own_in_any_batch():
+    for name in ("greedy", "search@200"):
+        together = evaluate(name, SMALL, episodes=3).episodes
+        alone = [evaluate(name, SMALL, episodes=1, seed=seed).episodes[0] for seed in range(3)]
+        assert [row["nodes"] for row in together] == [row["nodes"] for row in alone]
+
+
+def test_compiling_is_not_counted(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
+    monkeypatch.setattr(Compiling, "seconds", 0.0)
+
+    def policy(observation, info):
+        ours, its_own = 50 * (info["move"] == 5), 20 * (clock[0] == 0)
+        clock[0] += 1 + ours + its_own
+        Compiling.seconds += ours
+        return first(observation, info)
+
+    (game,) = evaluate(policy, SMALL, episodes=1).episodes
+    assert game["seconds"] == game["steps"] > 5

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
@@ -113,11 +114,20 @@ def test_shipped_networks_say_what_they_were_not_made_for():
 def test_each_shipped_network_has_its_recipe():
     recipes = [load_recipe(name) for name in shipped_recipes()]
     descriptions = [json.loads(path.read_text()) for path in FOLDER.glob("*.json")]
-    assert len(descriptions) == 8
+    assert len(descriptions) == 15
     for description in descriptions:
         used = description["recipe"]
         if used["method"] == "teach":  # its name then; it learns from wins, not from rewards
             used |= {"method": "distilled", "clear_bonus": Recipe().clear_bonus}
         used = Recipe(**used)
+        if (used.steps, used.envs) == (10**6, 250):  # a run of the protocol
+            used = used.replace(env=Recipe().env, seed=0)
         assert used in recipes
     assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 10**7
+
+
+def test_two_threads_share_one_network():
+    network = make_policy("distilled", LianLianKanEnv()).network
+    stacks = np.split(load_boards("LianLianKan-v0", "valid")[:600], 6)
+    with ThreadPoolExecutor(2) as pool:
+        assert all(map(torch.equal, list(pool.map(network, stacks)), map(network, stacks)))

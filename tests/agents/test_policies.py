@@ -1,10 +1,15 @@
+import pickle
+import re
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import assume, given
 
-from llk_agents import POLICIES, PolicyError, evaluate, make_policy
-from llk_env import LianLianKanEnv, apply_move, legal_moves
+from llk_agents import POLICIES, PolicyError, SearchPolicy, evaluate, make_policy
+from llk_agents._tracks import affordable_budgets
+from llk_env import ENV_IDS, LianLianKanEnv, apply_move, legal_moves, load_boards
+from llk_env.planning import Model
 from llk_env.wrappers import TwoClick
 from support import all_rules, boards
 
@@ -143,7 +148,7 @@ def test_search_keeps_to_its_budget_in_each_game(budget, shuffles):
         assert 0 < policy.nodes - before <= budget
 
 
-def test_search_beats_its_own_network_and_the_solver_at_its_nodes():
+def test_at_equal_nodes_search_beats_the_solver_and_its_own_network():
     names = ["distilled", "solver@5000", "search"]
     results = evaluate(names, "LianLianKan-Inward-8x12-v0", boards="valid", episodes=50).results
     alone, solver, search = (result["clear_rate"] for result in results)
@@ -156,7 +161,49 @@ def test_search_and_raw_play_under_any_rules(name):
     assert result["cleared_share"] > 0.5
 
 
-@pytest.mark.parametrize("name", ["search@0", "search@many", "solver@", "greedy@5"])
+@pytest.mark.parametrize(
+    "name", ["search@0", "search@many", "solver@", "greedy@5", "mine.py:act@1000"]
+)
 def test_a_bad_budget(name):
     with pytest.raises((ValueError, TypeError), match=r"@"):
         make_policy(name, LianLianKanEnv())
+
+
+def test_each_new_board_gets_a_whole_budget():
+    env = gym.make("LianLianKan-Inward-8x12-v0")
+    policy, spent = SearchPolicy(env.unwrapped.task, lambda made: -made.legal_count, 600), []
+    for seed in (0, 1, 0, 1):
+        before = policy.nodes
+        policy(*env.reset(seed=seed))
+        spent.append(policy.nodes - before)
+    assert spent[:2] == spent[2:]
+    assert min(spent) > 300
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "kinds"), [("search", (32, 32), 1), ("solver", (60, 17), 127)]
+)
+def test_a_budget_shrinks_where_a_node_costs_far_more(name, size, kinds):
+    boards = LianLianKanEnv(rows=size[0], cols=size[1], kinds=kinds).reset(seed=0)[0][None]
+    budget = {"search": 5000, "solver": 2_000_000}[name]
+    assert affordable_budgets(Model(), boards, budget) < budget / 8
+    for env_id in ENV_IDS:
+        assert (
+            affordable_budgets(Model(), load_boards(env_id, "valid")[:20], budget).min() == budget
+        )
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_pickles_name_no_private_module(name):
+    policy = make_policy(name, env := gym.make("LianLianKan-Hidden-8x8-v0"))
+    assert not re.search(rb"llk_(env|agents)\._", data := pickle.dumps(policy))
+    assert pickle.loads(data)(*env.reset(seed=0)) in env.unwrapped.legal_actions()
+
+
+@pytest.mark.parametrize("name", ["ppo", "raw", "distilled", "search"])
+def test_the_device_reaches_every_network(name):
+    policy = make_policy(name, LianLianKanEnv(), device="meta")
+    network = policy._rate.__self__ if name == "search" else policy.network
+    assert {each.device.type for each in network.parameters()} == {"meta"}
+    with pytest.raises(ValueError, match="device is 'abacus'"):
+        evaluate(name, device="abacus")

@@ -144,3 +144,7 @@ def test_the_stock_cnn_trains_on_pixels(algorithm):
     before = first_layer.clone()
     model.learn(64)
     assert not torch.equal(first_layer, before)
+
+
+def test_a_recorder_gets_the_environments_frame_rate():
+    assert LianLianKanVecEnv(render_mode="rgb_array").metadata["render_fps"] == 4

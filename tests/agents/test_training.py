@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from llk_agents import Recipe, evaluate, load_recipe, make_policy, train
 from llk_agents._learning import run_folder
 from llk_agents._learning.distilled import DistilledLearner
+from llk_agents._learning.recipe import shipped_recipes
 from llk_agents._networks import weights
 from llk_env import LianLianKanEnv
 from llk_env._tasks import board_sets
@@ -51,7 +52,7 @@ def run(finished, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("method", "steps"), [("ppo", 100_000), ("teach", 40_000), ("expert", 40_000)]
+    ("method", "steps"), [("ppo", 100_000), ("distilled", 40_000), ("expert", 40_000)]
 )
 def test_a_short_run_clearly_beats_random(method, steps, tmp_path):
     recipe = Recipe(SMALL, method=method, steps=steps, envs=128, batch_size=256, evaluations=2)
@@ -194,6 +195,8 @@ def test_the_stock_mlp_fits_one_size(tmp_path):
         ("[env_arguments]\ngravity = 'sideways'", "gravity"),
         ("[env_arguments]\nboards = 'test'", "never train"),
         ("[env_arguments]\nboards = 'open'", "never train"),
+        ("[env_arguments]\nboards = 'unfiltered'", "never train"),
+        ("[ppo]\nbeam = 3", "beam belongs above"),
         ("envs = 1048576", "limit"),
         ("rollout_steps = 1048576", "limit"),
         ("envs = 1048576\nrollout_steps = 2\nwidth = 1024", "memory"),
@@ -277,3 +280,20 @@ def test_an_empty_recipe_gets_a_warning(tmp_path):
     (tmp_path / "empty.toml").touch()
     with pytest.warns(UserWarning, match="empty"):
         assert load_recipe(tmp_path / "empty.toml") == Recipe()
+
+
+def test_a_setting_that_the_method_never_reads_gets_a_warning(recwarn):
+    (
+        Recipe(method="expert", beam=99),
+        Recipe(backend="rllib", workers=3),
+        *map(load_recipe, shipped_recipes()),
+    )
+    assert not recwarn
+    with pytest.warns(UserWarning, match="beam is set"):
+        assert Recipe(beam=99).beam == 99
+
+
+def test_a_method_may_be_resumed_under_its_new_name(tmp_path):
+    train(TINY.replace(method="teach"), tmp_path)
+    recipe = TINY.replace(method="distilled", network="tiles", steps=300)
+    assert train(recipe, tmp_path, resume=True)["steps"] == 384

@@ -1,9 +1,13 @@
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from PIL import Image
 
+import llk_agents
 import llk_env
 from llk_env import Rules, apply_move
 from support import ROOT
@@ -20,6 +24,10 @@ COMMANDS = (
     "table",
     "curves",
     "boards",
+    "report",
+    "verify",
+    "puzzles",
+    "warm",
 )
 
 
@@ -108,9 +116,8 @@ def test_table(llk):
         "table", "--boards", "valid", "--episodes", 1, "--policy", "first", "--policy", "ppo"
     )
     assert status == 0
-    assert len(output.splitlines()) == 2 * len(
-        llk_env.ENV_IDS
-    )  # a header, and no ppo on the two Inward ids
+    assert len(output.splitlines()) == 2 + 2 * len(llk_env.SUITE_IDS)
+    assert output.count("| boards=valid |") == 18
 
 
 @pytest.mark.parametrize(
@@ -129,6 +136,15 @@ def test_table(llk):
         ("eval --suite --gravity down", "--gravity"),
         ("eval --wrapper Plains", "Planes"),
         ("eval --plot rates.xyz", ".png"),
+        ("eval --shard 4/4", "shard"),
+        ("eval --shard half", "0/4"),
+        ("eval --workers 0", "workers"),
+        ("eval --policy gredy --out results", "greedy"),
+        ("eval --csv a.svg --plot a.svg", "two results"),
+        ("verify nowhere", "not a results folder"),
+        ("report", "at least one"),
+        ("boards --plans nowhere --out sets", "no folder"),
+        ("puzzles --env LianLianKan-Onet-v0 --out a.jsonl", "shuffle"),
         ("solve nothing.txt", "no such file"),
         ("solve .", "directory"),
         ("train --out run --resume", "no run"),
@@ -163,8 +179,8 @@ def test_the_suite_is_one_table_by_track(llk):
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in output.splitlines()[2:]]
     assert status == 0
     assert [row[1] for row in rows[2:]] == ["ppo", "first", "rollout"]
-    assert (rows[0][-1], rows[2][-1]) == ("Inward-10x12", "")
-    assert "'ppo' was not made for gravity='inward'" in errors
+    assert (rows[0][-1], rows[2][-1][-1], rows[2][-2][-1], errors) == ("Inward-10x12", "†", "0", "")
+    assert "shuffles=0 on Onet" in output.splitlines()[0]
 
 
 def test_wrappers_and_the_picture_of_nodes(llk, tmp_path):
@@ -186,3 +202,70 @@ def test_flags_settle_a_files_doubts(llk, tmp_path):
     flags = ["solve", tmp_path / "a.txt", "--encoding", "big5"]
     assert "龍" in llk(*flags)[1]
     assert llk(*flags, "--zero", "kind")[1].startswith("unsolvable")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "boards --plans own --out own",
+        "chats --policy first --boards own/b.json --out own/b.json --overwrite",
+        "puzzles --boards own/b.json --out own/../own/b.json --overwrite",
+        "eval --layout own/b.json --csv own/b.json",
+        "eval --policy own --csv own/b.json",
+        "eval --policy own/mine.py:act --csv own/mine.py",
+    ],
+)
+def test_no_command_destroys_its_input(llk, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own").mkdir()
+    for name in ("b.json", "mine.py"):
+        (tmp_path / "own" / name).write_text("[[1, 1]]")
+    status, _, errors = llk(*command.split())
+    assert (status, "would destroy" in errors) == (2, True)
+    assert {path.read_text() for path in (tmp_path / "own").iterdir()} == {"[[1, 1]]"}
+
+
+def test_sigterm_leaves_no_partial_file(llk, tmp_path):
+    (tmp_path / "own.py").write_text(
+        "import signal\nact = lambda *_: signal.raise_signal(signal.SIGTERM)"
+    )
+    assert (
+        llk("chats", "--policy", f"{tmp_path}/own.py:act", "--out", tmp_path / "a.jsonl")[0] == 143
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["own.py"]
+
+
+def test_the_hidden_suite_has_each_id_beside_its_twin(llk):
+    header = llk("eval", "--suite", "hidden", "--policy", "first", "--episodes", 1)[1].splitlines()[
+        2
+    ]
+    assert header.replace("|", "").split()[2:] == [
+        "Gravity-8x8",
+        "Hidden-8x8",
+        "Gravity-8x18",
+        "Hidden-8x18",
+    ]
+
+
+@pytest.mark.ecosystem
+def test_after_warm_nothing_is_compiled(tmp_path):
+    def run(*arguments):
+        settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        subprocess.run([sys.executable, "-m", "llk_cli", *arguments], env=settings, check=True)
+        return set((tmp_path / "cache").rglob("*.nbc"))
+
+    compiled = run("warm")
+    policies = [f"--policy={name}" for name in llk_agents.POLICIES]
+    for env in ("Onet", "Inward-8x12", "Hidden-8x8"):
+        run("eval", f"--env=LianLianKan-{env}-v0", "--boards=valid", "--episodes=2", *policies)
+    assert (
+        run("train", "--env=LianLianKan-Gravity-4x4-v0", "--steps=1", f"--out={tmp_path}/run")
+        == compiled
+    )
+
+
+@pytest.mark.ecosystem
+def test_bench_names_each_peer(llk):
+    rows = json.loads(llk("bench", "--quick", "--json", "--only=peers")[1])["peers"]
+    assert {row["library"].split()[0] for row in rows} == {"llk-env", "envpool", "pgx", "minigrid"}
+    assert rows[0]["times_cartpole"] > 0

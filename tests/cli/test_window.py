@@ -192,3 +192,26 @@ def test_the_watcher_pauses_steps_and_changes_speed():
     press(window, "space")
     window.frame(0.3)
     assert game.steps == 3
+
+
+def test_with_hidden_tiles_the_game_shows_and_tells_nothing():
+    window = window_on(preset="LianLianKan-Hidden-8x8-v0")
+    game, covered = window.game, tuple(np.argwhere(window.game.board == -2)[0])
+    click(window, covered)
+    assert (game.selected, "face down" in game.message) == (None, True)
+    think(window)
+    assert (game.hinted, "face down" in game.message) == (None, True)
+    for move in solve(game.env.get_state()["board"], game.env.rules).moves:
+        click(window, *move, wait=0.3)
+        window.frame(1)
+    assert game.won
+
+
+def test_the_ending_hides_no_tile():
+    window = window_on(TRAP, border=False, shuffles=0)
+    click(window, (0, 0), (0, 1))
+    before = pygame.surfarray.array3d(window.surface)
+    window.animation.draw(window.surface, 72, "")
+    changed = (pygame.surfarray.array3d(window.surface) != before).any(axis=(0, 2))
+    assert changed[:36].all()
+    assert not changed[36:-72].any()

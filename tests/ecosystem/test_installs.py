@@ -19,6 +19,7 @@ NEEDS = {
     "eval --policy distilled": "train",
     "train --out run --backend rllib": "rllib",
     "collect --policy first": "datasets",
+    "eval --policy first --ray-address auto": "rllib",
     "play": "render",
     "eval --policy search": "train",
     "chats --policy first --images --out a.jsonl": "render",
@@ -57,8 +58,8 @@ def test_what_the_wheel_holds(wheel):
         "llk_agents",
         "llk_cli",
     }
-    assert sum(name.endswith(".safetensors") for name in names) == 8
-    assert not any("plans/" in name for name in names)
+    assert sum(name.endswith(".safetensors") for name in names) == 15
+    assert not any("plans/" in name or "results/" in name for name in names)
     assert wheel.stat().st_size < 10**7
     assert sum(name.endswith("py.typed") for name in names) == 3
     assert sum(name.endswith(".toml") for name in names) == len(list((ROOT / "configs").iterdir()))

@@ -55,17 +55,20 @@ def test_tianshou_collects_legal_steps():
 
 @pytest.mark.parametrize("cell", [None, 16])
 def test_hugging_face_datasets_loads_the_chats(tmp_path, monkeypatch, cell):
-    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")  # or it reports each load to its makers
     import datasets
 
-    lines = write_chats("solver", "games.jsonl", SMALL, episodes=2, image_cell=cell)["lines"]
-    dataset = datasets.load_dataset(
-        "json", data_files="games.jsonl", split="train", cache_dir="cache"
-    )
+    lines = write_chats("solver", tmp_path / "games.jsonl", SMALL, episodes=2, image_cell=cell)[
+        "lines"
+    ]
+    options = {"split": "train", "cache_dir": str(tmp_path / "cache")}
+    dataset = datasets.load_dataset("json", data_files=str(tmp_path / "games.jsonl"), **options)
     assert len(dataset) == lines
     assert [message["role"] for message in dataset[0]["messages"]] == ["user", "assistant"]
-    if cell:
+    if cell:  # as the manual does it, from any working folder
+        dataset = dataset.map(
+            lambda row: {"images": [str(tmp_path / each) for each in row["images"]]}
+        )
         dataset = dataset.cast_column("images", datasets.List(datasets.Image()))
         assert dataset[0]["images"][0].size == (7 * cell, 7 * cell)
 

@@ -78,3 +78,15 @@ def test_a_killed_collection_leaves_no_dataset(minari, tmp_path):
     flags = ["collect", "--policy", "faulty.py:killed", "--rows", "2", "--cols", "2"]
     assert subprocess.run([sys.executable, "-m", "llk_cli", *flags]).returncode == -9
     assert minari.list_local_datasets() == {}
+
+
+def test_hidden_tiles_stay_hidden(tmp_path, monkeypatch):
+    import minari
+
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    dataset = minari.load_dataset(
+        collect("greedy", "LianLianKan-Hidden-8x8-v0", episodes=1)["dataset_id"]
+    )
+    face_down = (dataset[0].observations == -2).sum(axis=(1, 2))
+    assert face_down[0] > 0
+    assert face_down.tolist() == dataset[0].infos["hidden_counts"].sum(axis=1).tolist()

@@ -7,7 +7,16 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from llk_env import ENV_IDS, GRAVITY_MODES, LAYOUTS, LianLianKanEnv, Rules, legal_moves, solve
+from llk_env import (
+    ENV_IDS,
+    GRAVITY_MODES,
+    HIDDEN_IDS,
+    LAYOUTS,
+    LianLianKanEnv,
+    Rules,
+    legal_moves,
+    solve,
+)
 
 RECORDED = json.loads((Path(__file__).parent / "recorded_episodes.json").read_text())
 
@@ -29,7 +38,10 @@ def test_recorded_episodes(episode):
 
 
 def test_every_id_has_a_recorded_episode():
-    assert {episode["id"] for episode in RECORDED if not episode["arguments"]} == set(ENV_IDS)
+    assert {episode["id"] for episode in RECORDED if not episode["arguments"]} == {
+        *ENV_IDS,
+        *HIDDEN_IDS,
+    }
 
 
 def test_the_deal_is_uniform_among_boards_with_a_move():

@@ -212,3 +212,15 @@ def test_a_named_encoding(read):
     for name in ("ascii", "nothing"):
         with pytest.raises(ValueError, match=f"cannot be read as {name}"):
             read("龍 龍", encoding=name)
+
+
+def test_json_in_a_text_file_says_how_it_read_minus_one(tmp_path):
+    (tmp_path / "a.txt").write_text("[[1, -1, 1]]")
+    with pytest.warns(BoardFileNotice, match="--minus-one"):
+        assert read_board(tmp_path / "a.txt").tolist() == [[1, -1, 1]]
+
+
+def test_a_comment_in_json_is_named(tmp_path):
+    (tmp_path / "a.json").write_text("[[1, -1, 1],\n [2, 0, 2]] // mine")
+    with pytest.raises(ValueError, match="line 2: JSON allows no comment"):
+        read_board(tmp_path / "a.json")

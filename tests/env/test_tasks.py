@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from llk_env import ENV_IDS, LianLianKanEnv, Rules, Task, load_boards, solve
+from llk_env import ENV_IDS, LianLianKanEnv, Rules, Setup, Task, load_boards, solve
 from llk_env.wrappers import TwoClick
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
@@ -85,3 +85,12 @@ def test_a_state_without_a_newer_rule_takes_its_default():
     state = env.get_state()
     del state["config"]["gravity"]
     assert np.array_equal(env.set_state(state)[0], board)
+
+
+def test_a_setup_deals_and_makes_what_gymnasium_would():
+    setup = pickle.loads(pickle.dumps(Setup(SMALL, gravity="down", shuffles=2, levels=4)))
+    assert (setup.changes, setup.pairs, setup.board_count) == ({"shuffles": 2, "levels": 4}, 18, 4)
+    assert np.array_equal(setup.boards, levels(4))
+    for each in (setup, setup.replace(levels=None)):
+        assert np.array_equal(each.deal([5, 6]), each.make_vec(2).reset(seed=5)[0])
+        assert np.array_equal(each.deal([5])[0], each.make().reset(seed=5)[0])

@@ -45,6 +45,7 @@ def make(**arguments):
         "(2, 2) and (3, 3) are blocked. So: 0 1 4 5",
         "(2, 2), (3, 3)? No. (0, 1) and (4, 5), which leaves 17 pairs after 2 turns.",
         "<answer>(2, 2), (3, 3)</answer> wait <ANSWER>(0, 1), (4, 5)</ANSWER> not (1, 1), (2, 2)",
+        "<answer>(0, 1), (4, 5)</answer> So I have used <answer>",
         "(9, 9) <answer>\n(0, 1)\n(4, 5)",
         pytest.param("(0, 1), (4, 5)" + " so" * 400_000, id="long after"),
         pytest.param("(7, 7" * 200_000 + "! (0, 1), (4, 5)", id="long before"),
@@ -148,6 +149,7 @@ def test_scores_are_what_steps_would_pay():
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_a_batch_equals_single_environments(wrap, mode):
     arguments = {"rows": 4, "cols": 4, "max_turns": 0, "shuffles": 1, "max_illegal": 4}
+    arguments["hidden"] = wrap is not Text
     ours = wrap(gym.make_vec(SMALL, 3, autoreset_mode=mode, **arguments))
     theirs = gym.vector.SyncVectorEnv(
         [lambda: wrap(gym.make(SMALL, **arguments))] * 3, autoreset_mode=mode

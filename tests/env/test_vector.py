@@ -66,6 +66,8 @@ def test_every_id_equals_sync(env_id, mode):
         {"deal": "constructed", "max_turns": 1, "shuffles": 2},
         {"deal": "solvable", "clear_bonus": 3, "stuck_reward": -2},
         {"boards": "valid"},
+        {"hidden": True, "shuffles": 1},
+        {"hidden": True, "deal": "solvable", "max_episode_steps": 5},
         {"levels": 5, "masks": "compact"},
         {"max_episode_steps": 5, "masks": "both"},
         {"max_episode_steps": 18, "deal": "constructed"},
@@ -86,7 +88,7 @@ def all_three(env):
 @pytest.mark.parametrize("masks", ["dense", "compact"])
 @every_mode
 def test_wrapped_batches_equal_wrapped_singles(wrap, masks, mode):
-    compare_with_sync(SMALL, mode, 90, wrap, masks=masks, shuffles=1)
+    compare_with_sync(SMALL, mode, 90, wrap, masks=masks, shuffles=1, hidden=masks == "compact")
 
 
 def trajectory(threads, envs=None):

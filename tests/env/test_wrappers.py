@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from llk_env import ILLEGAL_ACTION, NO_OP_ACTION
 from llk_env.wrappers import DictObservation, Pixels, Planes, Text, TwoClick
 from support import assert_same
 
@@ -106,3 +107,84 @@ def test_a_first_click_is_shown_saved_and_restored(mode):
     env.unwrapped.set_state(selected)
     assert np.array_equal(env.render(), marked)
     assert env.step(1)[1] == 1
+
+
+class Spy(gym.ActionWrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.heard = []
+
+    def action(self, action):
+        self.heard.append(action)
+        return action
+
+
+def test_a_wrapper_beneath_sees_the_true_action():
+    pair = make().unwrapped.encode((0, 1), (0, 2))
+    for wrapper, actions, heard in (
+        (TwoClick, [0, 1, 2], [ILLEGAL_ACTION, NO_OP_ACTION, pair]),
+        (Text, ["pass", "0 1 0 2"], [ILLEGAL_ACTION, pair]),
+    ):
+        env = wrapper(spy := Spy(make()))
+        env.reset()
+        assert [env.step(action)[1] for action in actions] == [-1, 0, 1][:: 4 - len(actions)]
+        assert spy.heard == heard
+
+
+def test_the_two_actions_outside_the_space():
+    env, envs = make(), gym.make_vec("LianLianKan-v0", 2, boards=BOARD)
+    env.reset(), envs.reset()
+    before = env.unwrapped.get_state()
+    assert (env.step(NO_OP_ACTION)[1], env.unwrapped.get_state()) == (0, before)
+    assert env.step(ILLEGAL_ACTION)[4]["illegal"]
+    assert envs.step([NO_OP_ACTION, ILLEGAL_ACTION])[1].tolist() == [0, -1]
+    for action in (-1, -4, -2.0):
+        with pytest.raises((TypeError, ValueError), match="action"):
+            env.step(action)
+
+
+@pytest.mark.parametrize("wrap", [Text, lambda env: Text(Pixels(env))])
+def test_text_shows_what_lies_beneath_it(wrap):
+    env = wrap(gym.wrappers.TransformObservation(make(), np.zeros_like, None))
+    for seen in (env.reset()[0], env.step("0 1 0 2")[0]):
+        assert not set("ABC#") & set(str(seen["text"] if isinstance(seen, dict) else seen))
+
+
+def test_two_click_follows_the_mask_beneath_it():
+    class Forbidding(gym.Wrapper):
+        def reset(self, **options):
+            board, info = self.env.reset(**options)
+            return board, info | {"action_mask": 0 * info["action_mask"]}
+
+    env = TwoClick(Forbidding(make()))
+    assert not env.reset()[1]["action_mask"].any()
+    assert env.step(1)[4]["illegal"]
+
+
+def test_no_wrapper_guesses_from_a_shape():
+    reshaped = gym.wrappers.ReshapeObservation(make(), (2, 2, 2))
+    for wrapper in (Planes, Pixels, Text):
+        with pytest.raises(TypeError, match="needs boards"):
+            wrapper(reshaped)
+    assert Planes(gym.vector.SyncVectorEnv([lambda: TwoClick(make())])).reset()[0].shape == (
+        1,
+        6,
+        2,
+        4,
+    )
+
+
+def test_what_gymnasium_cannot_carry_is_named():
+    with pytest.raises(ValueError, match="shared_memory=False"):
+        gym.make_vec("LianLianKan-v0", 2, vectorization_mode="async", wrappers=[Text])
+    with pytest.raises(TypeError, match="DictInfoToList over it"):
+        Pixels(gym.wrappers.vector.DictInfoToList(gym.make_vec("LianLianKan-v0", 2)))
+
+
+def test_pickles_name_no_private_module():
+    for env in (
+        Text(Pixels(make())),
+        DictObservation(Planes(TwoClick(gym.make_vec("LianLianKan-v0")))),
+    ):
+        env.reset()
+        assert b"llk_env._" not in pickle.dumps(env)

@@ -1,7 +1,10 @@
 """The JAX rules against `find_path`, and against the Gymnasium environment move by move."""
 
 import itertools
+import subprocess
+import sys
 from collections import Counter
+from pathlib import Path
 
 import gymnasium as gym
 import jax
@@ -9,8 +12,17 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from llk_env import ENV_IDS, GRAVITY_MODES, LianLianKanEnv, legal_moves
+from llk_env import (
+    ENV_IDS,
+    GRAVITY_MODES,
+    HIDDEN_IDS,
+    LianLianKanEnv,
+    draw_board,
+    legal_moves,
+    load_boards,
+)
 from llk_env.jax import make
+from llk_env.planning import Model
 from support import CROSSED, mostly_legal, plain_moves
 
 KEY = jax.random.key(0)
@@ -158,3 +170,83 @@ def _compile_quickly():
     jax.config.update("jax_disable_most_optimizations", True)
     yield
     jax.config.update("jax_disable_most_optimizations", False)
+
+
+def test_hidden_tiles_are_shown_as_in_gymnasium():
+    env, host = (
+        make(HIDDEN_IDS[0], border=False),
+        LianLianKanEnv(preset=HIDDEN_IDS[0], border=False),
+    )
+    board = load_boards(HIDDEN_IDS[0], "valid")[1]
+    state, (seen, info), step = (
+        env.start(board, KEY),
+        host.reset(options={"board": board}),
+        jax.jit(env.step),
+    )
+    (twin,) = Model(host.rules).sample(seen[None], info["hidden_counts"][None], 1)[0]
+    assert np.array_equal(env.start(twin, KEY).legal_actions, state.legal_actions)
+    while not state.terminated:
+        assert np.array_equal(state.observation, seen)
+        assert np.array_equal(state.hidden_counts, info["hidden_counts"])
+        assert np.array_equal(env.action_mask(state), info["action_mask"])
+        assert state.board.tolist() == host.get_state()["board"]
+        action = host.legal_actions()[-1]
+        state, (seen, *_, info) = step(state, action), host.step(action)
+    assert state.pairs_left == info["pairs_left"] < 30
+
+
+def test_a_batch_without_vmap_is_refused():
+    env = make(rows=2, cols=2)
+    pool, keys = env.deal_pool(KEY, 3), jax.random.split(KEY, 3)
+    for call in (
+        lambda: env.action_mask(pool),
+        lambda: env.step(pool, 0),
+        lambda: env.autoreset(pool, pool),
+        lambda: env.reset(keys),
+        lambda: env.start([[1, 1], [0, 0]], keys),
+        lambda: env.deal_pool(keys, 2),
+    ):
+        with pytest.raises(TypeError, match="vmap"):
+            call()
+    with pytest.raises(ValueError, match="memory"):
+        make().deal_pool(KEY, 10**9)
+
+
+def test_an_unfit_traced_board_says_so_and_stays_ended():
+    env = make(rows=2, cols=2, kinds=2)
+    start, step = jax.jit(env.start), jax.jit(env.step)
+    for board in (
+        [[1, 1], [1, 1]],
+        [[1, 1], [2, 0]],
+        [[3, 3], [0, 0]],
+        [[1, 1], [-2, 0]],
+        [[0, 0]] * 2,
+    ):
+        state = start(jnp.array(board), KEY)
+        assert (state.truncated, state.illegal, state.legal_actions.max()) == (True, True, -1)
+        state = step(state, 0)
+        assert (state.truncated, state.is_success, state.legal_actions.max()) == (True, False, -1)
+
+
+@pytest.mark.parametrize("arguments", [{"hidden": True, "shuffles": 1}, {"levels": 2}])
+def test_strict_promotion(arguments):
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        env = make(rows=4, cols=4, gravity="inward", **arguments)
+
+        def play(board):
+            state = env.step(env.start(board, KEY), jnp.uint8(3))
+            return env.action_mask(env.autoreset(state, env.deal_pool(KEY, 2)))
+
+        assert jax.eval_shape(play, jnp.zeros((4, 4), jnp.int32)).shape == (120,)
+
+
+@pytest.mark.ecosystem
+def test_games_can_be_split_over_devices():
+    subprocess.run([sys.executable, Path(__file__).with_name("sharded.py")], check=True)
+
+
+def test_an_ended_state_can_be_drawn():
+    env = make(rows=1, cols=2)
+    won = env.step(env.reset(KEY), 0)
+    assert "pairs left: 0" in draw_board(won.observation, "ansi")
+    assert draw_board(won.observation).shape[2] == 3

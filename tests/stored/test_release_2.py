@@ -128,7 +128,10 @@ def test_the_features_that_stored_weights_depend_on(env_id):
     }
 
 
-@pytest.mark.parametrize("case", RESULTS["seeded"])
+# On the Inward ids, `raw` has since got weights of its own.
+@pytest.mark.parametrize(
+    "case", [each for each in RESULTS["seeded"] if "raw LianLianKan-Inward" not in each]
+)
 def test_seeded_policies_make_the_same_moves(case):
     name, env_id = case.split()
     policy = make_policy(name, gym.make(env_id), seed=5)

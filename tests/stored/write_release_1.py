@@ -9,12 +9,12 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import torch
+from llk_agents._learning.inputs import Describer
 from llk_env._config import Arguments
 from replay import SMALL, actions_of, digest, play_on, predictor, public_surface, unpickled
 from sb3_contrib import MaskablePPO
 
 from llk_agents import Recipe, evaluate, make_policy, train
-from llk_agents._learning.inputs import Describer
 from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy
 from llk_cli import _parser
 from llk_env import ENV_IDS, LianLianKanEnv, Rules, solve

@@ -11,11 +11,10 @@ from typing import Any, TypedDict
 from llk_agents._catalog import METHODS, Method, method_for, stored_name
 from llk_agents._settings import Distilled, Expert, Ppo, Rllib
 from llk_env import DEFAULT_ID, Setup, Task
-from llk_env.toolkit import check_fits, checked_id, checks, read_text
+from llk_env.toolkit import board_sets, check_fits, checked_id, checks, read_text
 from llk_env.unpickling import pickled_as
 
 _VERSION = 1
-REPORTING_SETS = ("test", "hard", "open", "unfiltered")
 _OWN_KEYS = {row.method: vars(row.settings()) for row in METHODS}  # a method's table may hold these
 _INTEGERS = {
     "seed": (0, 2**32 - 1),
@@ -109,7 +108,7 @@ class Recipe:
             if name in self.env_arguments:
                 raise ValueError(f"env_arguments cannot set {name}; training chooses it")
         boards = self.env_arguments.get("boards")
-        if isinstance(boards, str) and boards in REPORTING_SETS:
+        if board_sets.is_for_reporting(boards):
             raise ValueError(f"boards={boards!r} is for reporting results; never train on it")
         task = self.task
         for other in self.other_envs:

@@ -31,6 +31,7 @@ class BatchVecEnv(VecEnv):
         self.batch, self._wrapped = envs, wrapped(envs, wrappers or ())
         outer = self._outermost
         super().__init__(num_envs, outer.single_observation_space, outer.single_action_space)
+        self.metadata = self.metadata | {"render_fps": envs.metadata["render_fps"]}
         self._actions: Array = np.zeros(num_envs, np.int64)
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
         self._start_time = time.time()

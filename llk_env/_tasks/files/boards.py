@@ -8,6 +8,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from llk_env._tasks.files.tables import rows_of
 FilePath = str | os.PathLike[str]
 _UNAIDED = Reading()
 _MAX_STACK_BYTES = 32 * 2**20
+_COMMENT = re.compile(r"(?<![^\s,\[\]{}])(//|/\*)")
 _CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # around a board pasted from Markdown
 
 
@@ -121,6 +123,9 @@ def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[La
             return [Labelled(*to_board(rows_of(text or "", notify), reading, notify, paired))]
         several = bool(nested) and all(_is_table(each) for each in nested)
         is_plain = several and not reading.minus_one and reading.zero != "kind"
+        is_unsaid = not reading.minus_one and Path(path).suffix.lower() not in (".json", ".npy")
+        if is_unsaid and text and re.search(r"-1\b", text):
+            notify("it is JSON, so -1 was read as a wall; for an empty cell, use --minus-one empty")
         boards, reading = [], reading._replace(minus_one=reading.minus_one or "wall")
         for index, table in enumerate(nested if several else [nested]):
             prefix = f"board {index}, " if several else ""
@@ -164,6 +169,9 @@ def _json(text: str) -> list[Any] | None:
     except RecursionError:
         raise ValueError("its brackets are nested too deeply for a board") from None
     except json.JSONDecodeError as error:
+        if comment := _COMMENT.search(text):
+            line = text.count("\n", 0, comment.start()) + 1
+            raise ValueError(f"line {line}: JSON allows no comment; remove it") from None
         if text.startswith("{"):
             raise ValueError(f"line {error.lineno}: invalid JSON: {error.msg}") from None
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from llk_cli._benchmarks import drawing, jax_scan, searching, stepping
+from llk_cli._benchmarks import drawing, jax_scan, peers, searching, stepping
 from llk_cli._benchmarks.timing import Bench, Row
 
 SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -15,5 +15,6 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "frame": drawing.frame,
     "pixels": drawing.pixels,
     "jax": jax_scan.jax_steps,
+    "peers": peers.peers,
     "start": stepping.start,
 }

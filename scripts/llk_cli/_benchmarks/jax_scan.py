@@ -2,13 +2,11 @@
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from typing import Any
 
 import psutil
 
-from llk_cli._benchmarks.timing import Bench, Row, rate_of
+from llk_cli._benchmarks.timing import Bench, Row, on_one_core, rate_of
 from llk_env.toolkit import extras
 
 _STEPS = 64  # in one compiled scan
@@ -21,19 +19,19 @@ def jax_steps(bench: Bench) -> Iterator[Row]:
     except extras.MissingExtraError as error:
         yield {"skipped": str(error)}
         return
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        yield from pool.submit(_rows, bench).result()
+    yield from on_one_core(_rows, bench)
 
 
 def _rows(bench: Bench) -> list[Row]:
-    process = psutil.Process()
-    if can_pin := hasattr(process, "cpu_affinity"):  # before JAX counts the cores
-        process.cpu_affinity(process.cpu_affinity()[:1])
     import jax
 
     device = jax.devices()[0]
     on_cpu = device.platform == "cpu"
-    name = "cpu, one core" if on_cpu and can_pin else device.device_kind
+    name = (
+        "cpu, one core"
+        if on_cpu and hasattr(psutil.Process, "cpu_affinity")
+        else device.device_kind
+    )
     rows = []
     for env_id, arguments in bench.games(("LianLianKan-Inward-8x12-v0",)):
         for boards in (bench.size(1024),) if on_cpu else (1024, 16_384, 131_072):

@@ -17,11 +17,15 @@ import psutil
 from llk_cli._benchmarks.timing import Bench, Row, replay
 from llk_env.toolkit import Array
 
-_FIRST_STEP = (
-    "import time; began = time.perf_counter(); import gymnasium, llk_env; "
-    "env = gymnasium.make('LianLianKan-v0'); env.reset(); env.step(0); "
-    "print(time.perf_counter() - began)"
-)
+_COMPACT = ("Gravity-8x8", "Hidden-8x8", "Gravity-8x18", "Hidden-8x18", "Inward-8x12")
+_FIRST_STEP = """
+import time; began = time.perf_counter()
+import gymnasium, llk_env
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    env = gymnasium.make("LianLianKan-v0"); env.reset(); env.step(0)
+print(time.perf_counter() - began, len(compiled.buffer))
+"""
 
 
 def recorded_actions(bench: Bench, env: Any, steps: int) -> list[int]:
@@ -50,17 +54,17 @@ def batch(bench: Bench) -> Iterator[Row]:
     )
     main, *rest = bench.games(others)
     for boards in (16, 1024) if bench.quick else (16, 256, 1024, 4096, 10_240):
-        yield _batch_row(bench, *main, boards, "dense", 1)
+        yield batch_row(bench, *main, boards, "dense", 1)
     for boards in (1024,) if bench.quick else (1024, 4096, 10_240):
         for threads in (1, 2):
-            yield _batch_row(bench, *main, boards, "compact", threads)
+            yield batch_row(bench, *main, boards, "compact", threads)
     for game in rest:
-        yield _batch_row(bench, *game, 1024, "dense", 1)
-    for game in bench.games(("LianLianKan-Gravity-8x18-v0", "LianLianKan-Inward-8x12-v0"))[1:]:
-        yield _batch_row(bench, *game, 1024, "compact", 1)
+        yield batch_row(bench, *game, 1024, "dense", 1)
+    for game in bench.games(tuple(f"LianLianKan-{name}-v0" for name in _COMPACT))[1:]:
+        yield batch_row(bench, *game, 1024, "compact", 1)
 
 
-def _batch_row(
+def batch_row(
     bench: Bench, env_id: str, arguments: dict[str, Any], boards: int, masks: str, threads: int
 ) -> Row:
     steps = min(max(bench.size(400_000) // boards, bench.size(150)), 5000)
@@ -120,9 +124,28 @@ def memory(bench: Bench) -> Iterator[Row]:
 
 
 def start(bench: Bench) -> Iterator[Row]:
+    cartpole = bench.cartpole()
     with tempfile.TemporaryDirectory() as cache:
-        for occasion in ("first use, compiling", "later"):
-            output = subprocess.check_output(
-                [sys.executable, "-c", _FIRST_STEP], env=os.environ | {"NUMBA_CACHE_DIR": cache}
-            )
-            yield {"start": occasion, "seconds_to_first_step": round(float(output), 2)}
+        for occasion, processes, folder in (
+            ("first use", 1, "a"),
+            ("later", 1, "a"),
+            ("first use", 4, "b"),
+        ):
+            settings = os.environ | {"NUMBA_CACHE_DIR": os.path.join(cache, folder)}
+            command = [sys.executable, "-c", _FIRST_STEP]
+            started = [
+                subprocess.Popen(command, env=settings, stdout=subprocess.PIPE)
+                for _ in range(processes)
+            ]
+            seconds, compiles = np.array(
+                [each.communicate()[0].split() for each in started], float
+            ).T
+            yield {
+                "start": occasion + ", compiling" * (occasion != "later"),
+                "processes": processes,
+                "of_them_compiling": int(np.count_nonzero(compiles)),
+                "seconds_to_first_step": round(float(seconds.max()), 2),
+                "cartpole_steps": int(
+                    round(seconds.max() * np.median([cartpole() for _ in range(5)]), -3)
+                ),
+            }

@@ -3,11 +3,14 @@
 import statistics
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import psutil
 
 Row = dict[str, Any]
 Timing = Callable[[], float]  # runs once, and returns how many a second
@@ -33,6 +36,17 @@ def rate_of(work: Callable[[], object], repeats: int, each: int = 1) -> Timing:
         return repeats * each / (time.perf_counter() - began)
 
     return timing
+
+
+def on_one_core(rows: Callable[["Bench"], list[Row]], bench: "Bench") -> list[Row]:
+    """Measures in a process of its own, held to one core before any library counts them."""
+    with ProcessPoolExecutor(1, get_context("spawn"), _take_one_core) as pool:
+        return pool.submit(rows, bench).result()
+
+
+def _take_one_core() -> None:
+    if hasattr(process := psutil.Process(), "cpu_affinity"):
+        process.cpu_affinity(process.cpu_affinity()[:1])
 
 
 @dataclass

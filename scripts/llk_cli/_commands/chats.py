@@ -18,26 +18,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--policy", required=True, metavar="NAME", help=_options.POLICY_HELP)
     add("--out", type=Path, required=True, metavar="FILE", help="JSON Lines, a move a line")
     add("--episodes", type=int, metavar="N", help="by default 100, or each of --boards once")
-    add("--images", type=int, nargs="?", const=48, metavar="CELL", help="add pictures (48 pixels)")
     add("--list-legal", action="store_true", help="list the legal pairs in each prompt")
     add("--wins-only", action="store_true", help="leave out lost games")
     add("--overwrite", action="store_true", help="replace the file")
-    _options.add_pictures(parser)
+    _options.add_images(parser)
     _options.add_json(parser)
     _options.add_environment(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.pictures and options.images is None:
-        raise ValueError("--pictures gives the tiles for --images; add that too")
     summary = write_chats(
         options.policy,
         options.out,
         _options.env_id(options),
         seed=_options.seed(options),
-        image_cell=options.images,
         progress=True,
-        **_options.given(options, "episodes", "list_legal", "wins_only", "overwrite", "pictures"),
+        **_options.images(options),
+        **_options.given(options, "episodes", "list_legal", "wins_only", "overwrite"),
         **_options.env_arguments(options),
     )
     if options.json:

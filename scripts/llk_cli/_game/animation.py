@@ -4,7 +4,7 @@ import numpy as np
 import pygame
 
 from llk_cli._game.game import Change, Game
-from llk_env import EMPTY
+from llk_env import WALL
 from llk_env.toolkit import Array, Cell
 from llk_env.toolkit.drawing import Faces, painter
 
@@ -70,22 +70,20 @@ class Animation:
         )
         return painter.Geometry.fitted(self.game.board.shape, area)
 
-    def draw_ending(self, surface: pygame.Surface, geometry: painter.Geometry, advice: str) -> None:
-        if self.moving or not self.game.over:
-            return
-        middle = geometry.rect((geometry.rows - 1) / 2, (geometry.cols - 1) / 2).center
-        banner = pygame.Surface((surface.get_width(), 104 if advice else 72), pygame.SRCALPHA)
-        banner.fill((*painter.PANEL, 235))
-        top = surface.blit(banner, banner.get_rect(center=middle)).top
-        colour = painter.GOLD if self.game.won else (255, 128, 112)
-        painter.write(surface, self.game.verdict, 54, colour, center=(middle[0], top + 38))
-        painter.write(surface, advice, 24, painter.TEXT, center=(middle[0], top + 80))
+    def draw_ending(self, surface: pygame.Surface) -> None:
+        """In the top bar, where it hides no tile."""
+        if self.game.over and not self.moving:
+            bar = pygame.Rect(0, 0, surface.get_width(), painter.BAR_HEIGHT)
+            surface.fill(painter.GOLD if self.game.won else (255, 128, 112), bar)
+            left = f"  Pairs left: {self.game.info['pairs_left']}" * (not self.game.won)
+            text = self.game.verdict + "." * (not self.game.won) + left
+            painter.write(surface, text, 30, painter.PANEL, center=(bar.centerx, bar.centery + 1))
 
 
 def _falling(change: Change) -> tuple[Array, Array]:
     """The board once tiles have fallen, before any shuffle, and how far each has come."""
     tiles = change.origins >= 0
-    board = np.where(tiles, change.before.ravel()[change.origins], np.minimum(change.before, EMPTY))
+    board = np.where(tiles, change.before.ravel()[change.origins], WALL * (change.before == WALL))
     sources = np.stack(np.divmod(change.origins, board.shape[1]), axis=-1)
     cells = np.moveaxis(np.indices(board.shape), 0, -1)
     return board, (sources - cells) * tiles[..., None]

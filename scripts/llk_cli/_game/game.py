@@ -10,6 +10,8 @@ import numpy as np
 from llk_env import (
     DEFAULT_ID,
     EMPTY,
+    HIDDEN,
+    WALL,
     LianLianKanEnv,
     Rules,
     Solution,
@@ -54,7 +56,11 @@ class _Thinker(threading.Thread):
 
 def _origins(board: Array, a: Cell, b: Cell, rules: Rules) -> Array:
     """For each cell, the number of the cell whose tile stands there after the move, or -1."""
-    numbers = np.where(board > EMPTY, np.arange(1, board.size + 1).reshape(board.shape), board)
+    numbers = np.where(
+        (board > EMPTY) | (board == HIDDEN),
+        np.arange(1, board.size + 1).reshape(board.shape),
+        board,
+    )
     numbers[b] = numbers[a]
     return np.maximum(apply_move(numbers, a, b, rules) - 1, -1)
 
@@ -159,8 +165,13 @@ class Game:
             return
         shuffled, rules = info["shuffles_left"] < shuffles_left, self.env.rules
         self._arrive(board, info, "No pair was left, so the tiles were shuffled." * shuffled)
-        path = find_path(before, a, b, rules) or []
-        self.change = Change(before, path, _origins(before, a, b, rules), shuffled)
+        self.change = Change(
+            before, self.path(before, a, b), _origins(before, a, b, rules), shuffled
+        )
+
+    def path(self, board: Array, a: Cell, b: Cell) -> list[Cell]:
+        """To a path, a face-down tile is as good as a wall."""
+        return find_path(np.maximum(board, WALL), a, b, self.env.rules) or []
 
     def link(self, a: Cell, b: Cell) -> bool:
         """Removes a player's pair, or says why not."""
@@ -174,10 +185,12 @@ class Game:
 
     def choose(self, cell: Cell) -> None:
         """A click: the first chooses a tile, the second tries the pair."""
-        if self.over or self.board[cell] <= EMPTY:
+        if self.over or self.board[cell] in (EMPTY, WALL):
             return
         first, self.selected, self.message = self.selected, None, ""
-        if first is None or (first != cell and not self.link(first, cell)):
+        if self.board[cell] == HIDDEN:
+            self.message = "That tile lies face down. Clear a cell beside it."
+        elif first is None or (first != cell and not self.link(first, cell)):
             self.selected = cell
 
     def _travel(self, source: list[State], target: list[State], verb: str) -> None:
@@ -210,6 +223,8 @@ class Game:
         """Starts the solver; `collect_wise_hint` brings its answer."""
         if self.over:
             self.message = "The game is over."
+        elif (self.board == HIDDEN).any():
+            self.message = "While tiles lie face down, no pair is sure to keep the win."
         elif self._thinker is None:
             self._thinker, self.hinted, self.message = _Thinker(self), None, "Thinking..."
 

@@ -61,5 +61,7 @@ class PlayWindow(Window):
             painter.outline(self.surface, geometry, self.cursor, (236, 64, 200), 0.7)
         lost = "No legal pair is left.  U: undo   R: restart   N: new game"
         advice = f"Your time: {game.clock}.  N: new game" if game.won else lost
-        self.animation.draw_ending(self.surface, geometry, advice)
-        self.draw_footer("Click two equal tiles, or use the arrow keys and Space.")
+        self.animation.draw_ending(self.surface)
+        self.draw_footer(
+            advice if game.over else "Click two equal tiles, or use the arrow keys and Space."
+        )

@@ -12,7 +12,6 @@ from PIL import Image
 from llk_cli._game.animation import FALL_SECONDS, LINK_SECONDS, Animation
 from llk_cli._game.game import Game
 from llk_cli._game.window import FOOTER, Button, Window
-from llk_env import find_path
 from llk_env.toolkit import Array, Cell, write_whole
 from llk_env.toolkit.drawing import Faces, painter
 
@@ -40,9 +39,8 @@ class Actor:
         if game.board is not self._rated_board:
             ratings = self.rate(game)
             best = sorted(ratings, key=lambda action: (ratings[action], -action))[-_MOST_RATINGS:]
-            paths = (find_path(game.board, *game.env.decode(one), game.env.rules) for one in best)
             self._rated = [
-                (path or [], ratings[one]) for path, one in zip(paths, best, strict=True)
+                (game.path(game.board, *game.env.decode(one)), ratings[one]) for one in best
             ]
             self._rated_board = game.board
         return self._rated
@@ -126,7 +124,7 @@ class WatchWindow(Window):
         geometry = self.animation.draw(self.surface, FOOTER, self.actor.name)
         if self.overlay and not self.animation.moving:
             draw_ratings(self.surface, geometry, self.actor, self.game)
-        self.animation.draw_ending(self.surface, geometry, "R: restart   N: new game")
+        self.animation.draw_ending(self.surface)
         self.draw_footer(f"{'Paused' if self.paused else 'Playing'} at {self.speed:g}x")
 
 
@@ -171,5 +169,6 @@ def _film(game: Game, faces: Faces, actor: Actor) -> Iterator[tuple[pygame.Surfa
             animation.draw(surface, 0, actor.name)
             yield surface, FALL_SECONDS / 4
         animation.settle()
-    animation.draw_ending(surface, animation.draw(surface, 0, actor.name), "")
+    animation.draw(surface, 0, actor.name)
+    animation.draw_ending(surface)
     yield surface, 2.0

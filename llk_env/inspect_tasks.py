@@ -1,0 +1,184 @@
+"""Two tasks for Inspect, which finds them by itself. They need the `inspect` extra.
+
+```sh
+inspect eval llk_env/puzzles llk_env/game -T env=LianLianKan-Inward-6x6-v0 --model PROVIDER/NAME
+```
+"""
+
+import base64
+import io
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from llk_env._core import checks, extras
+
+extras.require("inspect", "llk_env.inspect_tasks")
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessageUser, ContentImage, ContentText, ModelOutput, get_model
+from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
+from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
+
+from llk_env import language
+from llk_env._core.types import Array
+from llk_env._envs.setup import Setup
+from llk_env._wrappers.instructions import instructions_for
+from llk_env._wrappers.narration import judge
+from llk_env._wrappers.pixels import PixelView
+from llk_env._wrappers.replies import strict_cells_in
+from llk_env.wrappers import Text
+
+__all__ = ["game", "puzzles"]
+
+_DEFAULT_ID = "LianLianKan-Inward-6x6-v0"
+_REASONS = ("unreadable", "off_board", "same_cell", "empty", "hidden", "different", "blocked")
+_CELL = 48  # pixels
+_METRICS: Any = {"*": [mean(), stderr()]}
+
+
+@task
+def puzzles(
+    env: str = _DEFAULT_ID, count: int = 300, images: bool = False, thinking: bool = False
+) -> Task:
+    """One move in each of a fixed list of decisive positions, from games on the `test` boards.
+
+    It reports the share of `legal` and of `winning` moves, and of each reason for an illegal one.
+
+    Args:
+        env: An id that `llk_env.language.puzzles` takes.
+        count: How many positions, from the start of the list.
+        images: Show the board as a picture, in place of the text. It needs the `render` extra.
+        thinking: Whether the model's chat template opens `<think>` itself.
+    """
+    pictures, samples = _Pictures(Setup(env)) if images else None, []
+    for number, row in enumerate(language.puzzles(env, count, decisive=True, boards="test")):
+        text = row["prompt"][0]["content"]
+        prompt = (
+            pictures.message(np.array(row["board"])) if pictures else ChatMessageUser(content=text)
+        )
+        about = {"board": row["board"], "legal": row["legal"], "winning": row["winning"]}
+        samples.append(Sample([prompt], target=str(row["winning"]), id=number + 1, metadata=about))
+    return Task(samples, solver=generate(), scorer=one_move(env, thinking), version=1)
+
+
+@task
+def game(
+    env: str = _DEFAULT_ID,
+    count: int = 50,
+    images: bool = False,
+    thinking: bool = False,
+    max_illegal: int = 3,
+    history: bool = False,
+) -> Task:
+    """Whole games on the `test` boards of any id, with no shuffles.
+
+    It reports the share of boards `cleared`, and the means over games of `cleared_share`, of the
+    share of `legal` moves, and of the share of each reason for an illegal one.
+
+    Args:
+        env: One of `llk_env.ENV_IDS` or `llk_env.HIDDEN_IDS`.
+        count: How many boards, from the start of the set.
+        images: As for `puzzles`.
+        thinking: As for `puzzles`.
+        max_illegal: So many illegal moves end a game.
+        history: Keep the earlier turns in the conversation. Otherwise each move is asked anew.
+    """
+    boards = Setup(env, boards="test", max_illegal=max_illegal).board_count
+    numbers = range(checks.integer("count", count, 1, boards))
+    samples = [
+        Sample(f"Board {n} of {env}", id=n + 1, metadata={"board_index": n}) for n in numbers
+    ]
+    player = play(env, images, thinking, max_illegal, history)
+    return Task(samples, solver=player, scorer=whole_game(), version=1)
+
+
+class _Pictures:
+    def __init__(self, setup: Setup) -> None:
+        env: Any = setup.make()
+        self._view = PixelView(env, _CELL, True, None)
+        self._rules = instructions_for(setup.task, env.unwrapped.has_walls, pictured=True)
+
+    def message(self, board: Array, note: str = "", with_rules: bool = True) -> ChatMessageUser:
+        from PIL import Image
+
+        data = io.BytesIO()
+        Image.fromarray(self._view.observation(board, {})).save(data, "PNG")
+        picture = ContentImage(
+            image=f"data:image/png;base64,{base64.b64encode(data.getvalue()).decode()}"
+        )
+        text = f"{self._rules}\n\n" * with_rules + f"{note}The picture shows the board."
+        return ChatMessageUser(content=[ContentText(text=text), picture])
+
+
+def _reply(output: ModelOutput) -> str:
+    """Inspect splits off thinking that was closed."""
+    parts = output.message.content if output.choices else ""
+    return (
+        "</think>" * any(getattr(part, "type", "") == "reasoning" for part in parts)
+        + output.completion
+    )
+
+
+@scorer(metrics=_METRICS)
+def one_move(env: str, thinking: bool) -> Scorer:
+    setup = Setup(env)
+
+    async def score(state: TaskState, target: Target) -> Score:
+        reply, about = _reply(state.output), state.metadata
+        cells = strict_cells_in(reply, thinking)
+        verdict = judge(cells, np.array(about["board"]), setup.task, strict=True)
+        (winning,) = language.winning_reward([reply], winning=[about["winning"]], thinking=thinking)
+        value = {"winning": winning, "legal": float(not verdict.reason)}
+        value |= {reason: float(reason == verdict.reason) for reason in _REASONS}
+        words = verdict.words or ("it keeps the win" if winning else "it is legal, but loses")
+        return Score(value=value, answer=cells and str(cells), explanation=words)
+
+    return score
+
+
+@solver
+def play(env: str, images: bool, thinking: bool, max_illegal: int, history: bool) -> Solver:
+    setup = Setup(env, boards="test", shuffles=0, max_illegal=max_illegal)
+    pictures = _Pictures(setup) if images else None
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        shown = Text(setup.make(), strict=True, thinking=thinking)
+        text, info = shown.reset(seed=0, options={"board_index": state.metadata["board_index"]})
+        state.messages, pairs, reasons, is_over = [], info["pairs_left"], list[str](), False
+        while not is_over:
+            with_rules = not (history and reasons)
+            prompt = ChatMessageUser(content=f"{shown.instructions}\n\n" * with_rules + text)
+            if pictures:
+                note = text.partition("\n")[0] + "\n" if info["reason"] else ""
+                prompt = pictures.message(shown.beneath()[0], note, with_rules)
+            state.messages.append(prompt)
+            state.output = await get_model().generate(state.messages if history else [prompt])
+            text, _, terminated, truncated, info = shown.step(_reply(state.output))
+            reasons, is_over = [*reasons, info["reason"]], terminated or truncated
+            # After each move, since one of Inspect's limits may end the sample at any time.
+            state.store.set("reasons", reasons)
+            state.store.set("cleared_share", 1 - info["pairs_left"] / pairs)
+            state.messages.append(state.output.message)
+        return state
+
+    return solve
+
+
+@scorer(metrics=_METRICS)
+def whole_game() -> Scorer:
+    async def score(state: TaskState, target: Target) -> Score:
+        reasons, share = (
+            Counter(state.store.get("reasons", [])),
+            state.store.get("cleared_share", 0.0),
+        )
+        moves = max(reasons.total(), 1)
+        value = {"cleared": float(share == 1), "cleared_share": share, "legal": reasons[""] / moves}
+        value |= {reason: reasons[reason] / moves for reason in _REASONS}
+        return Score(
+            value=value, explanation=f"{reasons['']} of {reasons.total()} moves were legal"
+        )
+
+    return score

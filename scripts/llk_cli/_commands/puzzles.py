@@ -1,0 +1,41 @@
+"""Write positions with their legal and winning moves, for training a language model.
+
+examples:
+  llk puzzles --env LianLianKan-Inward-6x6-v0 --count 1000 --decisive --out puzzles.jsonl
+  llk puzzles --env LianLianKan-Gravity-4x4-v0 --images --out pictures.jsonl
+"""
+
+import argparse
+from pathlib import Path
+
+from llk_cli import _options
+from llk_cli._output import print_json
+from llk_env.language import write_puzzles
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="FILE", help="JSON Lines, a puzzle a line")
+    add("--count", type=int, default=1000, metavar="N", help="how many (1,000)")
+    add("--decisive", action="store_true", help="only positions in which a legal move loses")
+    add("--overwrite", action="store_true", help="replace the file")
+    _options.add_images(parser)
+    _options.add_json(parser)
+    _options.add_environment(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    write_puzzles(
+        options.out,
+        _options.env_id(options),
+        options.count,
+        _options.seed(options),
+        decisive=options.decisive,
+        overwrite=options.overwrite,
+        **_options.images(options),
+        **_options.env_arguments(options),
+    )
+    if options.json:
+        print_json({"path": str(options.out), "puzzles": options.count})
+    else:
+        print(f"Wrote {options.count:,} puzzles: {options.out}")
