@@ -17,7 +17,7 @@ from llk_env.planning import Model
 class Remembering:
     def __init__(self, name: str, setup: Setup) -> None:
         self.policy: Any = make_policy(name, setup.make())
-        self.model, self.track = Model(setup.task.rules), self.policy.track
+        self.model = Model(setup.task.rules)
         self.memories: dict[int, Any] = {}  # by game: the board after its last move
 
     def act_batch(self, observations: Any, infos: dict[str, Any]) -> Any:
@@ -39,7 +39,7 @@ if __name__ == "__main__":
     for name in ("ppo", "distilled"):
         policies: dict[str, Any] = {name: name, "memory": Remembering(name, Setup(env_id))}
         plain, better = evaluate(policies, env_id, boards="valid", episodes=boards).results
-        low, high = better["difference_ci"] or ()
+        low, high = better["difference_ci"] or (0.0, 0.0)
         print(f"{name}: {plain['clear_rate']:.3f}")
         print(
             f"{name} with memory: {better['clear_rate']:.3f}, a gain of {low:+.3f} to {high:+.3f}"

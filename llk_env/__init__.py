@@ -19,7 +19,7 @@ from llk_env._tasks.layouts import LAYOUTS
 from llk_env._tasks.registry import ENV_IDS, HIDDEN_IDS, SUITE_IDS
 from llk_env._tasks.registry import register as _register
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "DEFAULT_ID",
     "EMPTY",

@@ -1,6 +1,7 @@
 """The manual's snippets run, its commands parse and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 
 import gymnasium as gym
@@ -12,6 +13,8 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
+SLOW = ("ecosystem", "jax", "language-models")
+
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
@@ -20,7 +23,7 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.ecosystem] * (page.stem == "ecosystem"))
+        pytest.param(page, id=page.name, marks=[pytest.mark.ecosystem] * (page.stem in SLOW))
         for page in PAGES
         if blocks(page, "python")
     ],
@@ -37,9 +40,18 @@ def test_snippets_run(page, tmp_path, monkeypatch):
 def test_commands_parse_and_links_resolve(page):
     for line in "".join(blocks(page, "sh")).splitlines():
         if line.startswith("llk "):
-            assert _parser().parse_args(shlex.split(line, comments=True)[1:]).run
+            assert (
+                _parser().parse_args(shlex.split(line.partition(" > ")[0], comments=True)[1:]).run
+            )
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists()
+
+
+@pytest.mark.ecosystem
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_tables_are_those_of_the_stored_games(page):
+    tool, text = runpy.run_path(str(ROOT / "tools" / "update_tables.py")), page.read_text("utf-8")
+    assert tool["TABLE"].sub(tool["printed"], text) == text
 
 
 def test_the_recording_is_small():

@@ -152,7 +152,7 @@ def take(position: Position, chosen: Array, rules: Rules) -> Position:
             board, steps = (each.T for each in _slide_along_rows(board.T, ahead.T))
         else:
             board, steps = _slide_along_rows(board, ahead)
-        pairs = _followed(pairs, cells + steps * (cols if is_vertical else 1))
+        pairs = _followed(pairs, steps * (cols if is_vertical else 1) + cells)
     return Position(board, pairs)
 
 

@@ -23,7 +23,7 @@ def print_json(content: Any) -> None:
 def print_table(rows: Sequence[Mapping[str, Any]], style: str = "text") -> None:
     """In "text", it is aligned for a terminal. "markdown" and "latex" also escape every label."""
     keys = list(dict.fromkeys(key for row in rows for key in row))
-    cells = [keys, *([row.get(key) for key in keys] for row in rows)]
+    cells: list[list[Any]] = [keys, *([row.get(key) for key in keys] for row in rows)]
     lines = [[escaped(_cell(value), style) for value in line] for line in cells]
     widths = [max(3, *map(wcswidth, column)) for column in zip(*lines, strict=True)]
     head, *body = ([*map(ljust, line, widths)] for line in lines)

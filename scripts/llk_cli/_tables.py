@@ -85,7 +85,7 @@ def print_grid(evaluations: Sequence[Evaluation], style: str = "text") -> None:
         for key, value in first
         if all(each.arguments.get(key) == value for each in evaluations)
     }
-    names, rows = [], dict[str, Row]()
+    names, rows = list[str](), dict[str, Row]()
     heading = "Clear rates" + f", with {results.arguments_text(shared)}" * bool(shared)
     for evaluation in evaluations:
         name = reports.short_name(evaluation.env)

@@ -13,10 +13,12 @@ IDS = [f"LianLianKan-{name}-v0" for name in ("Gravity-8x8", "Inward-8x12", "Hidd
 CLEAN = f"env,seed,steps,clear_rate\n{SMALL},0,0,0.25\n{SMALL},0,100000,0.5\n{SMALL},1,0,0\n"
 
 
+@pytest.mark.ecosystem
 def test_seeds_are_trained_resumed_and_scored_as_one_method(llk, tmp_path):
     recipe, runs = tmp_path / "tiny.toml", tmp_path / SMALL
     recipe.write_text(
-        "steps = 64\nenvs = 16\nevaluations = 1\n[env_arguments]\nkinds = 8\n[ppo]\nrollout_steps = 4"
+        "steps = 64\nenvs = 16\nevaluations = 1\n[env_arguments]\nkinds = 8\n"
+        "[ppo]\nrollout_steps = 4"
     )
     assert (
         llk("train", "--config", recipe, "--env", SMALL, "--seed", 3, "--seeds", 1, "--out", runs)[

@@ -1,4 +1,4 @@
-"""Results folders: nothing is lost, games do not depend on who plays them, and all can be checked."""
+"""Results folders: nothing is lost, who plays a game does not change it, all can be checked."""
 
 import errno
 import gzip
@@ -22,10 +22,8 @@ OWN = """
 import os, signal, numpy as np
 
 class Dice:
-    built = 0
-
     def __init__(self, env, seed):
-        self.generator, self.game, Dice.built = np.random.default_rng(seed), env.unwrapped, Dice.built + 1
+        self.generator, self.game = np.random.default_rng(seed), env.unwrapped
 
     def __call__(self, seen, info):
         if os.path.exists(trap := __file__ + ".trap") and info["board_index"] == 105:
@@ -147,18 +145,29 @@ def test_ctrl_c_prints_the_policies_that_finished(own, llk):
     assert (status, "| first" in output, "Dice" in output) == (130, True, False)
 
 
-def test_who_is_built_how_often(own):
-    class Seeded:
-        seeds = []
+COUNTING = """
+seeds = []
 
-        def reseed(self, seed):
-            self.seeds.append(seed)
+class Plain:
+    def __init__(self, env, seed):
+        seeds.append(seed)
 
-        def __call__(self, seen, info):
-            return info["action_mask"].argmax()
+    def __call__(self, seen, info):
+        return info["action_mask"].argmax()
 
-    evaluate([Seeded(), f"{own}:Dice"], SMALL, workers=1, **SETTINGS)
-    assert len(set(Seeded.seeds)) == 3
+class Reseeded(Plain):
+    def reseed(self, seed):
+        seeds.append(-seed)
+"""
+
+
+def test_a_class_is_built_for_each_block_unless_it_can_be_reseeded(tmp_path, monkeypatch):
+    (tmp_path / "counting.py").write_text(COUNTING)
+    monkeypatch.chdir(tmp_path)
+    evaluate("counting:Plain", SMALL, workers=1, **SETTINGS)
+    evaluate("counting:Reseeded", SMALL, workers=1, **SETTINGS)
+    a, b, c, *rest = sys.modules.pop("counting").seeds
+    assert (len({a, b, c}), rest) == (3, [a, -a, -b, -c])
 
 
 def test_other_settings_and_other_policies_are_refused(unbroken, folder, tmp_path):

@@ -179,7 +179,8 @@ def tiny_model(folder):
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=core, eos_token="<end>", pad_token="<end>"
     )
-    tokenizer.chat_template = "{% for m in messages %}{{ m.content }} {{ '=' if m.role == 'user' else '<end>' }} {% endfor %}"
+    turn = "{{ m.content }} {{ '=' if m.role == 'user' else '<end>' }} "
+    tokenizer.chat_template = "{% for m in messages %}" + turn + "{% endfor %}"
     tokenizer.save_pretrained(folder)
     sizes = {"n_embd": 64, "n_layer": 2, "n_head": 4, "n_positions": 128, "vocab_size": len(words)}
     transformers.set_seed(0)
@@ -191,7 +192,8 @@ def tiny_model(folder):
 def test_trl_learns_and_gets_the_rewards(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
     tiny_model(tmp_path / "tiny")
-    flags = f"{tmp_path}/tiny --out {tmp_path} --puzzles 400 --sft-steps 200 --grpo-steps 25 --rate 0.003"
+    flags = f"{tmp_path}/tiny --out {tmp_path} --puzzles 400"
+    flags += " --sft-steps 200 --grpo-steps 25 --rate 0.003"
     monkeypatch.setattr(sys, "argv", ["train_with_trl.py", *flags.split()])
     names = runpy.run_path(str(ROOT / "examples" / "train_with_trl.py"), run_name="__main__")
     losses = [row["loss"] for row in names["first"].state.log_history if "loss" in row]

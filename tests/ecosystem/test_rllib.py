@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from llk_agents import Recipe, evaluate, train
+from llk_agents import Recipe, evaluate, load_results, train
 from llk_agents import _ray_cluster as ray_cluster
 from llk_agents._networks import weights
 
@@ -89,6 +89,13 @@ def test_a_local_ray_stays_on_loopback_and_can_be_joined(tmp_path):
         flags = ["--backend", "rllib", "--workers", "1", "--steps", "1", "--env", SMALL]
         flags += ["--out", tmp_path, "--ray-address", ray.get_runtime_context().gcs_address]
         subprocess.run([sys.executable, "-m", "llk_cli", "train", *flags], check=True, timeout=400)
+        address = ray.get_runtime_context().gcs_address
+        flags = ["eval", "--policy", "random", "--env", SMALL, "--episodes", "120"]
+        flags += ["--ray-address", address, "--out", tmp_path / "results"]
+        subprocess.run([sys.executable, "-m", "llk_cli", *flags], check=True, timeout=400)
+        here = evaluate("random", SMALL, episodes=120, workers=1).episodes
+        there = load_results(tmp_path / "results").episodes
+        assert [row["pairs_left"] for row in there] == [row["pairs_left"] for row in here]
         processes = psutil.Process().children(recursive=True)
         hosts = {
             link.laddr.ip
@@ -102,6 +109,11 @@ def test_a_local_ray_stays_on_loopback_and_can_be_joined(tmp_path):
             part.endswith("dashboard.py") for each in processes for part in each.cmdline()
         )
     assert (tmp_path / "policy.json").exists()
+
+
+def test_it_trains_with_hidden_tiles(tmp_path):
+    train(RECIPE.replace(env_arguments={"hidden": True}, workers=0, envs=8, steps=1), tmp_path)
+    assert weights.load(tmp_path / "policy.json")[1]["network"] == "pairs-hidden"
 
 
 @pytest.mark.parametrize("listens", [False, True])

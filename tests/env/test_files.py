@@ -107,6 +107,7 @@ def test_a_first_row_that_could_be_a_size_line(read):
     assert read("2x2\n1 1\n2 2\n").shape == (2, 2)
 
 
+@pytest.mark.filterwarnings("ignore:.*it is JSON")
 def test_walls_and_minus_one(read):
     assert read("# 7 7\n# # #\n").tolist() == [[-1, 7, 7], [-1, -1, -1]]
     assert read("-1 7 7", minus_one="empty").tolist() == [[0, 7, 7]]

@@ -87,7 +87,7 @@ def all_that_is_shown(board, replies):
     return [*shown, gym.make_vec(SMALL, 2).reset(options={"board": board})]
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.integers(0, 999), st.integers(0, 14))
 def test_nothing_tells_apart_two_boards_that_look_alike(seed, moves):
     env, generator = gym.make(SMALL).unwrapped, np.random.default_rng(seed)

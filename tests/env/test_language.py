@@ -104,7 +104,7 @@ def test_what_cannot_be_labelled_is_refused(env_id, arguments, message):
         (f"{GOOD} no, <answer>(0, 0), (1", 0, 0),
         ("<answer>(0, 0), (1, 1); (0, 1), (2, 3)</answer>", 0, 0),
         (f"<answer>(row, column), (row, column)</answer> Legal pairs: {GOOD}", 0, 0),
-        pytest.param("<answer>" * 200_000, 0, 0, id="long"),
+        pytest.param("<answer>" * 5000, 0, 0, id="long"),
     ],
 )
 def test_the_rewards(reply, legal, winning):

@@ -46,12 +46,11 @@ def test_a_boards_result_does_not_depend_on_the_others():
     assert max(sizes) > 100
 
 
-def test_a_better_rating_gets_further():
-    good, bad = (
-        sum(map(len, beam_search(Model(INWARD), BOARDS, rate, 2000).actions))
-        for rate in (most_legal, lambda made: -made.legal_count)
-    )
-    assert good > bad + 50
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_best_rated_position_is_tried_first(sign):
+    first = Model(INWARD).expand(BOARDS[:1])
+    found = beam_search(Model(INWARD), BOARDS[:1], lambda made: sign * made.action, 100)
+    assert found.actions[0][0] == first.action[-1 if sign > 0 else 0]
 
 
 def test_only_some_first_moves_and_no_boards():

@@ -91,7 +91,7 @@ def describe_tiles(
     hidden: bool = False,
 ) -> Tiles:
     """`legal` has a row of actions for each board, padded with -1."""
-    *workspaces, boards = _prepared(observations, rules, hidden)
+    storage, work, boards = _prepared(observations, rules, hidden)
     count, rows, cols = boards.shape
     actions = checks.integers("the legal actions", np.empty((count, 0)) if legal is None else legal)
     if len(actions) != count or actions.max(initial=0) >= math.comb(rows * cols, 2):
@@ -103,7 +103,9 @@ def describe_tiles(
     per_move = 12 + analysis.PARTNERS + 2 * (rows + cols), tiles.CONTEXT_BAGS, tiles.RELATION_ITEMS
     of_tiles = tiles.TileBags(*_room_for(total * per_tile, total, total, count))
     of_pairs = tiles.PairBags(*_room_for(*(moves * each for each in per_move), moves))
-    _, kinds, written = tiles.write_tiles(*workspaces, boards, actions, hidden, of_tiles, of_pairs)
+    _, kinds, written = tiles.write_tiles(
+        storage, work, boards, actions, hidden, of_tiles, of_pairs
+    )
     if written < 0:
         raise ValueError("the action mask allows a pair that is not two equal tiles")
     bags, numbers = functools.partial(Bags.of, device=device), np.arange(total, dtype=np.int32)
@@ -119,14 +121,14 @@ def describe_tiles(
 
 
 def describe_pairings(observations: ArrayLike, rules: Rules, device: torch.device) -> Pairings:
-    *workspaces, boards = _prepared(observations, rules)
+    storage, work, boards = _prepared(observations, rules)
     count, total = len(boards), int(np.count_nonzero(boards))
     items = np.empty((total * pairings.PAIRINGS_PER_TILE, pairings.PAIRING_ITEMS), np.int32)
     matchings = np.empty((len(items), 2), np.int32)
     board_items = np.empty((count, pairings.BOARD_ITEMS), np.int32)
     kind_offsets, board_offsets = _room_for(total, count)
     written, kinds = pairings.write_pairings(
-        *workspaces, boards, items, matchings, kind_offsets, board_offsets, board_items
+        storage, work, boards, items, matchings, kind_offsets, board_offsets, board_items
     )
     bags = functools.partial(Bags.of, device=device)
     numbers = np.arange(max(written, kinds, count) + 1, dtype=np.int32)

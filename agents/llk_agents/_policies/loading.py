@@ -56,7 +56,7 @@ def make_policy(
         extras.require("train", "a policy with a network", "torch", "safetensors")
         from llk_agents._networks.weights import load_network
 
-        network = load_network(path, task, device)
+        network: Any = load_network(path, task, device)
         if not budget and name != "search":
             policy = NetworkPolicy(network, task.rules)
             return OnSamples(policy, seed) if task.hidden and not network.hidden else policy
