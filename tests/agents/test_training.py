@@ -51,6 +51,7 @@ def run(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "run")
 
 
+@pytest.mark.ecosystem
 @pytest.mark.parametrize(
     ("method", "steps"), [("ppo", 100_000), ("distilled", 40_000), ("expert", 40_000)]
 )

@@ -37,6 +37,7 @@ def test_every_rule_at_each_width(shape):
             assert [*map(env.decode, env.legal_actions())] == legal_moves(board, rules)
 
 
+@pytest.mark.ecosystem
 @pytest.mark.skipif("NUMBA_BOUNDSCHECK" in os.environ, reason="they are on already")
 def test_the_same_with_bounds_checks():
     command = [
