@@ -90,17 +90,22 @@ def plot_cost(panels: Sequence[Panel], cost: str, path: Path) -> None:
     if not any(result.get(key) for _, results in panels for result in results):
         raise ValueError(f"none of these policies counts {cost}, so there is nothing to plot")
     figure, all_axes = _panels(path, len(panels), 4.4, 3.9)
+    from matplotlib import ticker
+
     for axes, (title, results) in zip(all_axes, panels, strict=True):
         lines: dict[str, list[Mapping[str, Any]]] = {}
         for result in (result for result in results if result.get(key)):
             lines.setdefault(result["policy"].split("@")[0], []).append(result)
         for name, points in lines.items():
-            points.sort(key=lambda point: point[key])
+            points.sort(key=lambda point: point.get("nodes_per_game") or point[key])
             costs, rates = ([point[each] for point in points] for each in (key, "clear_rate"))
             errors = np.abs(np.transpose([point["clear_rate_ci"] for point in points]) - rates)
             colour = f"C{[*legend, name].index(name)}"
             legend[name] = axes.errorbar(costs, rates, errors, marker="o", capsize=3, color=colour)
         axes.set(xscale="log", ylim=(0, 1.02), xlabel=f"mean {cost} a game")
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter(ticker.EngFormatter(sep="") if cost == "nodes" else "{x:g}")
+        axes.xaxis.set_minor_formatter(ticker.NullFormatter())
         axes.grid(alpha=0.25)
         _title(axes, title)
     all_axes[0].set_ylabel("clear rate, with its 95% interval")
