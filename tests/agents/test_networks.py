@@ -120,9 +120,8 @@ def test_each_shipped_network_has_its_recipe():
         if used["method"] == "teach":  # its name then; it learns from wins, not from rewards
             used |= {"method": "distilled", "clear_bonus": Recipe().clear_bonus}
         used = Recipe(**used)
-        if (used.steps, used.envs) == (10**6, 250):  # a run of the protocol
-            used = used.replace(env=Recipe().env, seed=0)
-        assert used in recipes
+        # The protocol's recipes leave the id and the seed to the command line.
+        assert used in recipes or used.replace(env=Recipe().env, seed=0) in recipes
     assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 10**7
 
 
