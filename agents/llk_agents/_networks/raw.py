@@ -61,6 +61,11 @@ class _Filled:
         unseen = counts[self.board * _KINDS + self.kind.clamp(min=0)]
         return (unseen + (unseen + self.partners + 1) % 2) * (self.kind > 0)
 
+    def depths(self) -> Tensor:
+        """For each row, the filled cells from the top of its column down to it."""
+        grid = self.share.new_zeros(self.row_of.shape).index_fill_(0, self.place, 1)
+        return grid.reshape(self.shape).cumsum(1).take(self.place)
+
     def each_with_its_partners(self) -> tuple[Tensor, Tensor]:
         """Two lists of rows."""
         one = torch.repeat_interleave(self.partners)
@@ -105,6 +110,8 @@ class RawNetwork(PolicyNetwork):
         self.value = scalar_head(width, 2 * width)
         if hidden:
             self.unseen = nn.Linear(4, width, bias=False)
+            # With this much luck in the rewards, the blocks alone are too slow to learn depth.
+            self.depth = nn.Parameter(torch.zeros(1))
 
     def _where_partners_lie(self, filled: _Filled) -> Tensor:
         """For each tile, the mean of a learned vector for the way to each of its partners."""
@@ -140,6 +147,9 @@ class RawNetwork(PolicyNetwork):
         a, b = vectors.index_select(0, first), vectors.index_select(0, second)
         rest = filled.mean_of_partners(vectors).index_select(0, first) - b * filled.share[first]
         scores = self.score(torch.cat([a, b, a * b, rest, whole.index_select(0, board)], dim=1))
+        if self.hidden:
+            depths = filled.depths()
+            scores = scores + self.depth * (depths[first] + depths[second])
         return scores.new_full(legal.shape, IMPOSSIBLE).index_put((board, slot), scores)
 
     def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
