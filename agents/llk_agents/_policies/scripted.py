@@ -16,7 +16,7 @@ from llk_agents._tracks import (
     rated,
 )
 from llk_agents.unpickling import movable
-from llk_env import Rules, Task, solve
+from llk_env import Rules, Solution, Task, solve
 from llk_env.planning import Children, Generator, Model
 from llk_env.toolkit import Array, Info
 
@@ -134,14 +134,16 @@ class Solver(Planner):
         )
 
     def judge(self, boards: Array, legal: Array) -> Array:
-        """Whether it finds a win after each pair, and then how quickly."""
+        """Whether it finds a win after each pair. Most pairs keep one, so `greedy` breaks ties."""
 
-        def merit(board: Array) -> float:
-            solution = solve(board, self.model.rules, None, node_limit=2 * _NODES_FOR_A_SAMPLE)
-            self.model.nodes += solution.nodes
-            return (solution.status == "solved") / (1 + solution.nodes / _NODES_FOR_A_SAMPLE)
+        def wins(board: Array) -> bool:
+            return self._solve(board, 2 * _NODES_FOR_A_SAMPLE).status == "solved"
 
-        return rated(self.model, boards, legal, lambda made: [*map(merit, made.board)])
+        def rate(children: Children) -> Array:
+            tie_break = _merits(self.model, boards, children) / (1000 * _SETTLED)
+            return np.fromiter(map(wins, children.board), float) + tie_break
+
+        return rated(self.model, boards, legal, rate)
 
     def _make_plan(self, board: Array, legal: Array) -> list[int]:
         model = self.model
@@ -163,9 +165,13 @@ class Solver(Planner):
         return plan
 
     def _winning_actions(self, board: Array, node_limit: int) -> list[int]:
+        moves = self._solve(board, node_limit).moves
+        return list(itertools.starmap(Task(board.shape, 1).encode, moves))
+
+    def _solve(self, board: Array, node_limit: int) -> Solution:
         solution = solve(board, self.model.rules, None, node_limit=node_limit)
         self.model.nodes += solution.nodes
-        return list(itertools.starmap(Task(board.shape, 1).encode, solution.moves))
+        return solution
 
 
 SCRIPTED: dict[str, Callable[..., Policy]] = {
