@@ -85,7 +85,7 @@ def print_grid(evaluations: Sequence[Evaluation], style: str = "text") -> None:
         for key, value in first
         if all(each.arguments.get(key) == value for each in evaluations)
     }
-    names, rows = list[str](), dict[str, Row]()
+    names, rows, legend = list[str](), dict[str, Row](), ""
     heading = "Clear rates" + f", with {results.arguments_text(shared)}" * bool(shared)
     for evaluation in evaluations:
         name = reports.short_name(evaluation.env)
@@ -104,9 +104,10 @@ def print_grid(evaluations: Sequence[Evaluation], style: str = "text") -> None:
             )
             if result["track"] in (TRACKS[-1], None) and _nodes(result):
                 cell += f" ({_nodes(result):,}; {_seconds(result)} s)"
+                legend = " In brackets: nodes and seconds a game."
             blank = {"track": result["track"], "policy": label} | dict.fromkeys(names)
             rows.setdefault(label, blank)[name] = cell + _mark(result, evaluation.env)
-    _say(f"{heading}. In brackets: nodes and seconds a game.{_note(evaluations)}", style)
+    _say(f"{heading}.{legend}{_note(evaluations)}", style)
     print_table(
         sorted(rows.values(), key=lambda row: (*TRACKS, row["track"]).index(row["track"])), style
     )
