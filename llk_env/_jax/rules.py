@@ -44,7 +44,7 @@ def _bit(place: Any) -> Array:
     return jnp.uint32(1) << place.astype(jnp.uint32)
 
 
-def _line_masks(marked: Array) -> Array:
+def _line_masks(marked: Any) -> Array:
     """Each row of a boolean array as the bits of one integer."""
     bits = _bit(np.arange(marked.shape[1])[None])
     return jnp.where(marked, bits, 0).sum(axis=1, dtype=jnp.uint32)
@@ -107,53 +107,58 @@ def hidden_view(board: Array, kinds: int, rules: Rules) -> tuple[Array, Array]:
     return jnp.where(down, HIDDEN, board), counts
 
 
-def _followed(pairs: Array, destinations: Array) -> Array:
-    """The pairs, once each cell's tile has gone to its destination."""
-    cells = jnp.maximum(pairs, 0).astype(jnp.uint32)
-    moved = destinations.ravel().astype(jnp.int16).at[cells].get(mode="promise_in_bounds")
-    return jnp.where(pairs == NO_CELL, NO_CELL, moved)
-
-
-def _slides(shape: tuple[int, ...], rules: Rules) -> list[tuple[bool, np.ndarray]]:
-    """Gravity, axis by axis: whether it is vertical, and each cell's lane ahead, as bits."""
+def _slides(shape: tuple[int, ...], rules: Rules) -> dict[bool, np.ndarray]:
+    """Gravity, by whether it is vertical: the way that each cell's tile goes, as 1, -1 or 0."""
     stages: dict[bool, np.ndarray] = {}
     for lanes in sweep_lanes(shape, rules):
-        rows, cols = np.divmod(lanes, shape[1])
-        is_vertical = bool(cols[0, 0] == cols[0, 1])
-        bits = 1 << (rows if is_vertical else cols)
-        ahead = stages.setdefault(is_vertical, np.zeros(shape, np.uint32))
-        ahead[rows, cols] = np.cumsum(bits, axis=1) - bits
-    return list(stages.items())
+        head, behind = lanes[0, :2]
+        ways = stages.setdefault(bool((head - behind) % shape[1] == 0), np.zeros(shape, np.int8))
+        ways.flat[lanes] = np.sign(head - behind)
+    return stages
 
 
-def _slide_along_rows(board: Array, ahead: np.ndarray) -> tuple[Array, Array]:
+def _landing(lines: list[Array], place: Any) -> Array:
     """A tile moves as many cells as there are holes ahead of it, up to the next wall."""
-    cols = np.arange(board.shape[1], dtype=np.int16)[None]
-    before_a_wall = _reach(_line_masks(board == WALL)[:, None], cols)
-    holes = lax.population_count(_line_masks(board == EMPTY)[:, None] & before_a_wall & ahead)
-    way = np.where(ahead > 1 << cols.astype(np.int64), 1, -1).astype(np.int16)
-    steps = jnp.where(board > EMPTY, holes.astype(jnp.int16) * way, 0)
-    # Each cell takes the tile that lands on it. Comparing is quicker than scattering.
-    landing = cols + steps
-    arrivals = (jnp.where(landing[:, [col]] == cols, board[:, [col]], 0) for col in cols[0])
-    return jnp.asarray(sum(arrivals)), steps
+    holes, walls, forward = lines
+    holes, lower = holes & _reach(walls, place), _bit(place) - 1
+    return jnp.where(
+        forward & _bit(place) != 0,
+        place + lax.population_count(holes & forward & ~lower),
+        place - lax.population_count(holes & ~forward & lower),
+    )
+
+
+def _slide_along_rows(
+    board: Array, ways: np.ndarray, rows: Array, cols: Array
+) -> tuple[Array, Array]:
+    """The new board, and the new columns of the tiles that were at `rows` and `cols`.
+
+    Those are worked out from the masks, because a CPU is far slower at looking them up.
+    """
+    masks = [*map(_line_masks, ((board == EMPTY) & (ways != 0), board == WALL, ways > 0))]
+    every_row, every_col = np.indices(board.shape, np.uint32)
+    landing = _landing([mask[:, None] for mask in masks], every_col)
+    places = jnp.zeros_like(board).at[every_row, jnp.where(board > EMPTY, landing, every_col)]
+    slid = places.add(board, mode="promise_in_bounds")
+    return slid, _landing([_pick(mask, rows) for mask in masks], cols)
 
 
 def take(position: Position, chosen: Array, rules: Rules) -> Position:
     """Removes the pair in the one slot that is `chosen`, and lets the tiles fall."""
     board, pairs = position
-    (a, b), cols = jnp.where(chosen[None], pairs, NO_CELL).max(axis=1), board.shape[1]
+    (a, b), width = jnp.where(chosen[None], pairs, NO_CELL).max(axis=1), board.shape[1]
     cells = np.arange(board.size, dtype=np.int16).reshape(board.shape)
     board = jnp.where((a == cells) | (b == cells), EMPTY, board)
-    gone = (pairs == a) | (pairs == b)
-    pairs = jnp.where((gone[0] | gone[1])[None], NO_CELL, pairs)
-    for is_vertical, ahead in _slides(board.shape, rules):
+    gone = (pairs == a) | (pairs == b) | (pairs == NO_CELL)
+    for is_vertical, ways in _slides(board.shape, rules).items():
+        rows, cols = jnp.divmod(pairs.astype(jnp.uint32), width)
         if is_vertical:
-            board, steps = (each.T for each in _slide_along_rows(board.T, ahead.T))
+            turned, rows = _slide_along_rows(board.T, ways.T, cols, rows)
+            board = turned.T
         else:
-            board, steps = _slide_along_rows(board, ahead)
-        pairs = _followed(pairs, steps * (cols if is_vertical else 1) + cells)
-    return Position(board, pairs)
+            board, cols = _slide_along_rows(board, ways, rows, cols)
+        pairs = (rows * width + cols).astype(jnp.int16)
+    return Position(board, jnp.where((gone[0] | gone[1])[None], NO_CELL, pairs))
 
 
 def shuffle_can_help(board: Array, rules: Rules, wanted: Array) -> Array:
@@ -179,7 +184,9 @@ def _permuted(position: Position, key: Array) -> Position:
     drawn = lax.sort((lots, numbers))[1]
     destinations = jnp.where(tiles, drawn[jnp.cumsum(tiles, dtype=jnp.int32) - 1], numbers)
     board = cells.at[destinations].set(cells, unique_indices=True).reshape(position.board.shape)
-    return Position(board, _followed(position.pairs, destinations))
+    sources = jnp.maximum(position.pairs, 0).astype(jnp.uint32)
+    moved = destinations.astype(jnp.int16).at[sources].get(mode="promise_in_bounds")
+    return Position(board, jnp.where(position.pairs == NO_CELL, NO_CELL, moved))
 
 
 def scrambled(
