@@ -176,12 +176,24 @@ def shuffle_can_help(board: Array, rules: Rules, wanted: Array) -> Array:
     return lax.while_loop(lambda each: each[0].any() & ~each[1], try_next_tile, search)[1]
 
 
+def _argsort(lots: Array) -> Array:
+    """A stable one. For a board's few cells, counting is quicker than a CPU's sort."""
+    numbers = jnp.arange(len(lots), dtype=jnp.int32)
+
+    def count(ranks: Array, other: tuple[Array, Array]) -> tuple[Array, None]:
+        lot, number = other
+        return ranks + (lot < lots + (number < numbers).astype(jnp.uint32)).astype(jnp.int32), None
+
+    ranks, _ = lax.scan(count, (lots * 0).astype(jnp.int32), (lots, numbers), unroll=8)
+    return numbers.at[ranks].set(numbers, unique_indices=True, mode="promise_in_bounds")
+
+
 def _permuted(position: Position, key: Array) -> Position:
     cells, numbers = position.board.ravel(), jnp.arange(position.board.size, dtype=jnp.int32)
     tiles = cells > EMPTY
     lots = jnp.where(tiles, jax.random.bits(key, cells.shape, jnp.uint32) >> 1, jnp.uint32(2**31))
     # The tiles' cells in a random order, and then the others.
-    drawn = lax.sort((lots, numbers))[1]
+    drawn = _argsort(lots)
     destinations = jnp.where(tiles, drawn[jnp.cumsum(tiles, dtype=jnp.int32) - 1], numbers)
     board = cells.at[destinations].set(cells, unique_indices=True).reshape(position.board.shape)
     sources = jnp.maximum(position.pairs, 0).astype(jnp.uint32)
