@@ -150,13 +150,14 @@ def take(position: Position, chosen: Array, rules: Rules) -> Position:
     cells = np.arange(board.size, dtype=np.int16).reshape(board.shape)
     board = jnp.where((a == cells) | (b == cells), EMPTY, board)
     gone = (pairs == a) | (pairs == b) | (pairs == NO_CELL)
-    for is_vertical, ways in _slides(board.shape, rules).items():
+    if slides := _slides(board.shape, rules):
         rows, cols = jnp.divmod(pairs.astype(jnp.uint32), width)
-        if is_vertical:
-            turned, rows = _slide_along_rows(board.T, ways.T, cols, rows)
-            board = turned.T
-        else:
-            board, cols = _slide_along_rows(board, ways, rows, cols)
+        for is_vertical, ways in slides.items():
+            if is_vertical:
+                turned, rows = _slide_along_rows(board.T, ways.T, cols, rows)
+                board = turned.T
+            else:
+                board, cols = _slide_along_rows(board, ways, rows, cols)
         pairs = (rows * width + cols).astype(jnp.int16)
     return Position(board, jnp.where((gone[0] | gone[1])[None], NO_CELL, pairs))
 
