@@ -24,7 +24,8 @@ INSTALLS = {
     ".venv-base": ".[render] hypothesis pytest pytest-xdist",
     ".venv-dev": ".[dev]",
     ".venv-ecosystem": (
-        ".[dev,rllib,datasets,inspect] datasets mctx openai tianshou torchrl transformers trl"
+        ".[dev,rllib,datasets,inspect] datasets ipykernel mctx nbclient openai playwright psutil "
+        "tianshou torchrl transformers trl"
     ),
 }
 LINTERS = ["ruff check .", "ruff format --check .", "mypy", "lint-imports --no-logo"]
@@ -35,10 +36,13 @@ PUBLIC_MODULES = (
 TASKS = {
     "compare": (".venv", ["llk eval --policy random --policy first --policy greedy"]),
     "test": (".venv-dev", ["pytest -q -n 2"]),
-    "base": (".venv-base", ["pytest -q -n 2 tests/env"]),
+    "base": (".venv-base", ["pytest -q -n 2 tests/env --ignore tests/env/jax"]),
     "lint": (".venv-dev", LINTERS),
     "docs": (".venv-ecosystem", [f"pdoc --docformat google -o site {PUBLIC_MODULES}"]),
-    "ecosystem": (".venv-ecosystem", ["pytest -q -n 2 tests/env", "pytest -q -m ecosystem"]),
+    "ecosystem": (
+        ".venv-ecosystem",
+        ["pytest -q -n 2 tests/env --ignore tests/env/jax", "pytest -q -m ecosystem"],
+    ),
 }
 
 

@@ -1,25 +1,26 @@
 """LianLianKan (Shisen-Sho, Onet) for reinforcement learning. Importing it registers the ids."""
 
-from llk_env import unpickling as _unpickling
-from llk_env._core.actions import offered_actions
-from llk_env._core.paths import find_path
-from llk_env._core.rules import GRAVITY_MODES, Rules
-from llk_env._core.task import Rewards, Task
-from llk_env._core.types import DEFAULT_ID, EMPTY, HIDDEN, ILLEGAL_ACTION, NO_OP_ACTION, WALL
-from llk_env._drawing.renderer import draw_board
-from llk_env._engine.states import State
-from llk_env._envs.setup import Setup
-from llk_env._envs.single import LianLianKanEnv
-from llk_env._envs.vector import LianLianKanVectorEnv
-from llk_env._search.moves import apply_move, legal_moves
-from llk_env._search.solver import Solution, solve
-from llk_env._tasks.board_sets import load_boards, load_verdicts
-from llk_env._tasks.files.boards import BoardFileNotice, read_board
-from llk_env._tasks.layouts import LAYOUTS
-from llk_env._tasks.registry import ENV_IDS, HIDDEN_IDS, SUITE_IDS
-from llk_env._tasks.registry import register as _register
+from llk_env.board_files.formats import BoardFileNotice, read_board
+from llk_env.boards.sets import load_boards, load_verdicts
+from llk_env.core.actions import offered_actions
+from llk_env.core.gravity import GRAVITY_MODES
+from llk_env.core.paths import find_path
+from llk_env.core.rules import Rules
+from llk_env.core.types import DEFAULT_ID, EMPTY, HIDDEN, ILLEGAL_ACTION, NO_OP_ACTION, WALL
+from llk_env.drawing.renderer import draw_board
+from llk_env.engine.states import State
+from llk_env.envs.setup import Setup
+from llk_env.envs.single import LianLianKanEnv
+from llk_env.envs.vector import LianLianKanVectorEnv
+from llk_env.planning.moves import apply_move, legal_moves
+from llk_env.planning.solver import Solution, solve
+from llk_env.replay import Mistake, Replay
+from llk_env.tasks.ids import ENV_IDS, HIDDEN_IDS, SUITE_IDS
+from llk_env.tasks.ids import register as _register
+from llk_env.tasks.layouts import LAYOUTS
+from llk_env.tasks.task import Rewards, Task
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "DEFAULT_ID",
     "EMPTY",
@@ -35,6 +36,8 @@ __all__ = [
     "BoardFileNotice",
     "LianLianKanEnv",
     "LianLianKanVectorEnv",
+    "Mistake",
+    "Replay",
     "Rewards",
     "Rules",
     "Setup",
@@ -53,4 +56,3 @@ __all__ = [
 ]
 
 _register()
-_unpickling.restore_paths()

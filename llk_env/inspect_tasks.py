@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from llk_env._core import checks, extras
+from llk_env.core import checks, extras
 
 extras.require("inspect", "llk_env.inspect_tasks")
 
@@ -21,22 +21,23 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageUser, ContentImage, ContentText, ModelOutput, get_model
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
+from inspect_ai.util import LimitExceededError
 
 from llk_env import language
-from llk_env._core.types import Array
-from llk_env._envs.setup import Setup
-from llk_env._wrappers.instructions import instructions_for
-from llk_env._wrappers.narration import judge
-from llk_env._wrappers.pixels import PixelView
-from llk_env._wrappers.replies import strict_cells_in
+from llk_env.core.types import Array
+from llk_env.envs.setup import Setup
+from llk_env.prompts.instructions import instructions_for
+from llk_env.prompts.narration import judge
+from llk_env.prompts.replies import cells_in
 from llk_env.wrappers import Text
+from llk_env.wrappers.pixels import PixelView
 
 __all__ = ["game", "puzzles"]
 
 _DEFAULT_ID = "LianLianKan-Inward-6x6-v0"
 _REASONS = ("unreadable", "off_board", "same_cell", "empty", "hidden", "different", "blocked")
+_OUT_OF_CONTEXT = "the conversation outgrew the model's context"
 _CELL = 48  # pixels
-_METRICS: Any = {"*": [mean(), stderr()]}
 
 
 @task
@@ -59,9 +60,11 @@ def puzzles(
         prompt = (
             pictures.message(np.array(row["board"])) if pictures else ChatMessageUser(content=text)
         )
-        about = {"board": row["board"], "legal": row["legal"], "winning": row["winning"]}
+        about = {
+            key: each for key, each in row.items() if key in ("board", "legal", "winning", "game")
+        }
         samples.append(Sample([prompt], target=str(row["winning"]), id=number + 1, metadata=about))
-    return Task(samples, solver=generate(), scorer=one_move(env, thinking), version=1)
+    return Task(samples, solver=generate(), scorer=one_move(env, thinking), version=2)
 
 
 @task
@@ -76,7 +79,8 @@ def game(
     """Whole games on the `test` boards of any id, with no shuffles.
 
     It reports the share of boards `cleared`, and the means over games of `cleared_share`, of the
-    share of `legal` moves, and of the share of each reason for an illegal one.
+    share of `legal` moves, and of the share of each reason for an illegal one. `limit` is the
+    share of games that ended because they outgrew the model's context.
 
     Args:
         env: One of `llk_env.ENV_IDS` or `llk_env.HIDDEN_IDS`.
@@ -92,7 +96,7 @@ def game(
         Sample(f"Board {n} of {env}", id=n + 1, metadata={"board_index": n}) for n in numbers
     ]
     player = play(env, images, thinking, max_illegal, history)
-    return Task(samples, solver=player, scorer=whole_game(), version=1)
+    return Task(samples, solver=player, scorer=whole_game(), version=2)
 
 
 class _Pictures:
@@ -109,31 +113,38 @@ class _Pictures:
         picture = ContentImage(
             image=f"data:image/png;base64,{base64.b64encode(data.getvalue()).decode()}"
         )
-        text = f"{self._rules}\n\n" * with_rules + f"{note}The picture shows the board."
+        text = f"{note}The picture shows the board."
+        text = f"{self._rules}\n\n{text}" if with_rules else text
         return ChatMessageUser(content=[ContentText(text=text), picture])
 
 
 def _reply(output: ModelOutput) -> str:
     """Inspect splits off thinking that was closed."""
     parts = output.message.content if output.choices else ""
-    return (
-        "</think>" * any(getattr(part, "type", "") == "reasoning" for part in parts)
-        + output.completion
-    )
+    has_thought = any(getattr(part, "type", "") == "reasoning" for part in parts)
+    return f"</think>{output.completion}" if has_thought else output.completion
 
 
-@scorer(metrics=_METRICS)
+def _is_out_of_context(output: ModelOutput) -> bool:
+    """Then the text is the provider's complaint, and no move of the model's."""
+    return bool(output.choices) and output.stop_reason == "model_length"
+
+
+@scorer(metrics={"*": [mean(), stderr(cluster="game")]})  # puzzles of one game are alike
 def one_move(env: str, thinking: bool) -> Scorer:
     setup = Setup(env)
 
     async def score(state: TaskState, target: Target) -> Score:
         reply, about = _reply(state.output), state.metadata
-        cells = strict_cells_in(reply, thinking)
+        cells = cells_in(reply, thinking)
         verdict = judge(cells, np.array(about["board"]), setup.task, strict=True)
         (winning,) = language.winning_reward([reply], winning=[about["winning"]], thinking=thinking)
-        value = {"winning": winning, "legal": float(not verdict.reason)}
-        value |= {reason: float(reason == verdict.reason) for reason in _REASONS}
-        words = verdict.words or ("it keeps the win" if winning else "it is legal, but loses")
+        reason, words = verdict.reason, verdict.words
+        if _is_out_of_context(state.output):
+            winning, reason, words = 0.0, "limit", _OUT_OF_CONTEXT
+        value = {"winning": winning, "legal": float(not reason)}
+        value |= {each: float(each == reason) for each in (*_REASONS, "limit")}
+        words = words or ("it keeps the win" if winning else "it is legal, but loses")
         return Score(value=value, answer=cells and str(cells), explanation=words)
 
     return score
@@ -145,17 +156,25 @@ def play(env: str, images: bool, thinking: bool, max_illegal: int, history: bool
     pictures = _Pictures(setup) if images else None
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        shown = Text(setup.make(), strict=True, thinking=thinking)
+        shown = Text(setup.make(), thinking=thinking)
         text, info = shown.reset(seed=0, options={"board_index": state.metadata["board_index"]})
         state.messages, pairs, reasons, is_over = [], info["pairs_left"], list[str](), False
         while not is_over:
             with_rules = not (history and reasons)
-            prompt = ChatMessageUser(content=f"{shown.instructions}\n\n" * with_rules + text)
+            prompt = ChatMessageUser(
+                content=f"{shown.instructions}\n\n{text}" if with_rules else text
+            )
             if pictures:
                 note = text.partition("\n")[0] + "\n" if info["reason"] else ""
-                prompt = pictures.message(shown.beneath()[0], note, with_rules)
+                prompt = pictures.message(shown.inner_observation()[0], note, with_rules)
             state.messages.append(prompt)
             state.output = await get_model().generate(state.messages if history else [prompt])
+            if _is_out_of_context(state.output):
+                state.store.set("limit", True)
+                turns = len(reasons)
+                raise LimitExceededError(
+                    "custom", value=turns, limit=turns, message=_OUT_OF_CONTEXT
+                )
             text, _, terminated, truncated, info = shown.step(_reply(state.output))
             reasons, is_over = [*reasons, info["reason"]], terminated or truncated
             # After each move, since one of Inspect's limits may end the sample at any time.
@@ -167,7 +186,7 @@ def play(env: str, images: bool, thinking: bool, max_illegal: int, history: bool
     return solve
 
 
-@scorer(metrics=_METRICS)
+@scorer(metrics={"*": [mean(), stderr()]})
 def whole_game() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         reasons, share = (
@@ -177,6 +196,7 @@ def whole_game() -> Scorer:
         moves = max(reasons.total(), 1)
         value = {"cleared": float(share == 1), "cleared_share": share, "legal": reasons[""] / moves}
         value |= {reason: reasons[reason] / moves for reason in _REASONS}
+        value["limit"] = float(state.store.get("limit", False))
         return Score(
             value=value, explanation=f"{reasons['']} of {reasons.total()} moves were legal"
         )

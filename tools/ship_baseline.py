@@ -7,33 +7,39 @@ less their moves, which is enough for `llk report --baselines`.
 """
 
 import csv
+import gzip
+import json
 import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
-from keep_results import games_in, pack, write_packed
+from keep_results import pack
 
 from llk_agents import evaluate
-from llk_agents._evaluation import curves, folder
-from llk_agents._evaluation.reports import BASELINES
-from llk_agents._evaluation.results import without_moves
+from llk_agents.evaluation.description import DESCRIPTION
+from llk_agents.reports import curves
+from llk_agents.reports.baselines import BASELINES
 
 PROTOCOL = Path(__file__).parents[1] / "results" / "protocol"
 
 
 def ship_games(run: Path, method: str, env: str, seed: int) -> None:
-    policies: dict[str, Any] = {"random": "random", "first": "first"}
-    policies[f"protocol {method}"] = {seed: run}
-    evaluate(policies, env, boards="test", out=(source := PROTOCOL / env))
+    source, target = PROTOCOL / env, BASELINES / env
+    evaluate(["random", "first"], env, boards="test", out=source, resume=True)
+    evaluate({f"protocol {method}": {seed: run}}, env, boards="test", out=source, overwrite=True)
     pack(source)
-    (target := BASELINES / env).mkdir(parents=True, exist_ok=True)
-    shutil.copy(source / folder.DESCRIPTION, target)
-    write_packed(target, list(map(without_moves, games_in(source))))
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir(parents=True)
+    shutil.copy(source / DESCRIPTION, target)
+    for path in source.glob("*.jsonl.gz"):
+        games = map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
+        lines = (json.dumps({key: game[key] for key in game if key != "actions"}) for game in games)
+        (target / path.name).write_bytes(gzip.compress("\n".join(lines).encode(), mtime=0))
 
 
 def ship_curve(run: Path, method: str, env: str, seed: int) -> None:
-    path, (curve,) = BASELINES / f"{method}.csv", curves.curves_of(str(run))
+    path, (curve,) = BASELINES / f"{method}.csv", curves.read_curves([run])
     kept = csv.reader(path.read_text().splitlines()[1:] if path.exists() else [])
     rows: list[Any] = [row for row in kept if row[:2] != [env, str(seed)]]
     rows += [[env, str(seed), *point] for point in zip(curve.steps, curve.rates, strict=True)]

@@ -4,9 +4,9 @@ import dataclasses
 import sys
 from pathlib import Path
 
-from llk_agents._learning import run_folder
-from llk_agents._learning.recipe import method_of
-from llk_agents._networks import shipped, weights
+from llk_agents.networks import shipped, weights
+from llk_agents.runs import folder as run_folder
+from llk_agents.runs.recipe import method_of
 
 
 def ship(folder: Path) -> Path:

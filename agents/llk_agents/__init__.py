@@ -1,18 +1,23 @@
 """Policies, evaluation and training for llk-env. Importing it does not load torch."""
 
-from llk_agents import unpickling as _unpickling
-from llk_agents._chats import ChatSummary, write_chats
-from llk_agents._datasets import DatasetSummary, collect
-from llk_agents._evaluation.evaluate import evaluate
-from llk_agents._evaluation.results import Episode, Evaluation, Result
-from llk_agents._evaluation.stored import load_results, verify
-from llk_agents._evaluation.suite import Suite, evaluate_suite
-from llk_agents._learning.entry import train, train_seeds
-from llk_agents._learning.recipe import Recipe, TrainingSummary, load_recipe
-from llk_agents._policies.loading import POLICIES, make_policy
-from llk_agents._policies.planner import SearchPolicy
-from llk_agents._policies.protocol import BatchPolicy, Policy, PolicyError
-from llk_agents._tracks import TRACKS
+from llk_agents.datasets.chats import ChatSummary, write_chats
+from llk_agents.datasets.episodes import DatasetSummary, collect
+from llk_agents.evaluation.evaluate import evaluate
+from llk_agents.evaluation.games import Episode
+from llk_agents.evaluation.loading import load_results
+from llk_agents.evaluation.results import Evaluation
+from llk_agents.evaluation.scores import Result
+from llk_agents.evaluation.suite import Suite, evaluate_suite
+from llk_agents.evaluation.verify import Verified, verify
+from llk_agents.policies.loading import make_policy
+from llk_agents.policies.planner import SearchPolicy
+from llk_agents.policies.protocol import BatchPolicy, Policy, PolicyError
+from llk_agents.policies.sources import POLICIES
+from llk_agents.reports.page import write_report
+from llk_agents.reports.plots import plot_clear_rates, plot_curves, plot_nodes, plot_time
+from llk_agents.runs.recipe import Recipe, load_recipe
+from llk_agents.tracks import TRACKS
+from llk_agents.training.entry import TrainingSummary, train, train_seeds
 
 __all__ = [
     "POLICIES",
@@ -29,16 +34,20 @@ __all__ = [
     "SearchPolicy",
     "Suite",
     "TrainingSummary",
+    "Verified",
     "collect",
     "evaluate",
     "evaluate_suite",
     "load_recipe",
     "load_results",
     "make_policy",
+    "plot_clear_rates",
+    "plot_curves",
+    "plot_nodes",
+    "plot_time",
     "train",
     "train_seeds",
     "verify",
     "write_chats",
+    "write_report",
 ]
-
-_unpickling.restore_former_paths()

@@ -12,14 +12,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 import llk_env
-from llk_cli._paths import refuse_lost_inputs
-from llk_env.toolkit import checks, extras
+from llk_cli.paths import refuse_lost_inputs
+from llk_env.core import checks, extras
 
 __all__ = ["main"]
 
-_COMMANDS = (
-    "eval report verify train curves solve play watch collect chats puzzles bench warm table boards"
-)
+_COMMANDS = {
+    "evaluate policies": ("eval", "report", "verify"),
+    "train": ("train", "curves"),
+    "look at games": ("watch", "play", "solve"),
+    "make data to learn from": ("collect", "chats", "puzzles"),
+    "look after an installation": ("warm", "migrate"),
+    "for maintainers": ("bench", "boards"),
+}
 _MISTAKE, _INTERRUPTED, _TERMINATED = 2, 130, 143
 
 
@@ -36,23 +41,31 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="llk",
         description="LianLianKan for reinforcement learning.",
-        epilog="example: llk eval --policy random --policy greedy",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"llk {llk_env.__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in _COMMANDS.split():
-        module = importlib.import_module(f"llk_cli._commands.{name}")
-        summary, _, examples = (module.__doc__ or "").partition("\n\n")
-        command = commands.add_parser(
-            name,
-            help=summary,
-            description=summary,
-            epilog=examples,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,  # or a new flag could break a script that shortened an old one
-        )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    commands = parser.add_subparsers(
+        metavar="COMMAND", required=True, prog="llk", help="one of those below"
+    )
+    lines = []
+    for job, names in _COMMANDS.items():
+        lines.append(f"{job}:")
+        for name in names:
+            module = importlib.import_module(f"llk_cli.commands.{name}")
+            summary, _, examples = (module.__doc__ or "").partition("\n\n")
+            command = commands.add_parser(
+                name,
+                usage=f"llk {name} {module.USAGE}",
+                description=summary,
+                epilog=examples,
+                formatter_class=argparse.RawDescriptionHelpFormatter,
+                allow_abbrev=False,  # or a new flag could break a script that shortened an old one
+            )
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+            lines.append(f"  {name:<10}{summary}")
+        lines.append("")
+    parser.epilog = "\n".join([*lines, "example:", "  llk eval --policy random --policy greedy"])
     return parser
 
 
@@ -81,10 +94,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command, and returns its exit status."""
     options = _parser().parse_args(argv)
     for stream in (sys.stdin, sys.stdout):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(
-                errors="backslashreplace"
-            )  # a terminal may not speak a file's labels
+        if hasattr(stream, "reconfigure"):  # a terminal may not speak a file's labels
+            stream.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(), _ending_tidily():
             warnings.showwarning = _show_notice

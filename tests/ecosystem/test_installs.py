@@ -97,7 +97,7 @@ def test_the_lowest_declared_versions_play_the_recorded_episodes(wheel, tmp_path
     )
     tests = shutil.copytree(ROOT / "tests", tmp_path / "tests")
     chosen = [
-        "env/test_dealing.py::test_recorded_episodes",
-        "env/test_planning.py::test_children_are_the_plain_moves",
+        "env/engine/test_dealing.py::test_recorded_episodes",
+        "env/planning/test_model.py::test_children_are_the_plain_moves",
     ]
     subprocess.run([python, "-m", "pytest", "-q", *chosen], cwd=tests, check=True)

@@ -8,7 +8,7 @@ import pytest
 
 from llk_agents import Recipe, evaluate, load_results, train
 from llk_agents import _ray_cluster as ray_cluster
-from llk_agents._networks import weights
+from llk_agents.networks import weights
 
 pytestmark = pytest.mark.ecosystem
 SMALL = "LianLianKan-Gravity-6x6-v0"
@@ -45,7 +45,7 @@ def test_two_workers_learn_legally_and_resume(llk, tmp_path):
 def test_restored_weights_reach_workers_that_have_yet_to_take_earlier_ones():
     import torch
 
-    from llk_agents._learning.rllib_learner import RllibLearner
+    from llk_agents.training.rllib_learner import RllibLearner
 
     learner = RllibLearner(RECIPE.replace(envs=8), seed=0)
     try:
@@ -67,7 +67,7 @@ def test_restored_weights_reach_workers_that_have_yet_to_take_earlier_ones():
 def test_rllibs_own_checkpoint_restores(tmp_path):
     import torch
 
-    from llk_agents._learning.rllib_learner import RllibLearner
+    from llk_agents.training.rllib_learner import RllibLearner
 
     learner = RllibLearner(RECIPE.replace(workers=0, envs=8), seed=0)
     try:

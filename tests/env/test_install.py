@@ -21,7 +21,7 @@ def test_it_works_where_nothing_can_be_written_and_imports_little(tmp_path):
         Path(llk_env.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
     )
     # Files where the cache folders would go: unlike permissions, they stop root too.
-    (package / "_kernels" / "__pycache__").touch()
+    (package / "kernels" / "__pycache__").touch()
     (tmp_path / "home").touch()
     blocked = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
     output = subprocess.check_output(

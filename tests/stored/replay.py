@@ -1,18 +1,13 @@
 """What is done with each stored file: by the release that wrote it, and by the tests since."""
 
-import argparse
 import gzip
 import hashlib
-import importlib
-import inspect
 import pickle
 
 import gymnasium as gym
 import numpy as np
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
-PUBLIC_MODULES = ("llk_env", "llk_env.wrappers", "llk_env.planning", "llk_env.jax")
-PUBLIC_MODULES += ("llk_agents", "llk_agents.sb3", "llk_cli")
 INFO_KEYS = ("pairs_left", "shuffles_left", "illegal", "is_success")
 
 
@@ -84,34 +79,3 @@ def predictor(model):
     return lambda observation, info: model.predict(
         observation, action_masks=info["action_mask"], deterministic=True
     )[0]
-
-
-def _parameters(function):
-    return [
-        f"{each.kind.name.lower()} {each.name}"
-        + ("" if each.default is each.empty else f"={each.default!r}")
-        for each in inspect.signature(function).parameters.values()
-    ]
-
-
-def public_surface(parser):
-    """Every public name with its parameters, and every command with its flags."""
-    surface = {}
-    for module in map(importlib.import_module, PUBLIC_MODULES):
-        for name in module.__all__:
-            value, path = getattr(module, name), f"{module.__name__}.{name}"
-            surface[path] = list(value) if isinstance(value, tuple) else []
-            if inspect.isfunction(value):
-                surface[path] = _parameters(value)
-            elif inspect.isclass(value):
-                for owner in reversed(value.__mro__):
-                    members = vars(owner) if owner.__module__.startswith("llk_") else {}
-                    for key, member in members.items():
-                        if key == "__init__" or not key.startswith("_"):
-                            surface[f"{path}.{key}"] = (
-                                _parameters(member) if inspect.isfunction(member) else []
-                            )
-    (commands,) = (each for each in parser._actions if isinstance(each, argparse._SubParsersAction))
-    for name, command in commands.choices.items():
-        surface[f"llk {name}"] = sorted(command._option_string_actions)
-    return surface

@@ -1,1 +1,0 @@
-"""Playing policies on boards, and reporting how they did."""

@@ -1,1 +1,0 @@
-"""Networks and their training. Everything here needs the `train` extra."""

@@ -1,0 +1,1 @@
+"""A policy's games as data to learn from: Minari datasets, and chat messages."""

@@ -1,0 +1,166 @@
+"""`results.json`, which says what a results folder holds. Nothing in it is ever run."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import llk_env
+from llk_agents.evaluation.player import wrapper_layers
+from llk_agents.evaluation.results import game_arguments
+from llk_agents.evaluation.schedule import MAX_EPISODES, Schedule
+from llk_env import LAYOUTS, Setup
+from llk_env.core import checks
+from llk_env.core.writing import write_whole
+from llk_env.tasks.arguments import ONLY_FOR_SHOW
+from llk_env.tasks.ids import BOARD_SETS
+from llk_env.tasks.task import as_arguments
+from llk_env.wrappers.base import Shell, Wrapper, wrapped
+
+DESCRIPTION = "results.json"
+Description = dict[str, Any]
+_VERSION = 2
+_BOARDS_AT_ONCE = 2**14
+# What must agree between folders that are joined, and with a command that goes on in one.
+_SETTINGS = {"env": str, "preset": str, "arguments": dict, "seed": int, "first_seed": int}
+_SETTINGS |= {"episodes": int, "wrappers": list, "boards_sha256": str}
+
+
+def describe(schedule: Schedule, wrappers: Sequence[Wrapper]) -> Description:
+    setup, bare = schedule.setup, schedule.setup.make()
+    description = {
+        "version": _VERSION,
+        "release": llk_env.__version__,
+        "env": setup.env_id,
+        "preset": setup.preset,
+        "arguments": game_arguments(setup),
+        "seed": schedule.seed,
+        "first_seed": schedule.first_seed,
+        "episodes": schedule.episodes,
+        "wrappers": [_wrapper_name(each) for each in wrapper_layers(wrapped(bare, wrappers), bare)],
+        "task": task_of(setup),
+    }
+    if symbols := bare.get_wrapper_attr("faces")["symbols"]:
+        description["symbols"] = symbols
+    # A better solver keeps other deals, so no seed would rebuild these boards in a later release.
+    if setup.arguments.get("deal") == "solvable":
+        game, starts = schedule.bare_game(), []
+        for number in range(schedule.episodes):
+            schedule.begin(game, number)
+            state = game.get_state()
+            starts.append({"board": state["board"], "rng": state["rng"]})
+        schedule, description["starts"] = dataclasses.replace(schedule, states=starts), starts
+    return description | {
+        "boards_sha256": boards_checksum(schedule),
+        "policies": [],
+        "replacements": [],
+    }
+
+
+def task_of(setup: Setup) -> dict[str, Any]:
+    return as_arguments(setup.task) | {"hidden": setup.task.hidden}
+
+
+def boards_checksum(schedule: Schedule) -> str:
+    """Of the boards that the games start from."""
+    if schedule.states:
+        return hashlib.sha256(json.dumps(schedule.states).encode()).hexdigest()
+    setup = schedule.setup
+    digest = hashlib.sha256(setup.boards[: schedule.episodes].tobytes())
+    seeds = range(0 if setup.board_count else schedule.episodes)
+    for first in seeds[::_BOARDS_AT_ONCE]:
+        some = [schedule.first_seed + each for each in seeds[first : first + _BOARDS_AT_ONCE]]
+        digest.update(setup.deal(some).tobytes())
+    return digest.hexdigest()
+
+
+def _wrapper_name(layer: Any) -> str:
+    """Ours have their options and no module; the dot in another's name tells it apart."""
+    kind = type(layer)
+    if not isinstance(layer, Shell) or kind.__module__ != "llk_env.wrappers":
+        return f"{kind.__module__}.{kind.__qualname__}"
+    return (
+        f"{kind.__name__}({', '.join(f'{key}={each!r}' for key, each in layer.arguments.items())})"
+    )
+
+
+def first_difference(one: Description, other: Description) -> str | None:
+    for key in _SETTINGS:
+        if one[key] != other[key]:
+            return f"{key} is {checks.shown(one[key])} there, and {checks.shown(other[key])} here"
+    return None
+
+
+def with_stored_seeds(schedule: Schedule, folder: Path) -> Schedule:
+    """A folder keeps the deals that it began with."""
+    stored = read_description(folder) if (folder / DESCRIPTION).exists() else None
+    if stored is None or stored["seed"] != schedule.seed:
+        return schedule
+    return dataclasses.replace(schedule, first_seed=stored["first_seed"])
+
+
+def schedule_of(description: Description, folder: Path) -> Schedule:
+    """It needs no module of the user's, and reads no file that the description names."""
+    arguments = description["arguments"] | {"preset": description["preset"]}
+    try:
+        for name, allowed in (("boards", BOARD_SETS), ("layout", LAYOUTS)):
+            if isinstance(arguments.get(name), str) and arguments[name] not in allowed:
+                raise ValueError(f"its {name} names a file")
+        symbols = {int(kind): each for kind, each in dict(description.get("symbols", {})).items()}
+        setup = Setup(description["env"], **arguments, symbols=symbols or None)
+        states = description["starts"] if arguments.get("deal") == "solvable" else None
+        return Schedule(
+            setup, description["episodes"], description["seed"], description["first_seed"], states
+        )
+    except (ValueError, TypeError, KeyError) as error:
+        raise ValueError(damage(str(folder / DESCRIPTION), error)) from None
+
+
+def write_description(folder: Path, description: Description) -> None:
+    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in description.items())
+    write_whole(folder / DESCRIPTION, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+
+def read_description(folder: Path) -> Description:
+    path = folder / DESCRIPTION
+    if not path.is_file():
+        raise ValueError(f"{folder} is not a results folder: it has no {DESCRIPTION}")
+    try:
+        description = json.loads(path.read_bytes())
+        if (version := description["version"]) in (1, _VERSION):
+            description = _from_version_1(description) if version == 1 else description
+            check_types(description, _SETTINGS | {"policies": list, "replacements": list})
+            checks.integer("episodes", description["episodes"], 1, MAX_EPISODES)
+            for policy in description["policies"] + description["replacements"]:
+                check_types(policy, {"name": str, "run": int | None})
+            own = description["arguments"].items()
+            return description | {
+                "arguments": {key: each for key, each in own if key not in ONLY_FOR_SHOW}
+            }
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise ValueError(damage(str(path), error)) from None
+    raise ValueError(
+        f"{path} has format version {version!r}, but this release reads {_VERSION}; upgrade llk-env"
+    )
+
+
+def _from_version_1(old: Description) -> Description:
+    """There, game `i` was reset with `seed + i`."""
+    return old | {
+        "version": _VERSION,
+        "preset": old["env"],
+        "first_seed": old["seed"],
+        "replacements": [],
+    }
+
+
+def check_types(values: dict[str, Any], types: dict[str, Any]) -> None:
+    for name, kind in types.items():
+        if not isinstance(values[name], kind):
+            raise TypeError(f"its {name} is {checks.shown(values[name])}")
+
+
+def damage(place: str, error: Exception) -> str:
+    return f"{place} is damaged: {f'it lacks {error}' if isinstance(error, KeyError) else error}"

@@ -1,0 +1,210 @@
+"""Compares policies on the same boards."""
+
+import contextlib
+import dataclasses
+import functools
+import math
+import os
+import pickle
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from llk_agents.evaluation.description import describe, with_stored_seeds
+from llk_agents.evaluation.folder import ResultsFolder
+from llk_agents.evaluation.games import Games, with_blunders
+from llk_agents.evaluation.labels import Labelled, Policies, by_label, runs_of, setup_for
+from llk_agents.evaluation.player import Line, Player
+from llk_agents.evaluation.results import Evaluation
+from llk_agents.evaluation.schedule import Schedule
+from llk_agents.policies.loading import warn_of_misfit
+from llk_agents.pool import map_unordered, worker_count
+from llk_agents.progress import progress_bar
+from llk_env.core import checks
+from llk_env.wrappers.base import Wrapper
+
+_DEFAULT_EPISODES = 1000
+_Task = tuple[int, list[int]]  # a policy's place in the list, and some of its blocks
+
+
+def evaluate(
+    policies: Policies,
+    env_id: str | None = None,
+    *,
+    episodes: int | None = None,
+    seed: int = 0,
+    wrappers: Sequence[Wrapper] = (),
+    blunders: bool = False,
+    progress: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    workers: int | None = None,
+    shard: tuple[int, int] | None = None,
+    ray_address: str | None = None,
+    device: str = "cpu",
+    **arguments: Any,
+) -> Evaluation:
+    """Plays every policy on the same boards.
+
+    A game depends on the policy, the board and `seed`, and on nothing else. Games go in blocks of
+    50, for each of which the policy and the global generators get a seed. After Ctrl-C, the
+    exception's `finished` has the policies that ended.
+
+    Args:
+        policies: Names for `make_policy`, callables, objects with `act_batch`, or SB3 models; in a
+            dict, under labels of your own. There a list, or a dict by seed, is one method's runs.
+        env_id: One of ours, or a variant that you have registered. By default it is the game of
+            the runs among the policies, or else `LianLianKan-v0`.
+        episodes: By default each of `boards` once, or 1,000 deals. At most ten million.
+        seed: Chooses the deals and the policies' seeds. No two seeds share a deal.
+        wrappers: Those that your policies were trained with, the innermost first. If they
+            change the observations or actions, built-in policies play without them.
+        blunders: Also find the move that lost each lost game.
+        progress: Show a bar, if standard error is a terminal.
+        out: A results folder, which gets each block as it ends.
+        resume: Your policy is the one whose games are in `out`: play only those that are missing.
+        overwrite: It has changed: play anew, and then replace its games in `out`.
+        workers: How many processes play.
+        shard: `(i, n)` plays only every n-th block, from block i.
+        ray_address: Play the blocks as tasks of this Ray cluster.
+        device: Where the networks of built-in policies, runs and zips are placed.
+        **arguments: For the environment, such as `boards="test"`.
+    """
+    given = by_label(policies, numbered=out is None)
+    runs = [run for label, policy in given.items() for run in runs_of(label, policy)]
+    setup = setup_for(runs, env_id, arguments)
+    schedule = Schedule.of(setup, episodes, seed, _DEFAULT_EPISODES)
+    _check_storing(out, resume, overwrite, shard)
+    if blunders and setup.task.shuffles:
+        raise ValueError("blunders needs shuffles=0: with a shuffle left, no move is sure to lose")
+    if ray_address and device.startswith("cuda:"):
+        raise ValueError(f"Ray chooses each task's GPU, so give the device as cuda, not {device}")
+    if out is not None:
+        schedule = with_stored_seeds(schedule, Path(out))
+    blocks, job = _blocks_of(schedule, shard), _Job(schedule, runs, wrappers, device, blunders)
+    is_here = worker_count(workers) == 1 and ray_address is None
+    played = [Games(run.identity(setup), schedule.first_seed, blunders) for run in runs]
+    count = sum(len(schedule.games_of(block)) for block in blocks)
+
+    def finished() -> Evaluation:
+        unfinished = {games.label for games in played if len(games) < count}
+        return Evaluation.of(schedule, [each for each in played if each.label not in unfinished])
+
+    with contextlib.ExitStack() as stack:
+        # Built first, so that a bad name is heard of before any game. Workers build the user's.
+        here = job if is_here else dataclasses.replace(job, device="cpu" if ray_address else device)
+        stack.callback(here.close)
+        for index, run in enumerate(runs):
+            if is_here or run.source.is_ours:
+                here.player(index)
+            warn_of_misfit(run.source, setup.task)
+        play = job.play if is_here else _in_a_worker(job)
+        folder = None if out is None else ResultsFolder(Path(out))
+        if folder:
+            folder.enter(describe(schedule, wrappers), played, runs, resume, overwrite)
+            for games in played:
+                stored = folder.lines_of(games.about, blocks)
+                games.add(with_blunders(stored, schedule) if blunders else stored)
+        tasks = _tasks(here, played, blocks, worker_count(workers))
+        bar = stack.enter_context(
+            progress_bar(
+                count * len(runs), "", progress, unit="game", initial=sum(map(len, played))
+            )
+        )
+        results = map_unordered(play, tasks, workers, ray_address, needs_gpu=device == "cuda")
+        try:
+            for (index, _), lines in stack.enter_context(contextlib.closing(results)):
+                games = played[index]
+                lines = [line for line in lines if not games.has(line)]
+                if folder:
+                    folder.add(games.about, lines)
+                games.add(lines)
+                if folder and len(games) == count:
+                    folder.finish(games.about)
+                bar.set_description(checks.printable(games.label), refresh=False)
+                bar.update(len(lines))
+        except KeyboardInterrupt as stop:
+            vars(stop)["finished"] = finished()
+            raise
+    return finished()
+
+
+def _check_storing(out: Any, resume: bool, overwrite: bool, shard: Any) -> None:
+    if resume and overwrite:
+        raise ValueError("choose either resume or overwrite")
+    if out is None and (resume or overwrite):
+        raise ValueError("resume and overwrite are about a results folder; name one with out")
+    if overwrite and shard is not None:
+        raise ValueError(
+            "overwrite cannot go with shard, as one shard cannot replace all the old games; "
+            "play the shards into a new folder"
+        )
+
+
+def _blocks_of(schedule: Schedule, shard: Any) -> range:
+    if shard is None:
+        return schedule.blocks
+    if not (isinstance(shard, tuple | list) and len(shard) == 2):
+        raise TypeError(f"shard must be (index, count), got {checks.shown(shard)}")
+    count = checks.integer("the number of shards", shard[1], 1)
+    return schedule.blocks[checks.integer("the shard", shard[0], 0, count - 1) :: count]
+
+
+@dataclasses.dataclass
+class _Job:
+    """All that a process needs to play any block of any of the policies."""
+
+    schedule: Schedule
+    runs: list[Labelled]
+    wrappers: Sequence[Wrapper]
+    device: str
+    blunders: bool
+    players: dict[int, Player] = dataclasses.field(default_factory=dict, init=False)
+
+    def player(self, index: int) -> Player:
+        if index not in self.players:
+            self.players[index] = Player(
+                self.schedule, self.runs[index], self.wrappers, self.device
+            )
+        return self.players[index]
+
+    def play(self, task: _Task) -> list[Line]:
+        lines = self.player(task[0]).play(task[1])
+        return list(with_blunders(lines, self.schedule)) if self.blunders else lines
+
+    def close(self) -> None:
+        for player in self.players.values():
+            player.close()
+
+
+def _tasks(job: _Job, played: list[Games], blocks: range, workers: int) -> Iterator[_Task]:
+    for index, games in enumerate(played):
+        left = [block for block in blocks if not games.has_all(job.schedule.games_of(block))]
+        most = job.players[index].blocks_at_once if index in job.players else 1
+        size = max(1, min(most, math.ceil(len(left) / workers)))
+        yield from ((index, left[at : at + size]) for at in range(0, len(left), size))
+
+
+def _in_a_worker(job: _Job) -> Callable[[_Task], list[Line]]:
+    try:
+        packed = cloudpickle.dumps(job)
+    except Exception as error:
+        raise ValueError(
+            f"a policy or a wrapper cannot be sent to a worker ({error}); "
+            "name it as file.py:name, or a model as its zip"
+        ) from error
+    return functools.partial(_play_packed, uuid.uuid4().hex, packed)
+
+
+_WORKERS_JOB: dict[str, _Job] = {}  # in a worker: the one that it serves, by its token
+
+
+def _play_packed(token: str, packed: bytes, task: _Task) -> list[Line]:
+    if token not in _WORKERS_JOB:
+        _WORKERS_JOB.clear()
+        _WORKERS_JOB[token] = pickle.loads(packed)
+    return _WORKERS_JOB[token].play(task)

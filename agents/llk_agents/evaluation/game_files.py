@@ -1,0 +1,108 @@
+"""The files of games in a results folder: JSON Lines, which may be gzipped.
+
+A policy's entry in `results.json` gives the stem of its files' names. Each block is a file until
+the last is played, and then they become one. An entry's `generation` counts how often it was
+overwritten. Version 1 had none, and there a game may be in a file of any name.
+"""
+
+import gzip
+import hashlib
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from llk_agents.evaluation.description import Description, check_types, damage
+from llk_agents.evaluation.player import Line
+
+Entry = dict[str, Any]
+_OUR_NAME = re.compile(r"(.*-[0-9a-f]{8})(-\d+\+\d+)?\.jsonl(\.gz)?")
+_LONGEST_LINE = 2**28
+_NUMBER = int | float
+FIELDS: dict[str, Any] = {
+    **dict.fromkeys(("seed", "steps", "illegal_moves", "pairs_left"), int),
+    **dict.fromkeys(("return", "ms_per_move", "cleared_share", "seconds"), _NUMBER),
+    **{"policy": str, "cleared": bool, "board_index": int | None, "track": str | None},
+    "nodes": _NUMBER | None,
+}
+
+
+class Stored(NamedTuple):
+    number: int
+    line: Line
+    place: str  # for messages
+
+
+def key_of(entry: Entry) -> tuple[str, int | None]:
+    return entry["name"], entry["run"]
+
+
+def stem_of(entry: Entry) -> str:
+    name = re.sub(r"[^A-Za-z0-9@]+", "-", entry["name"])[-40:].strip("-")
+    parts = [*key_of(entry), entry["generation"]] if entry.get("generation") else key_of(entry)
+    return f"{name or 'policy'}-{hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:8]}"
+
+
+def text_of(line: Line) -> bytes:
+    return json.dumps(line, separators=(",", ":")).encode() + b"\n"
+
+
+def files_by_stem(folder: Path) -> dict[str | None, list[Path]]:
+    """Under None are the files whose names are not ours."""
+    files: dict[str | None, list[Path]] = {}
+    for path in sorted([*folder.glob("[!.]*.jsonl"), *folder.glob("[!.]*.jsonl.gz")]):
+        found = _OUR_NAME.fullmatch(path.name)
+        files.setdefault(found and found[1], []).append(path)
+    return files
+
+
+def read_games(
+    folder: Path, description: Description, entry: Entry, damages: list[str]
+) -> Iterator[Stored]:
+    """Each of an entry's games, once. What cannot be read is told in `damages`, and passed over."""
+    files, seen = files_by_stem(folder), set[int]()
+    shared = [
+        path for path in files.get(None, []) if "generation" not in entry and _holds_games(path)
+    ]
+    for path in files.get(stem_of(entry), []) + shared:
+        if path.suffix == ".gz" and path.with_suffix("").exists():  # a copy beside its original
+            continue
+        in_this_file = set[int]()
+        for place, line in _lines_of(path, damages):
+            number, is_its = (
+                line["seed"] - description["first_seed"],
+                (line["policy"], line.get("run")) == key_of(entry),
+            )
+            if not is_its and path in shared:
+                continue
+            game = f"game {number} of {line['policy']!r}"
+            if not (is_its and 0 <= number < description["episodes"]):
+                damages.append(f"{place} is damaged: {game} is no part of this evaluation")
+            elif number in in_this_file:
+                damages.append(f"{place} is damaged: {game} is repeated")
+            elif number not in seen:  # a kill may leave a block's file beside the finished one
+                seen.add(number)
+                yield Stored(number, line, place)
+            in_this_file.add(number)
+
+
+def _holds_games(path: Path) -> bool:
+    damages: list[str] = []
+    return next(_lines_of(path, damages), None) is not None and not damages
+
+
+def _lines_of(path: Path, damages: list[str]) -> Iterator[tuple[str, Line]]:
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            for number, text in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
+                place = f"{path}, line {number},"
+                try:
+                    if text.strip():
+                        check_types(line := json.loads(text), FIELDS)
+                        yield place, line
+                except (ValueError, KeyError, TypeError, RecursionError) as error:
+                    damages.append(damage(place, error))
+    except (OSError, EOFError, zlib.error) as error:
+        damages.append(damage(str(path), error))

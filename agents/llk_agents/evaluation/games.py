@@ -1,0 +1,104 @@
+"""The games of one policy, kept in memory with their moves."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from typing import Any, NotRequired, TypedDict
+
+from llk_agents.evaluation.player import Line
+from llk_agents.evaluation.schedule import Schedule
+from llk_env import LianLianKanEnv, Replay
+
+_NO_PART_OF_AN_EPISODE = ("track", "actions", "shuffles", "replies")
+
+# As "return" is a keyword, that key cannot be declared in a class.
+_Return = TypedDict("_Return", {"return": float})
+
+
+class Episode(_Return):
+    """One game of one policy. Its "return" is the sum of its rewards."""
+
+    policy: str
+    game: int
+    """Its number in the evaluation, from 0."""
+    seed: int
+    """`reset(seed=seed)` deals its board again; with `boards`, give `board_index` too."""
+    board_index: int | None
+    cleared: bool
+    steps: int
+    illegal_moves: int
+    pairs_left: int
+    ms_per_move: float
+    blunder_move: NotRequired[int | None]
+    """As `Replay.mistake.move`: the step, from 1, that lost the game; 0 if the deal was lost."""
+    cleared_share: float
+    """The share of the pairs that were removed."""
+    seconds: float
+    """The time in the policy. A call of `act_batch` is shared among its games."""
+    nodes: float | None
+    """The positions that it made, if it counts them."""
+    run: NotRequired[int]
+    """Which of a method's runs played it."""
+
+
+class Games:
+    """Of one policy, or one run of a method. `about` is its entry in a results folder."""
+
+    def __init__(self, about: dict[str, Any], first_seed: int, blunders: bool = True) -> None:
+        self.about, self.label, self._first_seed = about, about["name"], first_seed
+        self._left_out = (
+            _NO_PART_OF_AN_EPISODE if blunders else (*_NO_PART_OF_AN_EPISODE, "blunder_move")
+        )
+        self.track: str | None = None
+        self.episodes: dict[int, Episode] = {}  # all three are by the game's number
+        self._actions: dict[int, array[int]] = {}
+        self._shuffles: dict[int, list[int]] = {}
+
+    def __len__(self) -> int:
+        return len(self.episodes)
+
+    def has(self, line: Line) -> bool:
+        return line["seed"] - self._first_seed in self.episodes
+
+    def has_all(self, numbers: range) -> bool:
+        return all(number in self.episodes for number in numbers)
+
+    def add(self, lines: Iterable[Line]) -> None:
+        for line in lines:
+            number, self.track = line["seed"] - self._first_seed, line["track"]
+            episode: Any = {"policy": self.label, "game": number}
+            episode |= {key: line[key] for key in line if key not in self._left_out}
+            self.episodes[number] = episode
+            if "actions" in line:  # our shipped baselines have none
+                self._actions[number] = array("i", line["actions"])
+            if "shuffles" in line:
+                self._shuffles[number] = line["shuffles"]
+
+    def moves_of(self, number: int) -> Line | None:
+        if number not in self._actions:
+            return None
+        return {
+            "actions": self._actions[number].tolist(),
+            "shuffles": self._shuffles.get(number, []),
+        }
+
+
+def replay_of(
+    schedule: Schedule, game: LianLianKanEnv, number: int, moves: Line, title: str = ""
+) -> Replay:
+    """`game` is the schedule's `bare_game`."""
+    schedule.begin(game, number)
+    options = {"labels": game.faces["symbols"], "pictures": game.faces["pictures"], "title": title}
+    hidden = schedule.setup.task.hidden
+    return Replay.of_game(
+        game, moves["actions"], moves.get("shuffles", ()), hidden=hidden, **options
+    )
+
+
+def with_blunders(lines: Iterable[Line], schedule: Schedule) -> Iterator[Line]:
+    game = schedule.bare_game()
+    for line in lines:
+        if line["cleared"] or "blunder_move" in line:
+            yield line | {"blunder_move": line.get("blunder_move")}
+        else:
+            replay = replay_of(schedule, game, line["seed"] - schedule.first_seed, line)
+            yield line | {"blunder_move": replay.proof.losing_move}

@@ -1,0 +1,92 @@
+"""The policies of an evaluation: their labels, their runs, and the game that they were trained on."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from llk_agents.policies.sources import Source
+from llk_agents.runs.folder import is_run, read_game
+from llk_agents.runs.seeds import check_one_method, seed_folders
+from llk_env import DEFAULT_ID, Setup
+from llk_env.core import checks
+from llk_env.core.writing import plain
+
+Policies = Any  # one policy, a list of them, or a dict by label; `evaluate` says more
+
+
+class Labelled(NamedTuple):
+    """One policy, or one run of a method."""
+
+    label: str
+    run: int | None
+    source: Source
+
+    def identity(self, setup: Setup) -> dict[str, Any]:
+        return {"name": self.label, "run": self.run} | self.source.identity(setup)
+
+
+def by_label(policies: Policies, numbered: bool = True) -> dict[str, Any]:
+    """Policies without labels get their names. If `numbered`, a repeated name gets a number."""
+    if isinstance(policies, Mapping):
+        pairs = [(str(label), each) for label, each in policies.items()]
+    else:
+        is_list = isinstance(policies, Sequence) and not isinstance(policies, str)
+        pairs = [(_name_of(each), each) for each in (policies if is_list else [policies])]
+    if not pairs:
+        raise ValueError(f"policies must hold at least one policy, got {checks.shown(policies)}")
+    labelled, names = {}, Counter(name for name, _ in pairs)
+    for name, policy in pairs:
+        label, copies = name, 1
+        while label in labelled or (label != name and label in names):
+            if not numbered:
+                raise ValueError(f"two policies are named {name!r}; give each a label of its own")
+            copies += 1
+            label = f"{name} ({copies})"
+        labelled[label] = policy
+    return labelled
+
+
+def _name_of(policy: Any) -> str:
+    return os.fspath(policy) if isinstance(policy, str | os.PathLike) else Source.of(policy).name
+
+
+def runs_of(label: str, given: Any) -> list[Labelled]:
+    """A list, a dict by seed and a folder of seeds each stand for the runs of one method."""
+    runs = dict(enumerate(given)) if isinstance(given, list | tuple) else given
+    if not isinstance(runs, Mapping):
+        source = Source.of(given)
+        seeds = seed_folders(Path(source.name)) if source.sort == "run" else {}
+        if not seeds:
+            return [Labelled(label, None, source)]
+        check_one_method(Path(source.name))
+        return [
+            Labelled(label, seed, Source("run", str(path), source.budget))
+            for seed, path in seeds.items()
+        ]
+    if not runs:
+        raise ValueError(f"{label!r} must hold at least one run")
+    numbered = {checks.integer("a run's seed", run, 0): each for run, each in runs.items()}
+    return [Labelled(label, run, Source.of(numbered[run])) for run in sorted(numbered)]
+
+
+def setup_for(policies: Sequence[Labelled], env_id: str | None, arguments: dict[str, Any]) -> Setup:
+    """Without an id, the game is that of the runs among the policies; or else the default one."""
+    folders = [Path(each.source.name) for each in policies if each.source.sort == "run"]
+    games = [read_game(folder) for folder in folders if is_run(folder)]
+    if env_id is not None or not games:
+        return Setup(DEFAULT_ID if env_id is None else env_id, **arguments)
+    if arguments.get("boards") is not None:  # in place of those that it was trained on
+        games = [game | {"boards": None, "levels": None, "deal": None} for game in games]
+    setups = [Setup(**game | arguments) for game in games]
+    if any(
+        (each.env_id, plain(each.changes)) != (setups[0].env_id, plain(setups[0].changes))
+        for each in setups
+    ):
+        names = ", ".join(dict.fromkeys(each.env_id for each in setups))
+        raise ValueError(
+            f"these runs were trained on different games ({names}, with their own arguments); "
+            "say which to play with --env (in Python, env_id)"
+        )
+    return setups[0]

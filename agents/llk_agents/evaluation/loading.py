@@ -1,0 +1,115 @@
+"""Reads results folders back, and joins their shards and policies. It plays no game."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from llk_agents.evaluation.description import (
+    DESCRIPTION,
+    Description,
+    first_difference,
+    read_description,
+    schedule_of,
+)
+from llk_agents.evaluation.game_files import Entry, Stored, key_of, read_games
+from llk_agents.evaluation.games import Games
+from llk_agents.evaluation.results import Evaluation
+
+Folder = str | os.PathLike[str]
+REMEDY = "To play them, run the same evaluation again with --resume (in Python, resume=True)"
+
+
+class Shards:
+    """The folders of one evaluation."""
+
+    def __init__(self, folder: Path, description: Description) -> None:
+        self.folder, self.description, self.parts = folder, description, {folder: description}
+        self.damages: list[str] = []
+
+    def entries(self) -> list[Entry]:
+        """A label may stand for only one policy."""
+        joined: dict[tuple[str, int | None], Entry] = {}
+        for folder, description in self.parts.items():
+            for entry in description["policies"]:
+                other, name = joined.setdefault(key_of(entry), entry), entry["name"]
+                for key in ("sha256", "policy", "release"):
+                    if other.get(key) != entry.get(key):
+                        raise ValueError(
+                            f"{folder} has games of another policy named {name!r}: its {key} "
+                            "differs. Report these folders one by one"
+                        )
+                if (name, None) in joined and sum(key[0] == name for key in joined) > 1:
+                    raise ValueError(
+                        f"{folder}: {name!r} cannot be both one policy and a method's runs"
+                    )
+        return list(joined.values())
+
+    def games_of(self, entry: Entry) -> Iterator[Stored]:
+        """Each game once, though two folders may both hold it."""
+        moves: dict[int, int] = {}
+        for folder, description in self.parts.items():
+            for own in (each for each in description["policies"] if key_of(each) == key_of(entry)):
+                for stored in read_games(folder, description, own, self.damages):
+                    digest = hash(repr([stored.line.get("actions"), stored.line["cleared"]]))
+                    if stored.number not in moves:
+                        moves[stored.number] = digest
+                        yield stored
+                    elif moves[stored.number] != digest:
+                        raise ValueError(
+                            f"{stored.place} is a game that another folder has with other moves"
+                        )
+
+    def load(self) -> Evaluation:
+        schedule, played, missing = schedule_of(self.description, self.folder), [], dict[str, int]()
+        for entry in self.entries():
+            played.append(games := Games(entry, schedule.first_seed))
+            try:
+                games.add(stored.line for stored in self.games_of(entry))
+            except (TypeError, OverflowError) as error:
+                raise ValueError(
+                    f"{self.folder}: the moves of {games.label!r} are damaged: {error}"
+                ) from None
+            if absent := schedule.episodes - len(games):
+                missing[games.label] = missing.get(games.label, 0) + absent
+        for warning in self._warnings(missing):
+            warnings.warn(warning, stacklevel=3)
+        return Evaluation.of(schedule, played, missing)
+
+    def _warnings(self, missing: dict[str, int]) -> Iterator[str]:
+        yield from self.damages[:1]
+        if missing:
+            counts = ", ".join(f"{count:,} of {name!r}" for name, count in missing.items())
+            yield f"games are missing from {', '.join(map(str, self.parts))}: {counts}. {REMEDY}"
+        for folder, description in self.parts.items():
+            for entry in description["replacements"]:
+                yield f"{folder} still has the old games of {entry['name']!r}, as the new ones are unfinished. {REMEDY}"
+
+
+def evaluations_in(folders: Sequence[Folder]) -> list[Shards]:
+    """A folder that holds no results itself stands for all that lie beneath it."""
+    if not folders:
+        raise ValueError("name at least one results folder")
+    found: list[Shards] = []
+    for given in map(Path, folders):
+        beneath = [] if (given / DESCRIPTION).exists() else sorted(given.rglob(DESCRIPTION))
+        for folder in [path.parent for path in beneath] or [given]:
+            description = read_description(folder)
+            alike = [each for each in found if not first_difference(each.description, description)]
+            if alike:
+                alike[0].parts[folder] = description
+            else:
+                found.append(Shards(folder, description))
+    return found
+
+
+def load_results(*folders: Folder) -> Evaluation:
+    """The evaluation in results folders, whose shards and policies it joins. It plays no game.
+
+    Games that are missing get a warning, and are counted in the result's `missing`.
+    """
+    first, *others = evaluations_in(folders)
+    for other in others:
+        difference = first_difference(other.description, first.description)
+        raise ValueError(f"{other.folder} cannot be joined with {first.folder}: {difference}")
+    return first.load()

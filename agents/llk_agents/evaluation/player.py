@@ -1,0 +1,197 @@
+"""The one loop in which a policy plays, for evaluations, datasets and watching alike."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from llk_agents.evaluation.generators import seeded
+from llk_agents.evaluation.labels import Labelled
+from llk_agents.evaluation.schedule import BLOCK, Schedule, scrambled
+from llk_agents.evaluation.stand_in import StandIn
+from llk_agents.evaluation.turns import ManyGames, OneGame
+from llk_agents.policies.loading import build_policy
+from llk_agents.tracks import SEARCH, TRACKS
+from llk_env.core.types import Array
+from llk_env.wrappers.base import Shell, Wrapper, layers_of, wrapped
+
+Line = dict[str, Any]  # a game as it is stored: an `Episode`, with its moves and its policy's track
+_MOST_BLOCKS_AT_ONCE, _MOST_MASK_BYTES = 20, 2**24
+
+
+def wrapper_layers(env: Any, inner: Any) -> list[Any]:
+    """The wrappers of `env` over `inner`, the innermost first."""
+    layers = list(layers_of(env))
+    return layers[: len(layers) - len(list(layers_of(inner)))][::-1]
+
+
+class Player:
+    """A policy with its environments. A block's games do not depend on what it played before."""
+
+    def __init__(
+        self,
+        schedule: Schedule,
+        labelled: Labelled,
+        wrappers: Sequence[Wrapper] = (),
+        device: str = "cpu",
+    ) -> None:
+        self._schedule, self._labelled, self._device = schedule, labelled, device
+        self._setup, self._wrappers, is_ours = schedule.setup, wrappers, labelled.source.is_ours
+        self._single = OneGame(self._setup, wrappers, labelled.label)
+        env, bare = self._single.env, self._single.recorder
+        if is_ours and (env.observation_space, env.action_space) != (
+            bare.observation_space,
+            bare.action_space,
+        ):
+            self._wrappers, self._single = (), OneGame(self._setup, (), labelled.label)
+        if is_ours and not self._wrappers:
+            self._setup = self._setup.replace(masks="compact")  # which a batch makes faster
+        self._batches: dict[int, ManyGames] = {}
+        self._is_new = True  # whether the policy has yet to be called
+        # With hidden tiles, a game's number must not tell which board it is on.
+        self._secret = [secrets.token_hex()] if self._setup.task.hidden else []
+        with seeded(schedule.policy_seed(0)):
+            self._source = labelled.source.loaded()
+        self._is_class = isinstance(self._source.found, type)
+        self._single.is_shared = self._is_class and not self._setup.task.hidden
+        self._policys_env = self._single.env
+        if self._is_class and self._setup.task.hidden:
+            self._policys_env = wrapped(StandIn(self._single.env.unwrapped), wrappers)
+        self._build(0)
+
+    def _build(self, block: int) -> None:
+        seed = self._schedule.policy_seed(block)
+        with self._source.imports(), seeded(seed):
+            self._policys_env.action_space.seed(seed)
+            self.policy = build_policy(self._source, self._policys_env, seed, self._device)
+        self._unplayed_block: int | None = block
+
+    @property
+    def blocks_at_once(self) -> int:
+        """More than one only for a policy of ours whose moves are the same in any batch."""
+        is_exact = self._source.is_ours and getattr(self.policy, "is_exact", False)
+        return _MOST_BLOCKS_AT_ONCE if is_exact and not self._wrappers else 1
+
+    def play(self, blocks: Sequence[int]) -> list[Line]:
+        seed = self._schedule.policy_seed(blocks[0])
+        if (
+            self._is_class
+            and not hasattr(self.policy, "reseed")
+            and self._unplayed_block != blocks[0]
+        ):
+            self._build(blocks[0])
+        self._unplayed_block = None
+        numbers = [number for block in blocks for number in self._schedule.games_of(block)]
+        games = self._games_for(min(len(blocks) * BLOCK, self._schedule.episodes))
+        with self._source.imports(), seeded(seed):
+            self._policys_env.action_space.seed(seed)
+            if hasattr(self.policy, "reseed"):
+                self.policy.reseed(seed)
+            groups = (numbers[at : at + games.size] for at in range(0, len(numbers), games.size))
+            return [line for group in groups for line in self._play_together(games, group)]
+
+    def lines(self) -> Iterator[Line]:
+        """Of the whole schedule, in order."""
+        for block in self._schedule.blocks:
+            yield from self.play([block])
+
+    def _games_for(self, count: int) -> OneGame | ManyGames:
+        """Only our own wrappers are known to take a batch. Under others, games go one by one."""
+        layers = wrapper_layers(self._single.env, self._single.recorder)
+        if not (
+            hasattr(self.policy, "act_batch") and all(isinstance(each, Shell) for each in layers)
+        ):
+            return self._single
+        size = min(count, _MOST_MASK_BYTES // self._setup.task.action_count)
+        if size not in self._batches:
+            self._batches[size] = ManyGames(self._setup, self._wrappers, self._labelled.label, size)
+        return self._batches[size]
+
+    def _play_together(self, games: OneGame | ManyGames, numbers: list[int]) -> Iterator[Line]:
+        starts = [self._schedule.start(number) for number in numbers]
+        seen = games.reset(
+            starts, [scrambled("game", start.seed, *self._secret) for start in starts]
+        )
+        pairs = np.ravel(seen[1]["pairs_left"])
+        running = np.arange(games.size) < len(starts)
+        log: list[tuple[Any, ...]] = []
+        chosen, nodes = [], np.zeros(games.size)
+        while running.any():
+            before = _nodes_of(self.policy)
+            actions, seconds = games.choose(self.policy, seen, running, len(log))
+            if _nodes_of(self.policy) not in (None, before):
+                nodes[running] += self._new_nodes(before or 0, int(running.sum()))
+            observation, reward, terminated, truncated, info = games.step(actions, running)
+            log.append(
+                (running, seconds, reward, info["illegal"], info["pairs_left"], info["is_success"])
+            )
+            chosen.append(actions)
+            seen, running = (observation, info), running & ~np.logical_or(terminated, truncated)
+
+        played, times, rewards, illegal, left, won = (
+            np.reshape(each, (len(log), -1)) for each in zip(*log, strict=True)
+        )
+        steps = played.sum(axis=0).tolist()
+        totals = zip(
+            self._seconds(times[:, 0], played).tolist(),
+            np.where(played, rewards, 0).cumsum(axis=0)[-1].tolist(),  # in order, as in any batch
+            (played & illegal).sum(axis=0).tolist(),
+            strict=True,
+        )
+        track, label, run = getattr(self.policy, "track", None), *self._labelled[:2]
+        for row, (start, moves, (seconds, paid, faults)) in enumerate(
+            zip(starts, games.actions(steps), totals, strict=False)
+        ):
+            last, made = steps[row] - 1, float(nodes[row])
+            line = {
+                "policy": label,
+                "seed": start.seed,
+                "board_index": start.board_index,
+                "cleared": bool(won[last, row]),
+                "return": float(paid),
+                "steps": steps[row],
+                "illegal_moves": faults,
+                "pairs_left": int(left[last, row]),
+                "ms_per_move": round(1000 * seconds / steps[row], 6),
+                "cleared_share": float(1 - left[last, row] / pairs[row]),
+                "seconds": round(seconds, 9),
+                "nodes": None
+                if _nodes_of(self.policy) is None
+                else int(made)
+                if made.is_integer()
+                else made,
+                "track": track if track in TRACKS else None,
+                "actions": moves,
+            }
+            if run is not None:
+                line["run"] = run
+            if games.shuffles:
+                line["shuffles"] = games.shuffles
+            if isinstance(chosen[0][row], str):
+                line["replies"] = [actions[row] for actions in chosen[: steps[row]]]
+            yield line
+
+    def _new_nodes(self, before: int, games: int) -> Any:
+        """For each running game: as the policy says, or else an even share."""
+        made, own = self.policy.nodes - before, np.asarray(getattr(self.policy, "last_nodes", ()))
+        return own if own.shape == (games,) and own.sum() == made else made / games
+
+    def _seconds(self, calls: Array, played: Array) -> Array:
+        """For each game, its share of the calls that it took part in."""
+        shares = calls / played.sum(axis=1)
+        # The very first call may compile, so it counts as the second. A search's is its work.
+        if self._is_new and len(shares) > 1 and getattr(self.policy, "track", None) != SEARCH:
+            shares[0] = min(shares[:2])
+        self._is_new = False
+        return shares @ played
+
+    def close(self) -> None:
+        self._single.env.close()
+        for games in self._batches.values():
+            games.env.close()
+
+
+def _nodes_of(policy: Any) -> int | None:
+    nodes = getattr(policy, "nodes", None)
+    return int(nodes) if isinstance(nodes, int | np.integer) else None

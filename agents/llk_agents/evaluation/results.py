@@ -1,0 +1,144 @@
+"""`Evaluation`: what `evaluate` and `load_results` return."""
+
+import functools
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from llk_agents.evaluation.games import Episode, Games, replay_of
+from llk_agents.evaluation.results_table import results_table
+from llk_agents.evaluation.schedule import Schedule
+from llk_agents.evaluation.scores import Result, common_episodes, result_of
+from llk_agents.stored_files import check_not_stored
+from llk_agents.tables import arguments_text, write_csv
+from llk_env import LianLianKanEnv, Replay, Setup, load_verdicts
+from llk_env.core import checks
+from llk_env.core.writing import plain, whole_file
+from llk_env.tasks.arguments import ONLY_FOR_SHOW
+
+
+def game_arguments(setup: Setup) -> dict[str, Any]:
+    """Those that differ from the preset's, and make it another game."""
+    return plain({key: each for key, each in setup.changes.items() if key not in ONLY_FOR_SHOW})
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """`results` has a dict for each policy, and `episodes` one for each game. It prints as a table."""
+
+    env: str
+    results: list[Result]
+    episodes: list[Episode]
+    arguments: dict[str, Any]
+    """Every argument that makes the game differ from the id's."""
+    missing: dict[str, int]
+    """From `load_results`: how many games each unfinished policy lacks."""
+    schedule: Schedule = field(compare=False)
+    games: dict[str, list[Games]] = field(compare=False)  # by label, for each of its runs
+
+    @classmethod
+    def of(
+        cls, schedule: Schedule, played: Sequence[Games], missing: dict[str, int] | None = None
+    ) -> "Evaluation":
+        methods: dict[str, list[Games]] = {games.label: [] for games in played}
+        for games in sorted(played, key=lambda games: games.about["run"] or 0):
+            methods[games.label].append(games)
+        scored = {label: each for label, runs in methods.items() if (each := common_episodes(runs))}
+        baseline, results = list[Episode](), []
+        for label, episodes in scored.items():
+            results.append(result_of(methods[label], episodes, baseline))
+            baseline = baseline or episodes
+        every = [episode for episodes in scored.values() for episode in episodes]
+        setup, games_by_label = schedule.setup, {label: methods[label] for label in scored}
+        return cls(
+            setup.env_id,
+            results,
+            every,
+            game_arguments(setup),
+            missing or {},
+            schedule,
+            games_by_label,
+        )
+
+    @property
+    def title(self) -> str:
+        count = max((result["episodes"] for result in self.results), default=0)
+        what = "board" if self.arguments.keys() & {"boards", "levels"} else "deal"
+        title = f"{self.env}, {count:,} {what if count == 1 else f'{what}s'}"
+        return f"{title}, with {arguments_text(self.arguments)}" if self.arguments else title
+
+    @property
+    def perfect_play(self) -> tuple[float | None, float] | None:
+        """On `unfiltered`, the least and the most that a perfect player clears without shuffles.
+
+        With hidden tiles nobody knows the least, so it is None.
+        """
+        if not self.episodes or str(self.arguments.get("boards")) != "unfiltered":
+            return None
+        setup, played = self.schedule.setup, {each["board_index"] for each in self.episodes}
+        verdicts = load_verdicts(setup.preset)
+        counts = Counter(each for index, each in enumerate(verdicts) if index in played)
+        least = None if setup.task.hidden else counts["solved"] / len(played)
+        return least, 1 - counts["unsolvable"] / len(played)
+
+    def episodes_of(self, policy: str) -> list[Episode]:
+        return common_episodes(self._runs_of(policy))
+
+    def _runs_of(self, policy: str) -> list[Games]:
+        if (label := str(policy)) not in self.games:
+            raise ValueError(
+                f"there is no policy {label!r}; there are {', '.join(map(repr, self.games))}"
+            )
+        return self.games[label]
+
+    def replay(self, policy: str, game: int, run: int | None = None) -> Replay:
+        """A policy's game of that number, from 0. Of a method, it is the first run's unless you say."""
+        runs = {games.about["run"]: games for games in self._runs_of(policy)}
+        if run is not None and run not in runs:
+            known = "no runs" if None in runs else f"the runs {', '.join(map(str, runs))}"
+            raise ValueError(f"{policy!r} has no run {run!r}; it has {known}")
+        run = next(iter(runs)) if run is None else run
+        if isinstance(game, bool) or game not in runs[run].episodes:
+            raise ValueError(
+                f"{policy!r} has no game {checks.shown(game)}; its games are {_spans(sorted(runs[run].episodes))}"
+            )
+        if (moves := runs[run].moves_of(game)) is None:
+            raise ValueError(f"the games of {policy!r} were stored without their moves")
+        which = f"game {game}" if run is None else f"run {run}, game {game}"
+        return replay_of(
+            self.schedule, self._bare_game, int(game), moves, f"{policy}, {which} of {self.env}"
+        )
+
+    @functools.cached_property
+    def _bare_game(self) -> LianLianKanEnv:
+        return self.schedule.bare_game()
+
+    def csv_rows(self) -> Iterator[dict[str, Any]]:
+        """A row for each episode, with its policy's track and mean nodes."""
+        for result in self.results:
+            about = {"track": result["track"], "nodes_per_game": result["nodes_per_game"]}
+            yield from ({**episode, **about} for episode in self.episodes_of(result["policy"]))
+
+    def write_csv(self, path: str | os.PathLike[str]) -> None:
+        """A row for each episode."""
+        check_not_stored(Path(path))
+        with whole_file(Path(path), text=True) as file:
+            write_csv(file, self.csv_rows)
+
+    def __repr__(self) -> str:
+        return results_table(self).as_text()
+
+    def _repr_html_(self) -> str:
+        return results_table(self).as_html()
+
+
+def _spans(numbers: list[int]) -> str:
+    """Rising numbers, such as "0 to 49, 100 to 149"."""
+    known = set(numbers)
+    firsts = [each for each in numbers if each - 1 not in known]
+    lasts = [each for each in numbers if each + 1 not in known]
+    spans = [str(a) if a == b else f"{a} to {b}" for a, b in zip(firsts, lasts, strict=True)]
+    return ", ".join([*spans[:8], "and more"] if len(spans) > 8 else spans)

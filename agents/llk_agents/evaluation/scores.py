@@ -1,0 +1,114 @@
+"""From a policy's games to its `Result`."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any, NotRequired, TypedDict
+
+import numpy as np
+
+from llk_agents.evaluation.games import Episode, Games
+from llk_agents.evaluation.statistics import clear_rate, difference
+from llk_agents.policies.sources import A_RUN
+from llk_env.core.types import Array
+
+
+class Result(TypedDict):
+    """All games of one policy. Intervals are at 95%."""
+
+    policy: str
+    episodes: int
+    """The boards played; a method's runs have each played them all."""
+    clear_rate: float
+    clear_rate_ci: list[float]
+    difference: float | None
+    """The clear rate minus that of the first policy."""
+    difference_ci: list[float] | None
+    mean_return: float
+    illegal_moves: int
+    ms_per_move: float
+    cleared_share: float
+    """The mean share of the pairs that were removed."""
+    track: str | None
+    """One of `TRACKS`, if the policy says which."""
+    nodes_per_game: float | None
+    """The mean number of positions that it made, if it counts its `nodes`."""
+    seconds_per_game: float
+    clear_rate_by_run: NotRequired[list[float]]
+    """For a method's runs. Its intervals then cover the seeds as well as the boards."""
+    trained_on: NotRequired[str]
+    """For a network of ours, the id; and then the steps of its training."""
+    training_steps: NotRequired[int]
+    other_rules: NotRequired[bool]
+    """Whether that id's arguments gave it other rules, or another size, than it played here."""
+    steps_by_run: NotRequired[list[int | None]]
+    """For trained runs, how many steps each had; None where that is not known."""
+    checkpoint_by_run: NotRequired[list[int]]
+    """The step at which the weights that played were saved."""
+    median_blunder_move: NotRequired[float | None]
+    unwinnable_deals: NotRequired[int]
+
+
+def common_episodes(runs: Sequence[Games]) -> list[Episode]:
+    """A method is scored on the games that all its runs have played. They come run by run."""
+    numbers = sorted(set.intersection(*(set(run.episodes) for run in runs)))
+    return [run.episodes[number] for run in runs for number in numbers]
+
+
+def _board_of(episode: Episode) -> int:
+    return episode["seed"] if episode["board_index"] is None else episode["board_index"]
+
+
+def wins_of(episodes: Sequence[Episode], boards: Any = None) -> Array:
+    """Shape (runs, boards); on only some boards, if those are given."""
+    runs = len({each.get("run") for each in episodes})
+    kept = [each["cleared"] for each in episodes if boards is None or _board_of(each) in boards]
+    return np.reshape(kept, (runs, -1))
+
+
+def result_of(runs: Sequence[Games], episodes: list[Episode], baseline: list[Episode]) -> Result:
+    wins, nodes = wins_of(episodes), [each["nodes"] for each in episodes]
+    (rate, interval), gain = clear_rate(wins), None
+    if common := set(map(_board_of, baseline)).intersection(map(_board_of, episodes)):
+        gain = difference(wins_of(episodes, common), wins_of(baseline, common))
+    seconds = sum(each["seconds"] for each in episodes)
+    result: Any = {
+        "policy": runs[0].label,
+        "episodes": wins.shape[1],
+        "clear_rate": rate,
+        "clear_rate_ci": list(interval),
+        "difference": gain and gain[0],
+        "difference_ci": gain and list(gain[1]),
+        "mean_return": statistics.fmean(each["return"] for each in episodes),
+        "illegal_moves": sum(each["illegal_moves"] for each in episodes),
+        "ms_per_move": 1000 * seconds / max(sum(each["steps"] for each in episodes), 1),
+        "cleared_share": statistics.fmean(each["cleared_share"] for each in episodes),
+        "track": runs[0].track,
+        "nodes_per_game": None
+        if nodes[-1] is None
+        else round(sum(filter(None, nodes))) / len(nodes),
+        "seconds_per_game": seconds / len(episodes),
+    }
+    if "run" in episodes[0]:
+        result["clear_rate_by_run"] = wins.mean(axis=1).tolist()
+    result |= _training_of([run.about for run in runs])
+    if all("blunder_move" in each for each in episodes):
+        moves = [move for each in episodes if (move := each["blunder_move"])]
+        result["median_blunder_move"] = statistics.median(moves) if moves else None
+        result["unwinnable_deals"] = sum(each["blunder_move"] == 0 for each in episodes)
+    return result
+
+
+def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
+    training: dict[str, Any] = {
+        key: runs[0][key]
+        for key in ("trained_on", "training_steps", "other_rules")
+        if key in runs[0]
+    }
+    if all("checkpoint_steps" in run for run in runs):
+        training["steps_by_run"] = [run["training_steps"] for run in runs]
+        training["checkpoint_by_run"] = [run["checkpoint_steps"] for run in runs]
+    elif all(run.get("policy", "").startswith(A_RUN) and "training_steps" in run for run in runs):
+        # Version 1 of the folder stored only the checkpoint's step, under the other name.
+        training["steps_by_run"] = [None] * len(runs)
+        training["checkpoint_by_run"] = [run["training_steps"] for run in runs]
+    return training

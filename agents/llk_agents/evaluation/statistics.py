@@ -1,0 +1,121 @@
+"""95% intervals for clear rates, their differences on the same boards, and means over ids.
+
+With several runs there are two sources of luck, the seeds and the boards. Each gets a margin of its
+own, by Student's t, and margins add as squares (Banerjee's interval). That errs on the wide side.
+"""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from llk_env.core.types import Array
+
+_Z = 1.959963984540054
+_RESAMPLES = 2000
+Estimate = tuple[float, tuple[float, float]]  # a value, and its interval
+
+
+def wilson(wins: float, games: int) -> tuple[float, float]:
+    centre = wins + _Z**2 / 2
+    spread = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4)
+    low, high = ((centre + sign * spread) / (games + _Z**2) for sign in (-1, 1))
+    return 0.0 if wins == 0 else low, 1.0 if wins == games else high
+
+
+def paired_difference(ours: Sequence[bool], theirs: Sequence[bool]) -> Estimate:
+    """The difference of two clear rates, with Agresti and Min's interval for matched pairs.
+
+    Half a game is added to each of the four outcomes, so the interval keeps a width when the
+    policies never differ.
+    """
+    gained = sum(a and not b for a, b in zip(ours, theirs, strict=True))
+    lost = sum(b and not a for a, b in zip(ours, theirs, strict=True))
+    games = len(ours) + 2
+    centre = (gained - lost) / games
+    spread = _Z * math.sqrt(gained + lost + 1 - (gained - lost) ** 2 / games) / games
+    return (gained - lost) / len(ours), (max(centre - spread, -1.0), min(centre + spread, 1.0))
+
+
+@functools.cache
+def student_t(freedom: int) -> float:
+    """The 97.5% point. With t = sqrt(freedom) * tan(angle), the density is a power of a cosine."""
+    edges = np.linspace(0, math.pi / 2, 100_001)
+    mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(0.95, mass / mass[-1], edges[1:]))
+
+
+def margin(values: Array) -> Array:
+    """Half the interval of the mean along the first axis; 0 for a single value."""
+    if (count := len(values)) < 2:
+        return np.zeros(values.shape[1:])
+    return student_t(count - 1) * values.std(axis=0, ddof=1) / math.sqrt(count)
+
+
+def _around(value: float, margins: Sequence[float | Array], lowest: float = 0.0) -> Estimate:
+    half = math.hypot(*map(float, margins))
+    return float(value), (max(float(value) - half, lowest), min(float(value) + half, 1.0))
+
+
+def _distinct(wins: Array) -> Array:
+    """Runs share their boards, so runs that all play alike are no more trials than one."""
+    return wins[:1] if (wins == wins[0]).all() else wins
+
+
+def _margins(wins: Array) -> list[float | Array]:
+    """Of the seeds, and of the boards. The latter keeps a width when every game ends alike."""
+    return [
+        margin(wins.mean(axis=1)),
+        max(float(margin(wins.mean(axis=0))), wilson(0, wins.shape[1])[1]),
+    ]
+
+
+def clear_rate(wins: Array) -> Estimate:
+    """`wins` has a row for each run, and a column for each board."""
+    if len(wins := _distinct(wins)) == 1:
+        return int(wins.sum()) / wins.size, wilson(int(wins.sum()), wins.size)
+    return _around(wins.mean(), _margins(wins))
+
+
+def difference(ours: Array, theirs: Array) -> Estimate:
+    """Each is as for `clear_rate`, with the same boards."""
+    ours, theirs = _distinct(ours), _distinct(theirs)
+    if len(ours) == len(theirs) == 1:
+        return paired_difference(ours[0].tolist(), theirs[0].tolist())
+    gains = ours.mean(axis=0) - theirs.mean(axis=0)
+    of_boards = max(float(margin(gains)), _Z / (len(gains) + 2))
+    return _around(
+        gains.mean(), [*(margin(each.mean(axis=1)) for each in (ours, theirs)), of_boards], -1
+    )
+
+
+def mean_over_ids(wins: Sequence[Array]) -> Estimate:
+    """`wins` has an array for each id, as for `clear_rate`."""
+    margins = [each / len(wins) for one in wins for each in _margins(one)]
+    return _around(float(np.mean([each.mean() for each in wins])), margins)
+
+
+def _middle_half(values: Array) -> Array:
+    cut = values.shape[-1] // 4
+    return np.sort(values)[..., cut : values.shape[-1] - cut].mean(axis=-1)
+
+
+def interquartile_mean(wins: Sequence[Array]) -> Estimate:
+    """The mean of the middle half of all runs' clear rates. Each id weighs the same.
+
+    Its margin is a bootstrap's spread, with each id's seeds spread as widely as Student's t says.
+    A plain bootstrap would be too narrow for few seeds.
+    """
+    rates, generator, resampled = [each.mean(axis=1) for each in wins], np.random.default_rng(0), []
+    rows = math.lcm(*map(len, rates))  # to which each id's runs are repeated
+    for own, games in zip(rates, wins, strict=True):
+        count = len(own)
+        stretch = student_t(count - 1) / _Z * math.sqrt(count / (count - 1)) if count > 1 else 0
+        of_seeds = stretch * (generator.choice(own, (_RESAMPLES, count)) - own.mean())
+        of_boards = generator.normal(0, float(_margins(games)[1]) / _Z, (_RESAMPLES, 1))
+        resampled.append((own.mean() + of_seeds + of_boards).repeat(rows // count, axis=1))
+    every = np.concatenate([own.repeat(rows // len(own)) for own in rates])
+    value, half = float(_middle_half(every)), _Z * _middle_half(np.hstack(resampled)).std()
+    # Whole runs seldom make up exactly a quarter, so the interval also allows for that rounding.
+    return _around(value, [half + abs(value - _middle_half(every.repeat(4)))])

@@ -1,0 +1,101 @@
+"""The benchmark: every policy on the `test` boards of each task that tells policies apart."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypedDict
+
+from llk_agents.evaluation.evaluate import evaluate
+from llk_agents.evaluation.labels import Policies, by_label
+from llk_agents.evaluation.results import Evaluation
+from llk_agents.networks.shipped import NETWORKS, UnfitError, weights_path
+from llk_agents.stored_files import check_not_stored
+from llk_agents.tables import write_csv
+from llk_env import SUITE_IDS, Task, load_boards
+from llk_env.core.writing import whole_file
+from llk_env.tasks.ids import bare_id
+
+
+class LeftOut(TypedDict):
+    """A shipped network that did not play an id, and why."""
+
+    env: str
+    policy: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Suite:
+    """An `Evaluation` for each id, and the shipped networks that did not fit one."""
+
+    evaluations: dict[str, Evaluation]
+    left_out: list[LeftOut]
+
+    @property
+    def results(self) -> list[dict[str, Any]]:
+        """Each `Result`, with its id under "env", and the "arguments" that differ from the id's."""
+        return [
+            {"env": env_id, **result, "arguments": evaluation.arguments}
+            for env_id, evaluation in self.evaluations.items()
+            for result in evaluation.results
+        ]
+
+    def write_csv(self, path: str | os.PathLike[str]) -> None:
+        """As `Evaluation.write_csv`, with the id in a first column."""
+
+        def rows() -> Iterator[dict[str, Any]]:
+            for env_id, evaluation in self.evaluations.items():
+                yield from ({"env": env_id, **row} for row in evaluation.csv_rows())
+
+        check_not_stored(Path(path))
+        with whole_file(Path(path), text=True) as file:
+            write_csv(file, rows)
+
+
+def evaluate_suite(
+    policies: Policies,
+    env_ids: Sequence[str] = SUITE_IDS,
+    *,
+    boards: str = "test",
+    episodes: int | None = None,
+    shuffles: int | None = 0,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Suite:
+    """Plays every policy on a frozen set of each id.
+
+    Args:
+        policies: As for `evaluate`. A name is built anew for each id.
+        env_ids: By default the nine of `llk_env.SUITE_IDS`.
+        boards: Which set.
+        episodes: At most this many boards of each.
+        shuffles: None for each id's own. With those, even `random` clears Onet and Shapes.
+        out: Gets a results folder for each id, named after it.
+        **options: For `evaluate`, such as `seed`, `wrappers` or `workers`.
+    """
+    labelled, suite = by_label(policies, numbered=out is None), Suite({}, [])
+    for env_id in env_ids:
+        task, fitting = Task.from_id(env_id, hidden=options.get("hidden")), {}
+        for label, policy in labelled.items():
+            try:
+                if isinstance(policy, str) and policy in NETWORKS:
+                    weights_path(policy, task)
+                fitting[label] = policy
+            except UnfitError as error:
+                suite.left_out.append({"env": env_id, "policy": label, "reason": str(error)})
+        count = episodes and min(episodes, len(load_boards(env_id, boards)))
+        options["out"] = out and Path(out, bare_id(env_id))
+        try:
+            if fitting:
+                suite.evaluations[env_id] = evaluate(
+                    fitting, env_id, boards=boards, episodes=count, shuffles=shuffles, **options
+                )
+        except KeyboardInterrupt as stop:
+            if (finished := vars(stop).get("finished")) and finished.results:
+                suite.evaluations[env_id] = finished
+            vars(stop)["finished"] = suite
+            raise
+    if not suite.evaluations:
+        raise ValueError(suite.left_out[0]["reason"] if suite.left_out else "env_ids holds no id")
+    return suite

@@ -1,0 +1,204 @@
+"""Replays stored games, and checks all that follows from their moves."""
+
+from math import isclose
+from typing import Any
+
+from llk_agents.evaluation.description import DESCRIPTION, boards_checksum, schedule_of, task_of
+from llk_agents.evaluation.game_files import FIELDS, Entry
+from llk_agents.evaluation.games import replay_of
+from llk_agents.evaluation.loading import REMEDY, Folder, Shards, evaluations_in
+from llk_agents.evaluation.player import Line
+from llk_agents.policies.scripted import SCRIPTED
+from llk_agents.tracks import ALWAYS_LOOKED_AT, NO_LOOKAHEAD, ONE_MOVE, SEARCH, TRACKS
+from llk_env import ILLEGAL_ACTION
+from llk_env.prompts.narration import judge
+from llk_env.prompts.replies import cells_in, lenient_cells_in
+
+_KEYS = {*FIELDS, "run", "actions", "shuffles", "replies", "blunder_move"}
+_NETWORK_TRACKS = {
+    "ppo": NO_LOOKAHEAD,
+    "raw": NO_LOOKAHEAD,
+    "distilled": ONE_MOVE,
+    "search": SEARCH,
+}
+
+
+class Verified(int):
+    """The number of games that were replayed."""
+
+    unchecked: list[str]
+    """What their moves cannot show."""
+
+
+def verify(*folders: Folder) -> Verified:
+    """Replays every stored game on its own board, and returns how many there were.
+
+    A ValueError names the first game that is missing, repeated or damaged, or that states
+    something other than its moves give. The result's `unchecked` lists what moves cannot show.
+    Give all the shards of an evaluation together.
+    """
+    count, unchecked = 0, {"who chose the moves, and how long that took": None}
+    for shards in evaluations_in(folders):
+        checker = _Checker(shards, unchecked)
+        count += sum(map(checker.check_policy, shards.entries()))
+    verified = Verified(count)
+    verified.unchecked = list(unchecked)
+    return verified
+
+
+class _Checker:
+    def __init__(self, shards: Shards, unchecked: dict[str, None]) -> None:
+        description, self._shards, self._unchecked = shards.description, shards, unchecked
+        self._schedule = schedule_of(description, shards.folder)
+        self._task, self._game = self._schedule.setup.task, self._schedule.bare_game()
+        for folder, each in shards.parts.items():
+            if each.get("task") != task_of(self._schedule.setup):
+                raise ValueError(
+                    f"{folder / DESCRIPTION} is damaged: its task is not that of its arguments"
+                )
+        if boards_checksum(self._schedule) != description["boards_sha256"]:
+            raise ValueError(
+                f"{shards.folder / DESCRIPTION} is damaged: its arguments and seed give other "
+                "boards than its checksum's"
+            )
+        wrappers = list(map(str, description["wrappers"]))
+        self._text = next((each for each in wrappers if each.startswith("Text(")), None)
+        # Wrappers other than ours may change rewards, repeat actions or end a game early.
+        self._is_bare = not any("." in name.partition("(")[0] for name in wrappers)
+        if not self._is_bare:
+            self._skip(
+                "each return, number of steps and count of illegal moves, under wrappers that are not ours"
+            )
+        if self._task.hidden:
+            self._skip("that no policy saw a hidden tile")
+
+    def _skip(self, what: str) -> None:
+        self._unchecked[what] = None
+
+    def check_policy(self, entry: Entry) -> int:
+        """Returns the number of its games."""
+        name, played = entry["name"], set[int]()
+        self._entry, self._track = entry, _known_track(entry)
+        self._is_ours = "trained_on" in entry or self._track is not None
+        if self._track is None:
+            self._skip(f"the track of {name!r}")
+        for number, line, place in self._shards.games_of(entry):
+            if not played and self._track is None and line["track"] in TRACKS:
+                self._track = line["track"]  # it must at least be the same in all its games
+            try:
+                self._check_game(number, line)
+            except (ValueError, TypeError, KeyError) as error:
+                cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+                raise ValueError(
+                    f"{place} game {number} of {name!r}, does not agree: {cause}"
+                ) from None
+            played.add(number)
+        for damage in self._shards.damages:
+            raise ValueError(f"{damage}. Those games are lost. {REMEDY}")
+        if absent := sorted(set(range(self._schedule.episodes)) - played):
+            which = repr(name) if entry["run"] is None else f"{name!r}, run {entry['run']},"
+            raise ValueError(
+                f"{self._shards.folder}: game {absent[0]} of {which} is missing, of {len(absent):,} in all. {REMEDY}"
+            )
+        return len(played)
+
+    def _check_game(self, number: int, line: Line) -> None:
+        if unknown := line.keys() - _KEYS:
+            raise ValueError(f"it states {min(unknown)}, which no game has")
+        derived = self._played_again(number, line) | {"track": self._track}
+        derived["ms_per_move"] = 1000 * line["seconds"] / max(line["steps"], 1)
+        if line.get("blunder_move") is not None:
+            proof = replay_of(self._schedule, self._game, number, line).proof
+            if proof.losing_move is None and proof.first_lost is not None:
+                self._skip("a blunder_move that the solver could not decide")
+            else:
+                derived["blunder_move"] = proof.losing_move
+        for key, value in derived.items():
+            is_close = type(value) is float and isclose(
+                line[key], value, abs_tol=1e-9 if key != "ms_per_move" else 2e-6
+            )
+            if line[key] != value and not is_close:
+                raise ValueError(f"it states {key}={line[key]!r}, but its moves give {value!r}")
+
+    def _played_again(self, number: int, line: Line) -> dict[str, Any]:
+        """What the game's moves give."""
+        game, actions, shuffles = self._game, list(line["actions"]), list(line.get("shuffles", ()))
+        self._schedule.begin(game, number)
+        board, info = game.observe()
+        limit = self._schedule.setup.arguments.get("max_episode_steps")
+        pairs, paid, illegal, is_over = info["pairs_left"], 0.0, 0, False
+        choices, replies = [], self._replies_of(line)
+        for step, action in enumerate(actions):
+            if is_over:
+                raise ValueError(f"it goes on after its end, at step {step}")
+            while shuffles and shuffles[0] == step:
+                del shuffles[0]
+                board, info = game.shuffle()
+            if replies and self._action_in(replies[step], board) != action:
+                raise ValueError(
+                    f"the reply at step {step + 1} does not name the move that was played"
+                )
+            if self._track == ONE_MOVE:
+                choices.append(len(game.legal_actions()))
+            board, reward, terminated, truncated, info = game.step(action)
+            paid, illegal = paid + reward, illegal + info["illegal"]
+            is_over = terminated or truncated or step + 1 == limit
+        if shuffles or (self._is_bare and not is_over):
+            raise ValueError("its moves stop before the game's end, or before a shuffle")
+        derived = {
+            "board_index": self._schedule.start(number).board_index,
+            "cleared": info["is_success"],
+            "pairs_left": info["pairs_left"],
+            "cleared_share": 1 - info["pairs_left"] / pairs,
+        }
+        if self._is_bare:
+            derived |= {"return": paid, "steps": len(actions), "illegal_moves": illegal}
+        return derived | self._nodes_of(line, choices)
+
+    def _nodes_of(self, line: Line, choices: list[int]) -> dict[str, Any]:
+        """Ours make none without lookahead; with one move, one for each legal pair that they see."""
+        if self._is_ours and self._track == NO_LOOKAHEAD:
+            return {"nodes": 0} if line["nodes"] else {}
+        is_counted = (
+            self._is_ours and self._track == ONE_MOVE and self._is_bare and not self._task.hidden
+        )
+        if is_counted and (line["nodes"] == sum(choices) or max(choices) <= ALWAYS_LOOKED_AT):
+            return {"nodes": sum(choices)}
+        if line["nodes"] is not None or self._is_ours:
+            self._skip(f"the nodes of {self._entry['name']!r}")
+        if (line["nodes"] or 0) < 0 or line["seconds"] < 0:
+            raise ValueError("it states a cost below 0")
+        return {}
+
+    def _replies_of(self, line: Line) -> list[str]:
+        """Those that can be checked. Our own policies play without `Text`."""
+        if not self._is_bare or (
+            self._text and "strict=True" in self._text and self._entry.get("release") == "0.3.0"
+        ):
+            if "replies" in line:
+                self._skip(
+                    "the replies under wrappers that are not ours, or under the strict reading of 0.3"
+                )
+            return []
+        expected = len(line["actions"]) if self._text and not self._is_ours else 0
+        if len(replies := list(line.get("replies", ()))) != expected:
+            raise ValueError(f"it has {len(replies)} replies, where its moves need {expected}")
+        return replies
+
+    def _action_in(self, reply: str, board: Any) -> int:
+        options = self._text or ""
+        is_strict = "strict=True" in options
+        cells = (
+            cells_in(reply, "thinking=True" in options) if is_strict else lenient_cells_in(reply)
+        )
+        return (
+            ILLEGAL_ACTION if cells is None else judge(cells, board, self._task, is_strict).action
+        )
+
+
+def _known_track(entry: Entry) -> str | None:
+    """That of a built-in policy, or of a search with a run's network."""
+    name, at, _ = str(entry.get("policy")).partition("@")
+    if "trained_on" in entry:
+        return SEARCH if at else _NETWORK_TRACKS.get(name)
+    return SCRIPTED[name].track if name in SCRIPTED and entry.get("sha256") is None else None

@@ -1,0 +1,146 @@
+"""Boards and masks as the ragged tensors that the networks sum over."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from llk_agents.networks.features import analysis, pairings, tiles
+from llk_env import WALL, Rules
+from llk_env.core import checks
+from llk_env.core.types import Array, Board
+from llk_env.kernels.storage import workspace
+
+
+class Bags(NamedTuple):
+    """Lists of row numbers: list `i` is `items[offsets[i]:offsets[i + 1]]`."""
+
+    items: Tensor
+    offsets: Tensor
+
+    @classmethod
+    def of(cls, items: Array, offsets: Array, device: torch.device) -> "Bags":
+        return cls(*(torch.from_numpy(part).to(device) for part in (items[: offsets[-1]], offsets)))
+
+    def sum(self, rows: Tensor) -> Tensor:
+        total: Tensor = (_BagSum.apply if rows.is_cpu else _sum_bags)(rows, *self)
+        return total
+
+
+def _sum_bags(rows: Tensor, items: Tensor, offsets: Tensor) -> Tensor:
+    return torch.nn.functional.embedding_bag(
+        items, rows, offsets, mode="sum", include_last_offset=True
+    )
+
+
+class _BagSum(torch.autograd.Function):
+    """On a CPU, torch sorts all items for the backward pass, which costs more than the rest."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, items: Tensor, offsets: Tensor) -> Tensor:
+        context.bags, context.shape = (items.numpy(), offsets.numpy()), rows.shape
+        return _sum_bags(rows.detach(), items, offsets)
+
+    @staticmethod
+    def backward(context: Any, gradients: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+        rows = gradients.new_zeros(context.shape)
+        items, offsets = context.bags
+        tiles.spread_gradients(gradients.contiguous().numpy(), items, offsets, rows.numpy())
+        return rows, None, None
+
+
+class Tiles(NamedTuple):
+    tiles: Bags  # of features
+    kinds: Bags  # of tiles
+    boards: Bags  # of kinds
+    pairs_left: Tensor  # (boards,)
+    contexts: Bags  # of tiles, CONTEXT_BAGS for each legal pair
+    rests: Bags  # of features, one for each legal pair
+    face_down: Tensor | None  # (boards,), for a network for hidden tiles
+
+
+class Pairings(NamedTuple):
+    pairings: Bags  # of features
+    matchings: Bags  # of two pairings
+    kinds: Bags  # of matchings
+    boards: Bags  # of kinds
+    counts: Bags  # of features, one for each board
+
+
+def _prepared(
+    observations: ArrayLike, rules: Rules, hidden: bool = False
+) -> tuple[Any, Array, Board]:
+    """What each kernel takes first: this thread's workspaces, and the boards as a checked stack."""
+    grids = checks.grids("observation", observations, (2, 3), lowest=-128 if hidden else WALL)
+    boards = checks.byte_stack("observation", grids)
+    return workspace(boards.shape[1:], rules), analysis.own_workspace(), boards
+
+
+def _room_for(*lengths: int) -> list[Array]:
+    return [np.empty(length + 1, np.int32) for length in lengths]
+
+
+def describe_tiles(
+    observations: ArrayLike,
+    legal: Array | None,
+    rules: Rules,
+    device: torch.device,
+    hidden: bool = False,
+) -> Tiles:
+    """`legal` has a row of actions for each board, padded with -1."""
+    storage, work, boards = _prepared(observations, rules, hidden)
+    count, rows, cols = boards.shape
+    actions = checks.integers("the legal actions", np.empty((count, 0)) if legal is None else legal)
+    if len(actions) != count or actions.max(initial=0) >= math.comb(rows * cols, 2):
+        raise ValueError("the action mask does not fit the observation's size")
+    face_up, face_down = (boards > 0).sum(axis=(1, 2)), (boards < WALL).sum(axis=(1, 2))
+    total, moves = int(face_up.sum()), int((actions >= 0).sum())
+    per_tile = tiles.OWN_ITEMS + tiles.HIDDEN_OWN_ITEMS
+    per_tile += 2 * analysis.PARTNERS * (tiles.RELATION_ITEMS + 1)
+    per_move = 12 + analysis.PARTNERS + 2 * (rows + cols), tiles.CONTEXT_BAGS, tiles.RELATION_ITEMS
+    of_tiles = tiles.TileBags(*_room_for(total * per_tile, total, total, count))
+    of_pairs = tiles.PairBags(*_room_for(*(moves * each for each in per_move), moves))
+    _, kinds, written = tiles.write_tiles(
+        storage, work, boards, actions, hidden, of_tiles, of_pairs
+    )
+    if written < 0:
+        raise ValueError("the action mask allows a pair that is not two equal tiles")
+    bags, numbers = functools.partial(Bags.of, device=device), np.arange(total, dtype=np.int32)
+    return Tiles(
+        bags(of_tiles.items, of_tiles.offsets),
+        bags(numbers, of_tiles.group_offsets[: kinds + 1]),
+        bags(numbers, of_tiles.board_offsets),
+        torch.from_numpy((face_up + face_down) // 2).to(device),
+        bags(of_pairs.context_items, of_pairs.context_offsets),
+        bags(of_pairs.rest_items, of_pairs.rest_offsets),
+        torch.from_numpy(face_down).to(device) if hidden else None,
+    )
+
+
+def describe_pairings(observations: ArrayLike, rules: Rules, device: torch.device) -> Pairings:
+    storage, work, boards = _prepared(observations, rules)
+    count, total = len(boards), int(np.count_nonzero(boards))
+    items = np.empty((total * pairings.PAIRINGS_PER_TILE, pairings.PAIRING_ITEMS), np.int32)
+    matchings = np.empty((len(items), 2), np.int32)
+    board_items = np.empty((count, pairings.BOARD_ITEMS), np.int32)
+    kind_offsets, board_offsets = _room_for(total, count)
+    written, kinds = pairings.write_pairings(
+        storage, work, boards, items, matchings, kind_offsets, board_offsets, board_items
+    )
+    bags = functools.partial(Bags.of, device=device)
+    numbers = np.arange(max(written, kinds, count) + 1, dtype=np.int32)
+
+    def bag_for_each_row(table: Array) -> Bags:
+        return bags(table.ravel(), numbers[: len(table) + 1] * table.shape[1])
+
+    return Pairings(
+        bag_for_each_row(items[:written]),
+        bag_for_each_row(matchings[: kind_offsets[kinds]]),
+        bags(numbers, kind_offsets[: kinds + 1]),
+        bags(numbers, board_offsets),
+        bag_for_each_row(board_items),
+    )

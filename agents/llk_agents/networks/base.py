@@ -1,0 +1,145 @@
+"""The two sorts of network: one scores pairs, and the other the boards that they leave."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from llk_agents.tracks import NO_LOOKAHEAD, ONE_MOVE, legal_children
+from llk_env import HIDDEN, WALL, Rules
+from llk_env.core.types import Array
+from llk_env.planning import Children, Model
+
+IMPOSSIBLE = -1e9  # the score of a padding slot; finite, so that entropies stay finite
+_CHUNK = 384  # boards evaluated at once; more would fall out of the processor's cache
+
+
+@contextlib.contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def device_named(name: str) -> torch.device:
+    """Any that torch names and has; or "auto", which is a CUDA GPU if there is one."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except Exception as error:  # each backend has its own
+        cause = str(error).partition("\n")[0][:200]
+        raise ValueError(f"device is {name!r}, which torch cannot use here: {cause}") from None
+
+
+def with_counts(seen: Array, hidden_counts: Array) -> Array:
+    """Observations that carry their counts, so that a network's input stays one array.
+
+    The face-down cells take the values `HIDDEN - kind`, in rising order of kind. So they say how
+    many tiles of each kind are hidden, and nothing of where.
+    """
+    boards, counts = np.array(seen, np.int8), np.asarray(hidden_counts)
+    kinds = np.repeat(np.indices(counts.shape)[-1].ravel() % 127, counts.ravel())  # 127 won't fit
+    if not np.array_equal(counts.sum(axis=-1), (boards < WALL).sum(axis=(-2, -1))):
+        raise ValueError("hidden_counts does not count the observation's face-down tiles")
+    boards[boards < WALL] = HIDDEN - kinds
+    return boards
+
+
+def dense_logits(legal: Tensor, logits: Tensor, action_count: int) -> Tensor:
+    """Logits of padded legal actions, spread over all actions."""
+    dense = logits.new_full((len(legal), action_count + 1), IMPOSSIBLE)
+    return dense.scatter(1, legal.long() + 1, logits)[:, 1:]
+
+
+def scalar_head(inputs: int, hidden: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, 1), nn.Flatten(0))
+
+
+def _in_chunks(function: Callable[..., Tensor], *arrays: Array) -> Array:
+    starts = range(0, len(arrays[0]), _CHUNK)
+    with torch.inference_mode(), torch_threads(1):  # more would only wait for each other
+        results = [function(*(each[at : at + _CHUNK] for each in arrays)) for at in starts]
+    return torch.cat(results).cpu().numpy() if results else np.empty(0, np.float32)
+
+
+class Network(nn.Module):
+    """Anything that rates legal pairs, and can be stored as weights."""
+
+    track: ClassVar[str]
+    hidden = False  # whether it takes boards with face-down tiles, as `with_counts` makes them
+
+    def __init__(self, rules: Rules, hidden: bool = False) -> None:
+        super().__init__()
+        self.rules, self.hidden = rules, hidden
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def rate(self, observations: Array, legal: Array, model: Model) -> Array:
+        """A rating from 0 to 1 for each of the actions; less than 0 for padding.
+
+        If it looks ahead, it does so through `model`.
+        """
+        raise NotImplementedError
+
+
+class PolicyNetwork(Network):
+    """Scores the legal pairs of a board without playing any, and estimates its return."""
+
+    track = NO_LOOKAHEAD
+
+    def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
+        """Logits in the shape of `legal`, and a value for each board."""
+        raise NotImplementedError
+
+    def rate(self, observations: Array, legal: Array, model: Model | None = None) -> Array:
+        """The probability of choosing each pair."""
+        chances = _in_chunks(
+            lambda *some: self.logits_and_values(*some)[0].softmax(1), observations, legal
+        )
+        return np.where(legal >= 0, chances, -1)
+
+
+class ValueNetwork(Network):
+    """`forward` gives the log-odds of clearing each board. A pair is rated by what it leaves."""
+
+    track = ONE_MOVE
+
+    def log_odds(self, children: Children) -> Array:
+        """Infinite for a cleared board, and minus infinite for a dead end."""
+        odds = np.where(children.pairs_left == 0, np.inf, -np.inf)
+        going_on = (children.legal_count > 0) | (children.board < WALL).any(axis=(1, 2))
+        odds[going_on] = _in_chunks(self, children.board[going_on])
+        return odds
+
+    def look_ahead(self, observations: Array, legal: Array, model: Model) -> tuple[Children, Array]:
+        """As `legal_children`. A move moves face-down tiles, and keeps their counts."""
+        if not self.hidden:
+            return legal_children(model, observations, legal)
+        children, places = legal_children(model, np.maximum(observations, HIDDEN), legal, True)
+        parents = observations[children.parent]
+        children.board[children.board == HIDDEN] = parents[parents < WALL]
+        return children, places
+
+    def chances(self, children: Children) -> Array:
+        return chance_of(self.log_odds(children))
+
+    def rate(self, observations: Array, legal: Array, model: Model) -> Array:
+        """The chance of clearing the board after each pair."""
+        children, places = self.look_ahead(observations, legal, model)
+        ratings = np.where(legal >= 0, -0.5, -1.0)
+        ratings[children.parent, places] = self.chances(children)
+        return ratings
+
+
+def chance_of(log_odds: Array) -> Array:
+    """In double precision, or near-certain wins would all round to 1 and tie."""
+    return torch.from_numpy(log_odds).double().sigmoid().numpy()

@@ -1,0 +1,110 @@
+"""Builds a policy from its source."""
+
+import json
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from llk_agents.policies.network import NetworkPolicy
+from llk_agents.policies.on_samples import OnSamples
+from llk_agents.policies.planner import SearchPolicy
+from llk_agents.policies.protocol import Policy, PolicyError, described, is_policy
+from llk_agents.policies.sb3_model import ModelPolicy, is_model, network_in_zip
+from llk_agents.policies.scripted import SCRIPTED
+from llk_agents.policies.sources import Source
+from llk_agents.runs.folder import is_finished, is_run
+from llk_agents.tracks import ONE_MOVE
+from llk_env import LianLianKanEnv, Task
+from llk_env.core import checks, extras
+
+
+def make_policy(
+    name: str | os.PathLike[str], env: gym.Env[Any, Any], seed: int = 0, *, device: str = "cpu"
+) -> Policy:
+    """A callable `policy(observation, info) -> action` for an environment.
+
+    `name` is one of `POLICIES`; `search@N` or `solver@N`, with a budget of N nodes; `rollout@N`,
+    with N random games a move; a training run's folder, or `FOLDER@N` to search with its network;
+    a zip of stable-baselines3; `package.module:name` or `file.py:name`. There, `name` is the policy
+    itself, or a class that is built as `name(env, seed)`. `device` is where a network runs.
+    """
+    if not isinstance(name, str | os.PathLike) and not is_model(name):
+        raise TypeError(f"name must be text or a path, got {checks.shown(name)}")
+    if not isinstance(game := getattr(env, "unwrapped", None), LianLianKanEnv):
+        raise TypeError(f"env must be a single LianLianKan environment, got {type(env).__name__}")
+    source = Source.of(name).loaded()
+    with source.imports():
+        policy: Policy = build_policy(source, env, checks.integer("seed", seed, 0), device)
+    warn_of_misfit(source, game.task)
+    return policy
+
+
+def build_policy(source: Source, env: Any, seed: int, device: str) -> Any:
+    """`source` has been loaded."""
+    if source.is_ours:
+        return _our_policy(source, env, seed, device)
+    if source.sort == "zip":
+        return ModelPolicy(network_in_zip(Path(source.name), device), env, source.name)
+    if is_model(source.found):
+        return ModelPolicy(source.found, env, f"the model {source.name}")
+    if not isinstance(source.found, type):
+        return source.found
+    try:
+        policy = source.found(env, seed)
+    except (Exception, SystemExit) as error:
+        raise PolicyError(
+            f"policy {source.name!r} could not be loaded: {described(error)}"
+        ) from error
+    if not is_policy(policy):
+        raise PolicyError(
+            f"policy {source.name!r} is {checks.shown(policy)}, which cannot be called"
+        )
+    return policy
+
+
+def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
+    task, path = env.unwrapped.task, source.weights(env.unwrapped.task)
+    budget = [source.budget] if source.budget else []
+    scripted = None if path else SCRIPTED[source.name](task.rules, seed, *budget)
+    if scripted and not hasattr(scripted, "judge"):  # it reads only the mask
+        return scripted
+    if env.action_space != env.unwrapped.action_space:
+        raise ValueError(
+            f"the policy {source.name!r} plays pairs, but a wrapper has made the actions "
+            f"{env.action_space}; build it on, and play it in, the environment beneath"
+        )
+    if path is None:
+        return OnSamples(scripted, seed) if task.hidden else scripted
+    extras.require("train", "a policy with a network", "torch", "safetensors")
+    from llk_agents.networks.weights import load_network
+
+    network: Any = load_network(path, task, device)
+    if not budget and (source.sort, source.name) != ("built in", "search"):
+        policy = NetworkPolicy(network, task.rules)
+        return OnSamples(policy, seed) if task.hidden and not network.hidden else policy
+    if network.track != ONE_MOVE or network.hidden:
+        raise ValueError(
+            f"{source.name} cannot guide a search: its network does not rate whole boards"
+        )
+    search = SearchPolicy(task, network.chances, *budget)
+    search.reseed(seed)
+    return search
+
+
+def warn_of_misfit(source: Source, task: Task) -> None:
+    """If its network plays under other rules than it learned, or has not finished learning."""
+    if not (path := source.weights(task)):
+        return
+    made, rules = json.loads(path.read_bytes())["rules"], task.rules
+    if (made["gravity"], made["max_turns"]) != (rules.gravity, rules.max_turns):
+        warnings.warn(
+            f"{source.name} was made for gravity={made['gravity']!r} with "
+            f"max_turns={made['max_turns']}, but plays with gravity={rules.gravity!r} and "
+            f"max_turns={rules.max_turns}",
+            stacklevel=3,
+        )
+    if is_run(path.parent) and not is_finished(path.parent):
+        warnings.warn(f"{source.name} is unfinished; its best weights so far play", stacklevel=3)

@@ -1,0 +1,75 @@
+"""How a policy for whole boards plays with hidden tiles."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from llk_agents.policies.protocol import best_of, legal_now, one_board
+from llk_env import offered_actions
+from llk_env.core.types import Array, Info
+from llk_env.planning import Generator, Model
+
+_SAMPLES_AT_ONCE = 2048
+
+
+class Judge(Protocol):
+    model: Model
+    track: str
+
+    def reseed(self, seed: int) -> None: ...
+
+    def sample_count(self, seen: Array, choices: int) -> int:
+        """How many boards to draw, for a move with this many legal pairs. With 0 it just moves."""
+
+    def judge(self, boards: Array, legal: Array) -> Array:
+        """A rating for each action of `legal`, which has a row for each whole board."""
+
+
+class OnSamples:
+    """Draws whole boards that fit what it sees, and plays the pair that does best on average."""
+
+    def __init__(self, judge: Any, seed: int = 0) -> None:
+        self._judge: Judge = judge
+        self.track = judge.track
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self._generator = Generator(seed)
+        self._judge.reseed(seed + 1)
+
+    @property
+    def nodes(self) -> int:
+        return self._judge.model.nodes
+
+    def __call__(self, observation: Array, info: Info) -> int:
+        counts = np.atleast_2d(_hidden_counts(info))
+        return int(self._choose(one_board(observation), legal_now(info)[None], counts)[0])
+
+    def act_batch(self, observations: Array, infos: Info) -> Array:
+        seen, counts = np.asarray(observations), np.asarray(_hidden_counts(infos))
+        return self._choose(seen, offered_actions(infos), counts)
+
+    def _choose(self, seen: Array, legal: Array, counts: Array) -> Array:
+        choices, actions = (legal >= 0).sum(axis=1).tolist(), legal[:, 0].copy()
+        wanted = np.array(
+            [
+                self._judge.sample_count(board, count) if count > 1 else 0
+                for board, count in zip(seen, choices, strict=True)
+            ]
+        )
+        rows = np.flatnonzero(wanted)
+        groups = np.cumsum(wanted[rows]) // _SAMPLES_AT_ONCE
+        for group in np.unique(groups):
+            some = rows[groups == group]
+            each = np.repeat(some, wanted[some])
+            boards = self._judge.model.sample(seen[each], counts[each], 1, self._generator)[:, 0]
+            ratings = self._judge.judge(boards, legal[each])
+            totals = np.add.reduceat(ratings, np.cumsum(wanted[some]) - wanted[some])
+            actions[some] = best_of(legal[some], totals)
+        return actions
+
+
+def _hidden_counts(info: Info) -> Array:
+    if "hidden_counts" not in info:
+        raise ValueError("with hidden tiles, this policy needs the info's hidden_counts")
+    return info["hidden_counts"]

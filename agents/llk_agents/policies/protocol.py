@@ -1,0 +1,96 @@
+"""What a policy is.
+
+It is a callable, `policy(observation, info) -> action`, or has `act_batch`, or both. It may also
+have `nodes`, the positions that it has made since it was built, and `track`, one of `TRACKS`.
+An evaluation calls `reseed(seed)`, if there is one, before each block of games. After `act_batch`, `last_nodes`
+may say how many positions each row took; otherwise the rows share them evenly.
+
+Wherever we run a policy, its info also has `game`, a number that differs between games, and
+`move`, which is 0 at the first step of each.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from llk_env import offered_actions
+from llk_env.core.types import Array, Info
+from llk_env.planning import Model
+
+Policy = Callable[[Any, Info], Any]
+
+
+class BatchPolicy(Protocol):
+    """A policy that chooses for many games at once. `evaluate` prefers this way."""
+
+    def act_batch(self, observations: Any, infos: Info) -> Any:
+        """An action for each game that is still running. Both arguments are as a batch's."""
+
+
+class PolicyError(ValueError):
+    """A policy could not be built, raised, returned no action, or left the game changed."""
+
+
+def is_policy(value: Any) -> bool:
+    return callable(value) or hasattr(value, "act_batch")
+
+
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".splitlines()[0]
+
+
+def legal_now(info: Mapping[str, Any]) -> Array:
+    """The actions that one game's mask allows."""
+    if not len(legal := offered_actions(info)):
+        raise ValueError("there is no legal pair to choose: the episode is over")
+    return legal
+
+
+class BoardPolicy:
+    """A deterministic policy on bare boards, for one game or many."""
+
+    model: Model
+    is_exact = False
+    """Whether a board's choice is the same in any batch. A network's sums may round differently."""
+
+    @property
+    def nodes(self) -> int:
+        return self.model.nodes
+
+    def reseed(self, seed: int) -> None:
+        pass
+
+    def sample_count(self, seen: Array, choices: int) -> int:
+        return 8
+
+    def judge(self, boards: Array, legal: Array) -> Array:
+        """A rating for each action of `legal`, which is padded with -1. Padding gets the lowest."""
+        raise NotImplementedError
+
+    def _boards(self, observations: Array, infos: Info) -> Array:
+        return observations
+
+    def __call__(self, observation: Array, info: Info) -> int:
+        boards, legal = one_board(self._boards(observation, info)), legal_now(info)[None]
+        return int(best_of(legal, self.judge(boards, legal))[0])
+
+    def act_batch(self, observations: Array, infos: Info) -> Array:
+        boards, legal = np.asarray(self._boards(observations, infos)), offered_actions(infos)
+        before, offered = self.nodes, (legal >= 0).sum(axis=1)
+        actions = best_of(legal, self.judge(boards, legal))
+        self.last_nodes = offered * (self.nodes - before) // max(offered.sum(), 1)
+        return actions
+
+
+def one_board(observation: Any) -> Array:
+    """An observation as a stack of one board."""
+    if np.ndim(observation) != 2:
+        raise ValueError("this policy needs the bare board as its observation, with no wrapper")
+    return np.asarray(observation)[None]
+
+
+def best_of(legal: Array, ratings: Array) -> Array:
+    """The first of the best-rated actions in each row."""
+    actions: Array = legal[np.arange(len(legal)), ratings.argmax(axis=1)]
+    return actions

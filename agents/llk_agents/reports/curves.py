@@ -1,0 +1,185 @@
+"""Learning curves: from runs' folders, shipped networks, and users' CSV files."""
+
+import csv
+import functools
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from llk_agents.evaluation.evaluate import evaluate
+from llk_agents.evaluation.results import game_arguments
+from llk_agents.networks import shipped
+from llk_agents.reports.baselines import BASELINES
+from llk_agents.runs import folder as run_folder
+from llk_agents.runs.claims import settle
+from llk_agents.runs.folder import Progress
+from llk_agents.runs.seeds import seed_folders, unfinished_seeds
+from llk_agents.tables import arguments_text
+from llk_env import Setup
+from llk_env.core import checks
+from llk_env.core.reading import read_text
+from llk_env.tasks.ids import PRESETS, arguments_of_id, bare_id
+
+COLUMNS = ("env", "seed", "steps", "clear_rate")
+REFERENCES = ("random", "first")
+Sources = Sequence[Any] | Mapping[str, Any]
+
+
+class Curve(NamedTuple):
+    """One run. Those with the same game and label are one method's."""
+
+    game: str  # the id, with any arguments that give it other boards to be validated on
+    label: str
+    steps: Sequence[float]
+    rates: Sequence[float]
+    baselines: dict[str, float]
+
+    @classmethod
+    def of(cls, game: str, label: str, progress: Progress) -> "Curve":
+        steps, rates = (
+            [row[key] for row in progress.history] for key in ("steps", "valid_clear_rate")
+        )
+        return cls(game, label, steps, rates, progress.baselines)
+
+
+def read_curves(
+    sources: Sources, baselines: bool = False, encoding: str | None = None
+) -> list[Curve]:
+    curves = [
+        curve
+        for label, source in _labelled(sources)
+        for curve in _curves_of(source, label, encoding)
+    ]
+    games = {curve.game for curve in curves}
+    for path in sorted(BASELINES.glob("*.csv")) if baselines else ():
+        ours = _from_csv(path, f"protocol {path.stem}", None)
+        curves += [curve for curve in ours if curve.game in games or not games]
+    if not curves:
+        raise ValueError("name at least one run, or the baselines")
+    return curves
+
+
+def _labelled(sources: Sources) -> list[tuple[str, str]]:
+    """A source with no label is its own; a CSV file's is its stem, unless two have the same."""
+    if isinstance(sources, Mapping):
+        lists = {
+            label: each if isinstance(each, list | tuple) else [each]
+            for label, each in sources.items()
+        }
+        return [(str(label), os.fspath(each)) for label in lists for each in lists[label]]
+    given = [sources] if isinstance(sources, str | os.PathLike) else sources
+    pairs = [each if isinstance(each, tuple) else (None, os.fspath(each)) for each in given]
+    names = [label or (Path(each).stem if os.path.isfile(each) else each) for label, each in pairs]
+    return [
+        (name if label or names.count(name) == 1 else source, source)
+        for name, (label, source) in zip(names, pairs, strict=True)
+    ]
+
+
+def references_of(curves: Sequence[Curve]) -> dict[str, float]:
+    """What `random` and `first` clear of the boards that one game's curves were measured on."""
+    stored, game = (
+        {name: rate for curve in curves for name, rate in curve.baselines.items()},
+        curves[0].game,
+    )
+    known = (name for name in REFERENCES if name in stored or game in PRESETS)
+    return {name: stored[name] if name in stored else _rate_on_valid(name, game) for name in known}
+
+
+@functools.cache
+def _rate_on_valid(policy: str, env_id: str) -> float:
+    return evaluate(policy, env_id, boards="valid").results[0]["clear_rate"]
+
+
+def _curves_of(source: str, label: str, encoding: str | None) -> list[Curve]:
+    if source in shipped.NETWORKS:
+        made = [
+            json.loads(path.read_bytes())
+            for path in sorted(shipped.FOLDER.glob(f"{source}-*.json"))
+        ]
+        return [Curve.of(each["env"], label, Progress(**each["progress"])) for each in made]
+    if (path := Path(source)).is_file():
+        return _from_csv(path, label, encoding)
+    settle(path)
+    if not (seeds := seed_folders(path)):
+        curve = _of_run(path, label)
+        return [
+            curve if run_folder.is_finished(path) else curve._replace(label=f"{label} (unfinished)")
+        ]
+    unfinished = unfinished_seeds(path)
+    return [
+        _of_run(run, f"{label}, seed {seed} (unfinished)" if seed in unfinished else label)
+        for seed, run in seeds.items()
+        if seed not in unfinished or run_folder.read_progress(run)
+    ]
+
+
+def _of_run(folder: Path, label: str) -> Curve:
+    if not (run_folder.is_run(folder) and (progress := run_folder.read_progress(folder))):
+        raise ValueError(f"{folder} is not a run's folder, or has no checkpoint")
+    setup = Setup(**run_folder.read_game(folder))
+    # Rewards, and the deals that it trained on, leave its validation as it is.
+    own = {
+        key: each
+        for key, each in game_arguments(setup).items()
+        if not key.endswith(("reward", "bonus", "levels", "deal"))
+    }
+    return Curve.of(
+        f"{setup.env_id}, {arguments_text(own)}" if own else setup.env_id, label, progress
+    )
+
+
+def _named(fields: list[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", field.strip().lower()) for field in fields]
+
+
+def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
+    """Lines above the header are passed over, as are other columns and a repeated header."""
+    runs: dict[tuple[str, int], dict[int, float]] = {}
+    header, marks = list[str](), ",;\t|"
+    for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
+        try:
+            for mark in marks:
+                fields = next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
+                if is_header := set(COLUMNS) <= set(_named(fields)):
+                    header, marks = _named(fields), mark
+                    break
+            if header and not is_header and "".join(fields).strip():
+                if len(fields) < len(header) or "".join(fields[len(header) :]).strip():
+                    raise ValueError(f"it has {len(fields)} fields, but the header {len(header)}")
+                env, seed, steps, rate = (fields[header.index(key)].strip() for key in COLUMNS)
+                arguments_of_id(env, "env")
+                run = runs.setdefault((bare_id(env), _count("seed", seed)), {})
+                if run.setdefault(_count("steps", steps), value := _rate(rate)) != value:
+                    raise ValueError(f"seed {seed} of {env} has two clear rates at {steps} steps")
+        except (ValueError, csv.Error) as error:
+            raise ValueError(f"{path}: line {number}: {error}") from None
+    if not runs:
+        raise ValueError(f"{path}: a curve needs rows under the columns {', '.join(COLUMNS)}")
+    return [
+        Curve(env, label, sorted(run), [run[steps] for steps in sorted(run)], {})
+        for (env, _), run in runs.items()
+    ]
+
+
+def _count(name: str, text: str) -> int:
+    """As Python or a spreadsheet writes one. "100.000" is refused, as it may be either number."""
+    if re.fullmatch(r"\d{1,18}([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?\d{1,2}", text):
+        if (number := float(text.replace(",", "."))).is_integer():
+            return int(number)
+    raise ValueError(
+        f"{name} must be a whole number from 0, with no thousands mark; got {checks.shown(text)}"
+    )
+
+
+def _rate(text: str) -> float:
+    try:
+        rate = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        rate = -1
+    if not 0 <= rate <= 1:
+        raise ValueError(f"clear_rate must be from 0 to 1, got {checks.shown(text)}")
+    return rate

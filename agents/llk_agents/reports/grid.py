@@ -1,0 +1,170 @@
+"""Several evaluations in one table, with a column for each, and the means over their ids."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from llk_agents.evaluation.results import Evaluation
+from llk_agents.evaluation.results_table import (
+    FEWER_BOARDS,
+    Result,
+    estimate,
+    has_fewer_boards,
+    marks_of,
+    nodes_of,
+    seconds_of,
+)
+from llk_agents.evaluation.scores import wins_of
+from llk_agents.evaluation.statistics import interquartile_mean, mean_over_ids
+from llk_agents.tables import Cell, Table, arguments_text
+from llk_agents.tracks import SEARCH, TRACKS
+
+_COSTS = "In round brackets: nodes and seconds a game."
+
+
+def short_name(env_id: str) -> str:
+    if not env_id.startswith("LianLianKan-"):
+        return env_id
+    return env_id.removeprefix("LianLianKan-").removesuffix("-v0")
+
+
+def why_no_means(evaluations: Sequence[Evaluation]) -> str | None:
+    if len({each.env for each in evaluations}) < len(evaluations):
+        return "There is no mean over the ids, as one comes twice, with settings that cannot be compared."
+    if len({str(each.arguments.get("boards")) for each in evaluations}) > 1:
+        return "There is no mean over the ids, as their boards are of different sets, and cannot be compared."
+    return None
+
+
+def over_ids(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
+    """For each policy that played all the boards of every id, if there are several."""
+    if len(evaluations) < 2 or why_no_means(evaluations):
+        return []
+    methods: dict[str, list[Any]] = {}
+    for evaluation in evaluations:
+        for result in evaluation.results:
+            if not has_fewer_boards(result, evaluation):
+                label = result["policy"]
+                methods.setdefault(label, []).append(wins_of(evaluation.episodes_of(label)))
+    rows = []
+    for label, wins in methods.items():
+        if len(wins) == len(evaluations):
+            (mean, mean_ci), (iqm, iqm_ci) = mean_over_ids(wins), interquartile_mean(wins)
+            about = {"policy": label, "ids": len(wins), "runs": min(map(len, wins))}
+            rows.append(
+                about | {"mean": mean, "mean_ci": [*mean_ci], "iqm": iqm, "iqm_ci": [*iqm_ci]}
+            )
+    return rows
+
+
+def means_table(evaluations: Sequence[Evaluation]) -> Table:
+    rows = [
+        {"policy": row["policy"], "runs": row["runs"]}
+        | {"mean": estimate(row["mean"], row["mean_ci"])}
+        | {"interquartile mean": estimate(row["iqm"], row["iqm_ci"])}
+        for row in over_ids(evaluations)
+    ]
+    heading = f"Clear rates over the {len(evaluations)} ids, 95% intervals." if rows else ""
+    return Table(why_no_means(evaluations) or heading, rows)
+
+
+def grid_table(evaluations: Sequence[Evaluation]) -> Table:
+    """A row for each policy, track by track."""
+    (heading, names), rows, notes = _columns(evaluations), dict[str, dict[str, Any]](), []
+    for name, evaluation in zip(names, evaluations, strict=True):
+        for result in evaluation.results:
+            blank = {"track": result["track"], "policy": result["policy"]} | dict.fromkeys(names)
+            rows.setdefault(result["policy"], blank)[name], own_notes = _cell(result, evaluation)
+            notes += own_notes
+    for mean in over_ids(evaluations):
+        rows[mean["policy"]]["mean"] = estimate(mean["mean"], mean["mean_ci"])
+    notes += [why_no_means(evaluations) or "", *_training_notes(evaluations)]
+    by_track = sorted(rows.values(), key=lambda row: (*TRACKS, row["track"]).index(row["track"]))
+    if len({row["track"] for row in by_track}) == 1:
+        by_track = [{key: row[key] for key in row if key != "track"} for row in by_track]
+    return Table(" ".join(filter(None, [heading, *dict.fromkeys(notes)])), by_track)
+
+
+def _columns(evaluations: Sequence[Evaluation]) -> tuple[str, list[str]]:
+    """The heading, with what they share; and each column's name, with what is its own."""
+    shared = {
+        key: value
+        for key, value in evaluations[0].arguments.items()
+        if all(each.arguments.get(key) == value for each in evaluations)
+    }
+    counts = [max(result["episodes"] for result in each.results) for each in evaluations]
+    names: list[str] = []
+    for evaluation, count in zip(evaluations, counts, strict=True):
+        own = {key: value for key, value in evaluation.arguments.items() if key not in shared}
+        if len({each.schedule.seed for each in evaluations}) > 1:
+            own["seed"] = evaluation.schedule.seed
+        parts = [
+            short_name(evaluation.env),
+            arguments_text(own),
+            f"{count:,} boards" if len(set(counts)) > 1 else "",
+        ]
+        name = ", ".join(filter(None, parts))
+        names.append(
+            f"{name} ({len(names) + 1})" if name in (*names, "track", "policy", "mean") else name
+        )
+    heading = "Clear rates and 95% intervals"
+    heading += f", on {counts[0]:,} boards" if len(set(counts)) == 1 else ""
+    return f"{heading}, with {arguments_text(shared)}." if shared else f"{heading}.", names
+
+
+def _cell(result: Result, evaluation: Evaluation) -> tuple[Cell, list[str]]:
+    """With the notes that it needs."""
+    cell, notes = (
+        estimate(result["clear_rate"], result["clear_rate_ci"]),
+        marks_of(result, evaluation),
+    )
+    details, marks = list(cell.details), " ".join(note[0] for note in notes)
+    if result["track"] in (SEARCH, None) and nodes_of(result):
+        details.append(f"({nodes_of(result):,}; {seconds_of(result)} s)")
+        notes.append(_COSTS)
+    if FEWER_BOARDS in notes:
+        details.append(f"on {result['episodes']:,} boards")
+    return Cell(cell.text, tuple(details), marks), notes
+
+
+def _training_notes(evaluations: Sequence[Evaluation]) -> Iterator[str]:
+    def span(values: list[int]) -> str:
+        return (
+            f"{min(values):,}" if len(set(values)) == 1 else f"{min(values):,} to {max(values):,}"
+        )
+
+    trained: dict[str, list[Result]] = {}
+    for result in (result for each in evaluations for result in each.results):
+        if "steps_by_run" in result:
+            trained.setdefault(result["policy"], []).append(result)
+    for label, results in trained.items():
+        runs = [len(result["steps_by_run"]) for result in results]
+        steps, chosen = (
+            [value for result in results for value in result[key]]
+            for key in ("steps_by_run", "checkpoint_by_run")
+        )
+        length = "" if None in steps else f" of {span(steps)} steps"
+        how = ", the best on valid" if "trained_on" in results[0] else ""
+        yield f"{label}: {span(runs)} {'run' if max(runs) == 1 else 'runs'}{length}; checkpoint at step {span(chosen)}{how}."
+
+
+def result_rows(evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:
+    """For a CSV file: plain numbers, with each end of an interval in a column of its own."""
+    for evaluation in evaluations:
+        about = {"env": evaluation.env, "arguments": arguments_text(evaluation.arguments)}
+        for result in evaluation.results:
+            row: dict[str, Any] = {
+                **about,
+                **result,
+                "runs": len(result.get("clear_rate_by_run", [0])),
+            }
+            for key in ("clear_rate", "difference"):
+                row[f"{key}_low"], row[f"{key}_high"] = row.pop(f"{key}_ci") or (None, None)
+            row["note"] = " ".join(marks_of(result, evaluation))
+            yield {
+                key: " ".join(map(str, each)) if isinstance(each, list) else each
+                for key, each in row.items()
+            }
+    for mean in over_ids(evaluations):
+        for key, name in (("mean", "mean over ids"), ("iqm", "interquartile mean over ids")):
+            (low, high), row = mean[f"{key}_ci"], {"env": name, "policy": mean["policy"]}
+            yield row | {"clear_rate": mean[key], "clear_rate_low": low, "clear_rate_high": high}

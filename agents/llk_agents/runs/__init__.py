@@ -1,0 +1,1 @@
+"""Training runs, without torch: their recipes, their folders, and folders of several seeds."""

@@ -1,0 +1,132 @@
+"""A training run's folder: what it holds, and how far the run has come."""
+
+import contextlib
+import csv
+import dataclasses
+import io
+import json
+import platform
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import llk_env
+from llk_agents.networks.shipped import tensor_file
+from llk_agents.runs.recipe import Recipe, share_spent
+from llk_env.core.writing import plain, write_whole
+from llk_env.tasks.arguments import ONLY_FOR_SHOW
+
+SETTINGS, POLICY, CHECKPOINT = "run.json", "policy.json", "checkpoint.json"
+HISTORY, CURVE, LOGS = "progress.csv", "curve.png", "tensorboard"
+VERSION = 1
+_LIBRARIES = ("gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray")
+_UNREADABLE = (OSError, ValueError, KeyError, TypeError)
+
+
+@dataclass
+class Progress:
+    """How far a run has come. It is saved with each checkpoint."""
+
+    steps: int = 0
+    seconds: float = 0.0
+    baselines: dict[str, float] = field(default_factory=dict)
+    history: list[dict[str, float]] = field(default_factory=list)  # a row for each evaluation
+
+    @property
+    def best(self) -> float:
+        return max((row["valid_clear_rate"] for row in self.history), default=-1.0)
+
+
+def is_run(folder: Path) -> bool:
+    """Other programs write a `run.json` too."""
+    with contextlib.suppress(*_UNREADABLE):
+        return "llk-env" in json.loads((folder / SETTINGS).read_bytes())["versions"]
+    return False
+
+
+def own_files(folder: Path) -> list[Path]:
+    """Those that the run wrote. Each comes before the file that names it."""
+    tensors = [tensor_file(folder / name) for name in (POLICY, CHECKPOINT)]
+    logs = (folder / LOGS).glob("events.out.tfevents.*")
+    others = [folder / name for name in (POLICY, CHECKPOINT, HISTORY, CURVE, SETTINGS)]
+    return [*filter(None, tensors), *logs, *others]
+
+
+def has_begun(folder: Path) -> bool:
+    """Whether it holds more than untrained weights."""
+    return (folder / CHECKPOINT).exists() or (folder / HISTORY).exists() or _best_steps(folder) > 0
+
+
+def _best_steps(folder: Path) -> int:
+    with contextlib.suppress(*_UNREADABLE):
+        return int(json.loads((folder / POLICY).read_bytes())["steps"])
+    return 0
+
+
+def read_progress(folder: Path) -> Progress | None:
+    with contextlib.suppress(*_UNREADABLE):
+        return Progress(**json.loads((folder / CHECKPOINT).read_bytes())["progress"])
+    return None
+
+
+def is_finished(folder: Path, recipe: dict[str, Any] | None = None) -> bool:
+    """Whether it has spent its budget, or that of `recipe`. Without a checkpoint, who can say."""
+    if not (is_run(folder) and (progress := read_progress(folder))):
+        return _best_steps(folder) > 0
+    return (
+        share_spent(recipe or read_settings(folder)["recipe"], progress.steps, progress.seconds)
+        >= 1
+    )
+
+
+def write_settings(folder: Path, recipe: Recipe, device: str) -> None:
+    versions = {"llk-env": llk_env.__version__, "python": platform.python_version()}
+    for library in _LIBRARIES:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    game = recipe.setup.__getstate__()
+    content = {
+        "version": VERSION,
+        "recipe": dataclasses.asdict(recipe),
+        "game": {key: each for key, each in game.items() if key not in ONLY_FOR_SHOW},
+        "device": device,
+        "versions": versions,
+    }
+    write_whole(folder / SETTINGS, (json.dumps(plain(content), indent=1) + "\n").encode())
+
+
+def read_settings(folder: Path, name: str = SETTINGS) -> dict[str, Any]:
+    path = folder / name
+    if not path.is_file():
+        raise ValueError(f"{folder} holds no run to resume: it has no {name}")
+    try:
+        content: dict[str, Any] = json.loads(path.read_bytes())
+        if content["version"] == VERSION:
+            return content | {"recipe": dict(content["recipe"])}
+    except _UNREADABLE as error:
+        raise ValueError(f"{path} cannot be used: {error}") from None
+    raise ValueError(f"{path} has a newer format, version {content['version']}; upgrade llk-env")
+
+
+def read_recipe(folder: Path, name: str = SETTINGS) -> Recipe:
+    settings = read_settings(folder, name)["recipe"]
+    try:
+        return Recipe(**settings)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{folder / name} cannot be used: {error}") from None
+
+
+def read_game(folder: Path) -> dict[str, Any]:
+    """The arguments of its `Setup`. They need neither a variant's module, nor a file of boards."""
+    settings = read_settings(folder)
+    env_id, arguments = settings["recipe"]["env"], settings["recipe"]["env_arguments"]
+    return settings.get("game", {"env_id": env_id, "preset": env_id, **arguments})
+
+
+def write_history(folder: Path, progress: Progress) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ("steps", "seconds", "valid_clear_rate"))
+    writer.writeheader()
+    writer.writerows(progress.history)
+    write_whole(folder / HISTORY, text.getvalue().encode())

@@ -1,0 +1,44 @@
+"""The training methods. A new one is a row here, and the learner that it names."""
+
+from typing import NamedTuple
+
+from llk_env.core import checks
+
+
+class Method(NamedTuple):
+    method: str  # these three are a recipe's keys
+    network: str
+    backend: str
+    settings: tuple[str, ...]  # the keys of a recipe that not every method reads
+    learner: str  # its class in `llk_agents.training`; as text, so that this loads no torch
+    policy: str  # the name under which such weights are shipped
+
+
+_PPO = ("rollout_steps", "entropy", "clear_bonus")
+_RLLIB = (*_PPO, "workers", "ray_address")
+_DISTILLED = ("rollout_steps", "exploration", "playouts", "playout_share", "teacher")
+_EXPERT = ("exploration", "beam", "other_envs")
+METHODS = (
+    Method("ppo", "pairs", "sb3", _PPO, "ppo:PpoLearner", "ppo"),
+    Method("ppo", "raw", "sb3", _PPO, "ppo:PpoLearner", "raw"),
+    Method("ppo", "mlp", "sb3", _PPO, "ppo:PpoLearner", "mlp"),
+    Method("ppo", "pairs", "rllib", _RLLIB, "rllib_learner:RllibLearner", "ppo"),
+    Method("distilled", "tiles", "sb3", _DISTILLED, "distilled:DistilledLearner", "distilled"),
+    Method("expert", "pairings", "sb3", _EXPERT, "expert:ExpertLearner", "distilled"),
+)
+
+
+def method_for(method: str, network: str, backend: str) -> Method:
+    """The default network, "pairs", stands for a method's own if it has only one."""
+    method = "distilled" if method == "teach" else method  # as stored recipes may name it
+    checks.choice("method", method, dict.fromkeys(row.method for row in METHODS))
+    rows = [row for row in METHODS if row.method == method]
+    wanted = rows[0].network if len(rows) == 1 and network == "pairs" else network
+    for row in rows:
+        if (row.network, row.backend) == (wanted, backend):
+            return row
+    fitting = (f'network "{row.network}" on backend "{row.backend}"' for row in rows)
+    raise ValueError(
+        f"network {checks.shown(network)} on backend {checks.shown(backend)} does not go with "
+        f'method "{method}", which takes {" or ".join(fitting)}'
+    )

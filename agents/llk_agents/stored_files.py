@@ -1,0 +1,21 @@
+"""Keeps a table, a plot or a page from being written over a run or a results folder."""
+
+from pathlib import Path
+
+_DESCRIPTIONS = ("results.json", "run.json")
+_PARTS = ("*.json", "*.jsonl", "*.jsonl.gz", "*.safetensors", "progress.csv")
+
+
+def check_not_stored(path: Path, folder: Path | None = None) -> None:
+    """`folder` is one that is about to become a run or a results folder."""
+    target = path.resolve()
+    is_new = folder is not None and folder.resolve() == target.parent
+    is_inside = is_new or any(target.with_name(name).is_file() for name in _DESCRIPTIONS)
+    if (
+        is_inside
+        and any(map(Path(target.name.lower()).match, _PARTS))
+        and (is_new or target.exists())
+    ):
+        raise ValueError(
+            f"{path} would destroy a file of the run or the results in its folder; choose another name"
+        )

@@ -1,0 +1,182 @@
+"""The training loop: budget, validation, checkpoints and logs, for any learner."""
+
+import contextlib
+import dataclasses
+import pkgutil
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+from torch.utils.tensorboard import SummaryWriter
+
+from llk_agents.evaluation.evaluate import evaluate
+from llk_agents.networks import weights
+from llk_agents.networks.base import torch_threads
+from llk_agents.networks.catalog import has_layers_of, is_for_hidden_tiles
+from llk_agents.networks.shipped import weights_path
+from llk_agents.policies.network import NetworkPolicy
+from llk_agents.progress import progress_bar
+from llk_agents.reports.curves import Curve
+from llk_agents.reports.plots import draw_curves
+from llk_agents.runs import folder as run_folder
+from llk_agents.runs.folder import CHECKPOINT, CURVE, LOGS, POLICY, Progress
+from llk_agents.runs.recipe import Recipe, method_of
+from llk_agents.training.learner import Learner
+from llk_env import load_boards
+from llk_env.core.types import Array
+
+_CHECKPOINT_SECONDS = 20
+_OWN_VALID_BOARDS, _OWN_VALID_SEED = 500, 2**51
+_BASELINES = ("random", "first", "greedy")
+
+
+def run(recipe: Recipe, folder: Path, show: bool) -> Progress:
+    """Begins a run in a folder that has been claimed, or goes on with the one that is there."""
+    boards, goes_on = _validation_boards(recipe), run_folder.has_begun(folder)
+    tensors, progress = _checkpoint(folder) if goes_on else (_first_weights(recipe), Progress())
+    if goes_on and recipe.progress(progress.steps, progress.seconds) >= 1:
+        return progress
+    # A resumed run must not replay the boards that it began with.
+    seed = int(np.random.SeedSequence([recipe.seed, progress.steps]).generate_state(1)[0])
+    learner_class = pkgutil.resolve_name(f"{__package__}.{method_of(recipe).learner}")
+    with torch_threads(recipe.threads), contextlib.closing(learner_class(recipe, seed)) as learner:
+        if tensors:
+            learner.restore(tensors)
+        run_folder.write_settings(folder, recipe, learner.device)
+        training = _Run(learner, boards, progress)
+        if not goes_on:
+            training.begin(folder)
+        training.until_done(folder, show)
+    return progress
+
+
+def _checkpoint(folder: Path) -> tuple[dict[str, Tensor], Progress]:
+    """Both files must be whole, or going on would replace the best weights with worse ones."""
+    for name in (CHECKPOINT, POLICY):
+        if not (folder / name).exists():
+            raise ValueError(
+                f"cannot resume: {folder / name} is missing. Restore it, or train in a new folder"
+            )
+    weights.load(folder / POLICY)
+    tensors, description = weights.load(folder / CHECKPOINT)
+    try:
+        return tensors, Progress(**description["progress"])
+    except (KeyError, TypeError) as error:
+        raise weights.damaged(folder / CHECKPOINT, error) from None
+
+
+def _first_weights(recipe: Recipe) -> dict[str, Tensor]:
+    if recipe.start_from is None:
+        return {}
+    # A shipped name stands for the network of open boards, even if one for hidden tiles ships.
+    path = weights_path(recipe.start_from, dataclasses.replace(recipe.task, hidden=False))
+    (tensors, description), method = weights.load(path), method_of(recipe)
+    theirs, ours = (description["network"], description["width"]), (method.network, recipe.width)
+    needs_hidden = is_for_hidden_tiles(theirs[0]) and not recipe.task.hidden
+    if needs_hidden or not has_layers_of(theirs[0], method.network) or theirs[1] != ours[1]:
+        raise ValueError(f"start_from has the network and width {theirs}, but the recipe {ours}")
+    return {f"network/{name}": tensor for name, tensor in tensors.items()}
+
+
+def _validation_boards(recipe: Recipe) -> Array:
+    """The id's `valid` set; where the arguments make it another game, fixed deals of that game."""
+    if (setup := recipe.setup).fits_frozen_sets:
+        return load_boards(setup.preset, "valid")
+    seeds = range(_OWN_VALID_SEED, _OWN_VALID_SEED + _OWN_VALID_BOARDS)
+    return setup.replace(levels=None).deal(seeds)
+
+
+class _Run:
+    def __init__(self, learner: Learner, boards: Array, progress: Progress) -> None:
+        self.learner, self.progress, self.recipe = learner, progress, learner.recipe
+        self._validation = learner.setup.replace(boards=boards, layout=None, deal=None, levels=None)
+        self._clock_start = time.monotonic() - progress.seconds
+
+    def _share_done(self) -> float:
+        return min(self.recipe.progress(self.progress.steps, self.progress.seconds), 1.0)
+
+    def begin(self, folder: Path) -> None:
+        self.progress.baselines = {name: self._clear_rate(name) for name in _BASELINES}
+        self._evaluate(folder)
+
+    def until_done(self, folder: Path, show: bool) -> None:
+        progress, evaluations = self.progress, self.recipe.evaluations
+        layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        bar = progress_bar(1.0, "training", show, bar_format=layout, initial=self._share_done())
+        with bar, _deferred_interrupt() as interrupted, SummaryWriter(folder / LOGS) as log:
+            if not progress.steps:
+                log.add_scalar("valid/clear_rate", progress.best, 0)
+            saved_at = progress.seconds
+            while (before := self._share_done()) < 1:
+                steps, figures = self.learner.advance(before)
+                progress.steps += steps
+                progress.seconds = time.monotonic() - self._clock_start
+                if int(self._share_done() * evaluations) > int(before * evaluations):
+                    figures["valid/clear_rate"] = self._evaluate(folder)
+                elif interrupted.is_set() or progress.seconds - saved_at > _CHECKPOINT_SECONDS:
+                    self._save_checkpoint(folder)
+                    saved_at = progress.seconds
+                for name, value in figures.items():
+                    log.add_scalar(name, value, progress.steps)
+                if interrupted.is_set():
+                    raise KeyboardInterrupt
+                bar.set_postfix_str(f"{progress.steps:,} steps, best {progress.best:.3f}", False)
+                bar.update(self._share_done() - bar.n)
+
+    def _clear_rate(self, policy: Any) -> float:
+        return evaluate(policy, **self._validation.__getstate__()).results[0]["clear_rate"]
+
+    def _evaluate(self, folder: Path) -> float:
+        progress, recipe, learner = self.progress, self.recipe, self.learner
+        rate = self._clear_rate(NetworkPolicy(learner.network, learner.task.rules))
+        row = {"steps": progress.steps, "seconds": round(progress.seconds, 1)}
+        row["valid_clear_rate"] = rate
+        if rate >= progress.best:
+            description = {
+                "network": learner.network_name,
+                "width": recipe.width,
+                "shape": learner.task.shape,
+                "rules": dataclasses.asdict(learner.task.rules),
+                "env": learner.setup.env_id,
+                **row,
+            }
+            weights.save(folder / POLICY, learner.network.state_dict(), description)
+        progress.history.append(row)
+        self._save_checkpoint(folder)
+        try:
+            run_folder.write_history(folder, progress)
+            draw_curves([Curve.of(learner.setup.env_id, recipe.method, progress)], folder / CURVE)
+        except PermissionError as error:  # on Windows, while another program has the file open
+            warnings.warn(f"{error.filename} could not be brought up to date", stacklevel=1)
+        return rate
+
+    def _save_checkpoint(self, folder: Path) -> None:
+        description = {"progress": dataclasses.asdict(self.progress)}
+        weights.save(folder / CHECKPOINT, self.learner.snapshot(), description)
+
+
+@contextlib.contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Lets the round in hand finish after a first Ctrl-C; a second stops at once."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(*_: Any) -> None:
+        interrupted.set()
+        print("\nStopping after this round. Ctrl-C again stops at once.", file=sys.stderr)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    before = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, before)

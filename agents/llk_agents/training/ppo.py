@@ -1,0 +1,72 @@
+"""Learning from rewards alone, with MaskablePPO."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorWrapper
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from llk_agents.networks.base import with_counts
+from llk_agents.networks.mlp import MlpNetwork
+from llk_agents.runs.recipe import Recipe
+from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy
+from llk_agents.training.learner import Learner
+
+
+class _WithCounts(VectorWrapper):
+    """MaskablePPO shows a network nothing but the observation, so that must carry the counts."""
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        boards, info = self.env.reset(seed=seed, options=options)
+        return with_counts(boards, info["hidden_counts"]), info
+
+    def step(self, actions: Any) -> Any:
+        boards, *outcome, info = self.env.step(actions)
+        return with_counts(boards, info["hidden_counts"]), *outcome, info
+
+
+class PpoLearner(Learner):
+    def __init__(self, recipe: Recipe, seed: int) -> None:
+        super().__init__(recipe, seed)
+        self._progress = 0.0
+        ours = recipe.network != "mlp"
+        arguments = self.scaled_rewards() | {"masks": "compact"}
+        wrappers = [_WithCounts] if self.task.hidden else []
+        self._envs = LianLianKanVecEnv(
+            self.setup.preset, recipe.envs, wrappers=wrappers, **arguments
+        )
+        self._model = MaskablePPO(
+            PairPolicy if ours else "MlpPolicy",
+            self._envs,
+            learning_rate=lambda _: self.learning_rate(self._progress),
+            n_steps=self.recipe.rollout_steps,
+            batch_size=recipe.batch_size,
+            n_epochs=recipe.epochs,
+            gamma=1.0,
+            gae_lambda=recipe.trace_decay,
+            ent_coef=self.recipe.entropy,
+            rollout_buffer_class=CompactRolloutBuffer if ours else None,
+            policy_kwargs={"width": recipe.width, "network": recipe.network} if ours else None,
+            seed=seed,
+            device=self.device,
+        )
+        self._model.set_logger(Logger(None, []))
+        policy = self._model.policy
+        self.optimizer = policy.optimizer
+        if isinstance(policy, PairPolicy):
+            self.network = policy.network
+        else:
+            self.network = MlpNetwork(self.task.shape, policy)
+
+    def advance(self, progress: float) -> tuple[int, dict[str, float]]:
+        self._progress = progress
+        steps = self.recipe.envs * self.recipe.rollout_steps
+        self._model.learn(steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        figures = dict(self._model.logger.name_to_value)
+        if self._model.ep_success_buffer:
+            figures["train/clear_rate"] = float(np.mean(self._model.ep_success_buffer))
+        return steps, figures
+
+    def close(self) -> None:
+        self._envs.close()

@@ -1,1 +1,0 @@
-"""Types, limits, checks and the plain definition of the rules. It imports nothing above it."""

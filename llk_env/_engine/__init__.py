@@ -1,1 +1,0 @@
-"""Running games: their settings, deals, saved states and threads."""

@@ -1,1 +1,0 @@
-"""The Gymnasium environments, which turn calls into calls of the engine."""

@@ -1,1 +1,0 @@
-"""Moves on bare boards, planning and the solver."""

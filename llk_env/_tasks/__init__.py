@@ -1,1 +1,0 @@
-"""From an id and arguments to a checked task, with its layouts and boards."""

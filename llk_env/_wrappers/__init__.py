@@ -1,1 +1,0 @@
-"""The wrappers that `llk_env.wrappers` publishes."""

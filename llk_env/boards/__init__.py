@@ -1,0 +1,1 @@
+"""The frozen board sets, with a JSON file for each id."""

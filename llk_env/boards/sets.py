@@ -1,0 +1,85 @@
+"""The frozen board sets.
+
+A set is stored as the seeds that deal its boards, which the version promise fixes for good, with
+a checksum of the boards themselves.
+"""
+
+import functools
+import hashlib
+import json
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from llk_env.core import checks
+from llk_env.core.types import Array, Board
+from llk_env.engine.deals import dealt_from_seeds
+from llk_env.planning.symmetry import canonical_keys
+from llk_env.tasks.arguments import read_arguments, with_defaults
+from llk_env.tasks.decks import decks_of
+from llk_env.tasks.ids import BOARD_SETS, TWINS
+from llk_env.tasks.task import Task
+
+FOLDER = resources.files(__package__)
+VERSION = 1
+VERDICTS = {"W": "solved", "L": "unsolvable", "?": "unknown"}  # as they are stored
+
+
+def load_boards(env_id: str, name: str = "test") -> Board:
+    """A frozen set of an id, shape (boards, rows, cols). The boards are whole on every id.
+
+    `name` is "valid", "test", "unfiltered", "hard" or "open".
+    """
+    env_id = read_arguments(env_id, {"boards": checks.choice("name", name, BOARD_SETS)})["preset"]
+    if env_id in TWINS and name == "hard":
+        raise ValueError(f"{env_id} has no 'hard' boards: it has valid, test, unfiltered")
+    return _load(TWINS.get(env_id, env_id), name).copy()
+
+
+def load_verdicts(env_id: str) -> list[str]:
+    """The solver's status for each `unfiltered` board, in full view and without a shuffle."""
+    env_id = read_arguments(env_id, {"boards": "unfiltered"})["preset"]
+    return [VERDICTS[mark] for mark in _sets(TWINS.get(env_id, env_id))["unfiltered"]["verdicts"]]
+
+
+def _sets(env_id: str) -> dict[str, Any]:
+    path = FOLDER / f"{env_id}.json"
+    content = json.loads(path.read_bytes())
+    if content["version"] != VERSION:
+        raise ValueError(f"{path} has format version {content['version']!r}; upgrade llk-env")
+    return content["sets"]
+
+
+@functools.cache
+def _load(env_id: str, name: str) -> Board:
+    sets = _sets(env_id)
+    entry = sets.get(name, {"unavailable": f"it has {', '.join(sets)}"})
+    if "unavailable" in entry:
+        raise ValueError(f"{env_id} has no {name!r} boards: {entry['unavailable']}")
+    seeds = [entry["first_seed"] + offset for offset in entry["offsets"]]
+    decks = decks_of(with_defaults({"preset": env_id}))
+    boards = dealt_from_seeds(Task.from_id(env_id), decks, "shuffled", seeds)
+    if checksum(boards) != entry["sha256"]:
+        raise ValueError(f"the {name!r} boards of {env_id} are damaged: they fail their checksum")
+    return boards
+
+
+def are_frozen(env_id: str, boards: Board) -> Array:
+    """For each board, whether a set of the id holds it, even mirrored or with its kinds renamed."""
+    return np.isin(canonical_keys(boards), _frozen_keys(env_id))
+
+
+@functools.cache
+def _frozen_keys(env_id: str) -> Array:
+    sets = [name for name, entry in _sets(env_id).items() if "unavailable" not in entry]
+    return canonical_keys(np.concatenate([_load(env_id, name) for name in sets]))
+
+
+def is_for_reporting(boards: Any) -> bool:
+    """Whether the argument `boards` names a set that nothing may be trained on."""
+    return isinstance(boards, str) and boards in BOARD_SETS and boards != "valid"
+
+
+def checksum(boards: Array) -> str:
+    return hashlib.sha256(boards.tobytes()).hexdigest()

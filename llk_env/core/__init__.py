@@ -1,0 +1,1 @@
+"""Types, limits, checks, the plain definition of the rules, and reading and writing files."""

@@ -1,0 +1,56 @@
+"""Every tile drawn once, at one size, for frames that are put together from a table."""
+
+import itertools
+
+import numpy as np
+import pygame
+
+from llk_env.core.types import EMPTY, Array
+from llk_env.drawing.colours import INKS, IVORY
+from llk_env.drawing.faces import Faces
+from llk_env.drawing.painter import (
+    PANEL,
+    SKY,
+    TABLE,
+    TEXT,
+    Geometry,
+    draw_tiles,
+    lettering,
+    pixels,
+)
+
+_SMALLEST_EMBLEM = 16
+_CODE_COLOURS = (*(ink for ink in INKS if max(ink) > 99), (165, 170, 180), IVORY)  # none dark
+
+
+def tile_table(faces: Faces, values: range, cell: int, labels: int) -> Array:
+    """Shape (entries, cell, cell, 3).
+
+    The entries are each value of a cell; the same again, selected; a blank margin; and
+    the numbers below `labels`.
+    """
+    geometry, entries = Geometry(0, 0, cell, 1, 1), []
+    for is_selected, value in itertools.product((False, True), values):
+        surface = pygame.Surface((cell, cell))
+        surface.fill(TABLE)
+        if value > EMPTY and cell < _SMALLEST_EMBLEM and not faces.has_picture(value):
+            _draw_colour_code(surface, value)
+        else:
+            draw_tiles(surface, geometry, faces, np.array([[value]]))
+        if is_selected:
+            pygame.draw.rect(surface, SKY, surface.get_rect(), max(1, cell // 8))
+        entries.append(pixels(surface))
+    for text in ("", *map(str, range(labels))):
+        surface.fill(PANEL)
+        label = lettering(text, max(cell * 2 // 3, 10), TEXT)
+        surface.blit(label, label.get_rect(center=surface.get_rect().center))
+        entries.append(pixels(surface))
+    return np.stack(entries)
+
+
+def _draw_colour_code(surface: pygame.Surface, kind: int) -> None:
+    """An emblem would be a blur, so the tile's halves take two of twelve colours."""
+    step, first = divmod(kind - 1, len(_CODE_COLOURS))
+    side = surface.get_width() - 1
+    surface.fill(_CODE_COLOURS[first], (0, 0, side, side))
+    surface.fill(_CODE_COLOURS[(first + step) % len(_CODE_COLOURS)], (0, 0, side, side // 2))

@@ -1,0 +1,1 @@
+"""Running games: their arrays, deals, resets, saved states and threads."""

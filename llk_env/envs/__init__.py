@@ -1,0 +1,1 @@
+"""The Gymnasium environments, which turn calls into calls of the engine, and `Setup`."""

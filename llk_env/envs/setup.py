@@ -1,0 +1,126 @@
+"""An id with its arguments, read once."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from llk_env.boards.sets import are_frozen, load_boards
+from llk_env.core import checks
+from llk_env.core.types import DEFAULT_ID, EMPTY, Board
+from llk_env.engine.deals import dealt_from_seeds
+from llk_env.engine.positions import check_decks, playable
+from llk_env.tasks.arguments import read_arguments, set_misfit, with_defaults
+from llk_env.tasks.decks import decks_of
+from llk_env.tasks.ids import PRESETS, SMALL_IDS, bare_id
+from llk_env.tasks.task import Task, task_of
+
+# Far above any seed that people type, and below those of the frozen sets.
+_FIRST_LEVEL_SEED = 2**50
+
+
+class Setup:
+    """An id with its arguments, checked once. It makes environments and deals boards.
+
+    ```python
+    setup = Setup("LianLianKan-v0", gravity="down")
+    env, envs, boards = setup.make(), setup.make_vec(64), setup.deal(range(10))
+    ```
+    """
+
+    __module__ = "llk_env"  # the path that pickles store
+
+    env_id: str
+    """One of ours, or a variant that you have registered."""
+    preset: str
+    """Our id that gives the defaults and the frozen sets. For one of ours, it is `env_id`."""
+    arguments: dict[str, Any]
+    """A variant's own, and those given. A file of boards or layouts is replaced by its contents."""
+    task: Task
+
+    def __init__(self, env_id: str = DEFAULT_ID, **arguments: Any) -> None:
+        given = read_arguments(env_id, arguments)
+        self.task, values = task_of(given), with_defaults(given)
+        self.preset, self.arguments = given.pop("preset"), given
+        self.env_id = self.preset if bare_id(env_id) in PRESETS else bare_id(env_id)
+        if (boards := values["boards"]) is None:
+            self._starts, self._deal = decks_of(values), values["deal"]
+            check_decks(self._starts, self.task.rules)
+        else:
+            boards = load_boards(self.preset, boards) if isinstance(boards, str) else boards
+            self._starts, self._deal = playable("boards", boards, self.task), None
+        size = given.get("levels", 0) * self._starts[0].size
+        checks.array_bytes("the levels", size, "use fewer")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"env_id": self.env_id, "preset": self.preset, **self.arguments}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        Setup.__init__(self, **saved)
+
+    def replace(self, **changes: Any) -> "Setup":
+        """A copy with other arguments. None takes one away."""
+        preset: dict[str, Any] = {"preset": None} if "env_id" in changes else {}
+        return Setup(**self.__getstate__() | preset | changes)
+
+    def make(self) -> gym.Env[Any, Any]:
+        """What `gym.make` gives."""
+        return gym.make(self.preset, **self.arguments)
+
+    def make_vec(self, num_envs: int, **options: Any) -> Any:
+        """A `LianLianKanVectorEnv`. `options` are further arguments, such as `autoreset_mode`."""
+        return gym.make_vec(self.preset, num_envs, **self.arguments | options)
+
+    def deal(self, seeds: Sequence[int]) -> Board:
+        """The board that `reset(seed=seed)` starts from, for each seed: (seeds, rows, cols)."""
+        checked = [checks.integer("a seed", seed, 0) for seed in seeds]
+        return dealt_from_seeds(self.task, *self.source, checked)
+
+    @functools.cached_property
+    def source(self) -> tuple[Board, str | None]:
+        """Where its games start: decks and the way to deal them, or finished boards and None."""
+        if "levels" not in self.arguments:
+            return self._starts, self._deal
+        own = PRESETS[self.preset]
+        may_recur = self.preset in SMALL_IDS and self.task.shape == (own["rows"], own["cols"])
+        levels, seed = self._starts[:0], _FIRST_LEVEL_SEED
+        while missing := self.arguments["levels"] - len(levels):
+            seeds, seed = range(seed, seed + missing), seed + missing
+            dealt = dealt_from_seeds(self.task, self._starts, self._deal, seeds)
+            dealt = dealt[~are_frozen(self.preset, dealt)] if may_recur else dealt
+            levels = np.concatenate([levels, dealt]) if len(levels) else dealt
+        return levels, None
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The arguments that differ from the preset's."""
+        own = with_defaults({"preset": self.preset})
+        given = self.arguments.items()
+        return {
+            name: value
+            for name, value in given
+            if isinstance(value, np.ndarray) or value != own[name]
+        }
+
+    @property
+    def board_count(self) -> int | None:
+        """How many `boards` or `levels` there are, or None if each episode is dealt anew."""
+        return self.arguments.get("levels") if self._deal else len(self._starts)
+
+    @property
+    def boards(self) -> Board:
+        """Its `boards` or `levels`, in order; none if each episode is dealt anew."""
+        return self.source[0][: self.board_count or 0].copy()
+
+    @property
+    def pairs(self) -> int:
+        """The most pairs on a board at the start."""
+        return int((self._starts > EMPTY).sum(axis=(1, 2)).max()) // 2
+
+    @property
+    def fits_frozen_sets(self) -> bool:
+        """Whether its deals are boards of the game that the id's sets were made for."""
+        own_boards = {"kinds", "boards", "layout"} & self.arguments.keys()
+        return not (own_boards or set_misfit({"preset": self.preset, **self.arguments}))

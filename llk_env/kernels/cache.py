@@ -1,0 +1,53 @@
+"""Where a compiled kernel is kept on disk.
+
+Numba would reuse a stale kernel when something that it calls changes in another file. So the folder
+is named after all the kernels' sources. It is also named after the processor, since machines of
+different kinds may share a cache.
+"""
+
+import functools
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import numba
+from llvmlite import binding
+
+from llk_env.core.writing import probe_folder
+
+_config: Any = numba.config
+
+
+def cache_folder(function: Callable[..., Any]) -> Path | None:
+    """The first writable one of: NUMBA_CACHE_DIR, the package, and the user's cache."""
+    name = f"{function.__name__}-{cache_key(function.__globals__['__package__'])}"
+    package = Path(inspect.getfile(function)).parent / "__pycache__"
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    for base in filter(None, (_config.CACHE_DIR, package, Path(home, "llk-env"))):
+        folder = Path(base, name)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            probe_folder(folder)
+        except OSError:
+            continue
+        return folder
+    return None
+
+
+@functools.cache
+def cache_key(package: str | None) -> str:
+    """For the kernels of a package, which may call the game's own."""
+    sources = [resources.files("llk_env.core") / "types.py"]
+    for name in dict.fromkeys(filter(None, ("llk_env.kernels", package))):
+        sources += [each for each in resources.files(name).iterdir() if each.name.endswith(".py")]
+    facts = [processor(), _config.BOUNDSCHECK, *sorted(each.read_bytes() for each in sources)]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def processor() -> str:
+    named = _config.CPU_NAME, _config.CPU_FEATURES
+    return f"{binding.get_host_cpu_name()} {binding.get_host_cpu_features().flatten()} {named}"

@@ -1,0 +1,81 @@
+"""Vectors for kernels: load many integers at once, and compare them into the bits of one.
+
+    cells                  3 0 0 7 3 ...
+    equal(cells, EMPTY)    0 1 1 0 0 ...    the first lane is the lowest bit
+
+They are plain LLVM vectors, so each processor runs them with the instructions that it has.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from llk_env.kernels.jit import Pointer
+
+Vector = Any
+CELL_LANES = 32
+
+
+class _VectorType(types.Type):
+    def __init__(self, bits: int, lanes: int) -> None:
+        self.llvm = ir.VectorType(ir.IntType(bits), lanes)
+        super().__init__(f"Vector({lanes} x int{bits})")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _VectorType) -> None:
+        super().__init__(manager, kind, kind.llvm)
+
+
+def _loader(lanes: int) -> Callable[[Pointer, int], Vector]:
+    def typer(_typing: Any, source: Any, start: Any) -> Any:
+        vector = _VectorType(source.dtype.bitwidth, lanes)
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            first, offset = arguments
+            if isinstance(source, types.Array):  # as it is when bounds are checked
+                array = context.make_array(source)(context, builder, first)
+                for index in (offset, builder.add(offset, offset.type(lanes - 1))):
+                    cgutils.do_boundscheck(context, builder, index, array.nitems)
+                first = array.data
+            address = builder.bitcast(builder.gep(first, [offset]), vector.llvm.as_pointer())
+            return builder.load(address, align=1)
+
+        return vector(source, types.intp), generate
+
+    return cast(Callable[[Pointer, int], Vector], intrinsic(typer))
+
+
+def _comparison(compare: Callable[[Any, Any, Any], Any]) -> Callable[[Vector, Any], int]:
+    """The second operand is a vector, or an integer for every lane."""
+
+    def typer(_typing: Any, left: Any, right: Any) -> Any:
+        is_vector, lanes = isinstance(right, _VectorType), left.llvm.count
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            one, other = arguments
+            if not is_vector:
+                value = builder.trunc(other, left.llvm.element)
+                other = builder.insert_element(left.llvm(None), value, cgutils.int32_t(0))
+                everywhere = ir.VectorType(cgutils.int32_t, lanes)(None)
+                other = builder.shuffle_vector(other, other, everywhere)
+            bits = builder.bitcast(compare(builder, one, other), ir.IntType(lanes))
+            return builder.zext(bits, ir.IntType(64))
+
+        return types.int64(left, right if is_vector else types.int64), generate
+
+    return cast(Callable[[Vector, Any], int], intrinsic(typer))
+
+
+load_16, load_32, load_64 = _loader(16), _loader(32), _loader(64)
+load_cells = _loader(CELL_LANES)
+equal = _comparison(lambda builder, a, b: builder.icmp_signed("==", a, b))
+greater = _comparison(lambda builder, a, b: builder.icmp_signed(">", a, b))
+disjoint = _comparison(
+    lambda builder, a, b: builder.icmp_signed("==", builder.and_(a, b), a.type(None))
+)

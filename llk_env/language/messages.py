@@ -1,0 +1,60 @@
+"""Chat messages, and files of them with a folder of pictures beside."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from llk_env.core.types import Array, Move
+from llk_env.core.writing import check_writable, whole_file
+
+Message = dict[str, Any]
+
+
+def answer(move: Move) -> str:
+    """A move in the form that the instructions ask for."""
+    return f"<answer>{move[0]}, {move[1]}</answer>"
+
+
+def exchange(prompt: str, reply: str, has_image: bool) -> list[Message]:
+    """The user's message, and the assistant's."""
+    contents: list[Any] = [prompt, reply]
+    if has_image:
+        contents = [[{"type": "text", "text": text}] for text in contents]
+        contents[0].insert(0, {"type": "image", "text": None})
+    roles = zip(("user", "assistant"), contents, strict=True)
+    return [{"role": role, "content": content} for role, content in roles]
+
+
+def check_target(target: Path, overwrite: bool, arguments: Iterable[Any], has_images: bool) -> None:
+    """Before any work. Among the environment's `arguments` may be the names of files."""
+    check_writable(target)
+    for source in arguments:
+        is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
+        if is_file and target.exists() and target.samefile(source):
+            raise ValueError(f"{target} is also an input, which this would destroy")
+    if has_images and _images_of(target).exists() and not _images_of(target).is_dir():
+        raise ValueError(
+            f"{_images_of(target)} is a file, but the pictures need a folder of that name"
+        )
+    if target.is_file() and not overwrite:
+        raise ValueError(f"{target} already exists; choose another name, or --overwrite")
+
+
+def _images_of(target: Path) -> Path:
+    return target.with_name(f"{target.stem}-images")
+
+
+def save_image(frame: Array, target: Path) -> str:
+    """Returns its path, relative to the file `target`.
+
+    It is named after its content, so that writing a file anew never spoils the old one's pictures.
+    """
+    from PIL import Image
+
+    name = f"{_images_of(target).name}/{hashlib.sha256(frame.tobytes()).hexdigest()[:20]}.png"
+    (target.parent / name).parent.mkdir(exist_ok=True)
+    with whole_file(target.parent / name) as file:
+        Image.fromarray(frame).save(file, "PNG")
+    return name

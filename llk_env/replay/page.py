@@ -1,0 +1,98 @@
+"""Replays as HTML. The script only shows what is worked out here: it knows no rule of the game."""
+
+import functools
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from llk_env.core.types import EMPTY, HIDDEN, Array, Cell
+from llk_env.drawing import colours
+from llk_env.replay.steps import Step, path_of
+from llk_env.replay.svg_tiles import face_of, set_name
+
+
+@functools.cache
+def templates(*packages: str) -> jinja2.Environment:
+    """Those of `packages`, which may use the replay's own."""
+    loaders = [jinja2.PackageLoader(each) for each in (*packages, __package__)]
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters["hex"] = lambda colour: "#" + bytes(colour).hex()
+    environment.globals |= {"colours": colours, "data_of": data_of, "faces_of": faces_of}
+    return environment
+
+
+def page_of(replay: Any) -> str:
+    return templates().get_template("game.html").render(replay=replay)
+
+
+def fragment_of(replay: Any) -> str:
+    """For a notebook, which gives it its colours."""
+    return templates().get_template("notebook.html").render(replay=replay)
+
+
+def faces_of(replays: Iterable[Any]) -> dict[str, dict[str, Any]]:
+    """Each sort of tile that they have, by its id in the page."""
+    faces: dict[str, dict[str, Any]] = {}
+    for replay in replays:
+        name = set_name(replay.labels, replay.pictures)
+        for kind in np.unique(replay.board[replay.board > EMPTY]).tolist():
+            if f"{name}-{kind}" not in faces:
+                faces[f"{name}-{kind}"] = face_of(kind, replay.labels, replay.pictures)
+    return faces
+
+
+def data_of(replay: Any) -> dict[str, Any]:
+    """Cells are numbered row by row. Paths are [row, col, row, col, ...], and may use the ring."""
+    data = {
+        "title": replay.title,
+        "outcome": replay.outcome,
+        "verdict": replay.verdict,
+        "shape": replay.board.shape,
+        "faces": set_name(replay.labels, replay.pictures),
+        "labels": replay.labels,
+        "board": replay.board.ravel().tolist(),
+        "steps": [_step_data(step) for step in replay.steps],
+    }
+    if replay.hidden:
+        boards = [replay.board, *(step.after for step in replay.steps)]
+        down = [replay.seen(board) == HIDDEN for board in boards]
+        changes = (one != other for one, other in itertools.pairwise([False, *down]))
+        data["turned"] = [np.flatnonzero(change).tolist() for change in changes]
+    if (mistake := replay.mistake) and mistake.move:
+        board = replay.steps[mistake.move - 1].before
+        better = [_flat(path_of(board, pair, replay.rules)) for pair in mistake.better]
+        data["mistake"] = {"at": mistake.move - 1, "better": better}
+    return data
+
+
+def _step_data(step: Step) -> dict[str, Any]:
+    data = {
+        "path": _flat(step.path),
+        "falls": [] if step.shuffled else _falls(step.origins),
+        "refused": [] if step.is_legal else _flat(step.pair or ()),
+        "board": step.after.ravel().tolist() if step.shuffled else [],
+        "note": step.note,
+        "between": step.number is None,
+    }
+    return {key: value for key, value in data.items() if value}
+
+
+def _falls(origins: Array) -> list[int]:
+    """[from, to, from, to, ...]"""
+    sources = origins.ravel()
+    targets = np.flatnonzero((sources >= 0) & (sources != np.arange(sources.size)))
+    return np.stack([sources[targets], targets], axis=1).ravel().tolist()
+
+
+def _flat(cells: Iterable[Cell]) -> list[int]:
+    return [int(number) for cell in cells for number in cell]

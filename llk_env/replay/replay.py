@@ -1,0 +1,200 @@
+"""`Replay`: a board and what was played on it."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from llk_env.board_files.formats import read_labelled
+from llk_env.board_files.labels import Reading
+from llk_env.board_files.pictures import read_pictures
+from llk_env.core import checks
+from llk_env.core.rules import Rules, rules_or_default
+from llk_env.core.types import EMPTY, MAX_KINDS, Array, Move
+from llk_env.core.writing import check_writable, write_whole
+from llk_env.drawing.renderer import need_pygame
+from llk_env.planning import Model
+from llk_env.planning.moves import legal_moves
+from llk_env.replay.mistakes import Mistake, Proof, prove, winning_moves
+from llk_env.replay.steps import Step, steps_of_game, steps_of_moves
+
+
+class Replay:
+    """A game to look at. `save` writes it as a page or a GIF, and in a notebook it shows itself.
+
+    ```python
+    replay = Replay(board, solve(board, rules).moves, rules)
+    replay.save("game.html")
+    ```
+
+    Args:
+        board: The whole board at the start; or a board file, whose labels it then keeps.
+        moves: Pairs of cells, each legal in its turn.
+        rules: By default `Rules()`.
+        labels: The text on each kind's tiles: a dict by kind, or a list from kind 1.
+        pictures: A folder of your own tiles.
+        hidden: Show only what `hidden=True` would. The page has a switch to turn the tiles up.
+        title: Of the page.
+    """
+
+    board: Array
+    rules: Rules
+    steps: list[Step]
+    shuffles = 0
+    """Those that the game began with."""
+
+    def __init__(
+        self,
+        board: ArrayLike | os.PathLike[str],
+        moves: Iterable[Any] = (),
+        rules: Rules | None = None,
+        *,
+        labels: Mapping[int, str] | Sequence[str] | None = None,
+        pictures: Any = None,
+        hidden: bool = False,
+        title: str | None = None,
+    ) -> None:
+        if isinstance(board, str | os.PathLike):
+            title = title or Path(board).name
+            board, own = read_labelled(board, Reading())
+            labels = labels or own
+        self.board = checks.grids("board", board).astype(np.int64)
+        checks.paired("board", self.board)
+        self.rules, self.hidden = rules_or_default(rules), checks.boolean("hidden", hidden)
+        self.labels = _labels_of(self.board, labels)
+        self.pictures = read_pictures(pictures)
+        self.title = title or "A board of {} by {}".format(*self.board.shape)
+        pairs = [_pair(number, move, self.board.shape) for number, move in enumerate(moves, 1)]
+        self.steps = list(steps_of_moves(self.board, pairs, self.rules))
+
+    @classmethod
+    def of_game(
+        cls, game: Any, actions: Sequence[int], shuffles: Sequence[int] = (), **options: Any
+    ) -> "Replay":
+        """Of any actions, legal or not, from the position of a bare environment in full view."""
+        replay = cls(game.observe()[0], (), game.rules, **options)
+        replay.shuffles = game.get_state()["shuffles_left"]
+        replay.steps = list(steps_of_game(game, actions, shuffles))
+        return replay
+
+    @property
+    def last_board(self) -> Array:
+        return self.steps[-1].after if self.steps else self.board
+
+    @property
+    def cleared(self) -> bool:
+        return not (self.last_board > EMPTY).any()
+
+    @functools.cached_property
+    def proof(self) -> Proof:
+        """Where the win was last proved, and first disproved. A shuffle could undo any loss."""
+        if self.cleared or self.shuffles:
+            return Proof()
+        return prove([self.board, *(step.after for step in self.steps)], self.rules)
+
+    @functools.cached_property
+    def mistake(self) -> Mistake | None:
+        """The move that lost the game; None if none did, or the solver could not prove which."""
+        if (move := self.proof.losing_move) is None:
+            return None
+        if move == 0:
+            return Mistake(0, [])
+        step = self.steps[move - 1]
+        return Mistake(
+            move, winning_moves(step.before, self.proof.winning_move, step.pair, self.rules)
+        )
+
+    @property
+    def outcome(self) -> str:
+        """How it ended, in words."""
+        pairs = int((self.last_board > EMPTY).sum()) // 2
+        left = "1 pair" if pairs == 1 else f"{pairs} pairs"
+        if self.cleared:
+            return "Board cleared"
+        if not self.steps:
+            return f"{left} to clear"
+        return f"{'Stopped' if legal_moves(self.last_board, self.rules) else 'Dead end'}, with {left} left"
+
+    @property
+    def verdict(self) -> str:
+        """What the solver proved of a game that was not cleared, in words."""
+        won, lost, move = self.proof.last_won, self.proof.first_lost, self.proof.losing_move
+        if move == 0:
+            return "This board cannot be won, whatever is played."
+        if self.cleared or not self.steps:
+            return ""
+        if self.shuffles:
+            return "This game had shuffles, so no one move is sure to have lost it."
+        if move:
+            opening = "In hindsight, move" if self.hidden else "Move"
+            return f"{opening} {move} lost the game: it could be won before it, and not after."
+        if won == len(self.steps):
+            return "No move lost this game: the board could still be won when it stopped."
+        proved = {None: "never proved", 0: "last proved at the start"}.get(won)
+        disproved = "never disproved" if lost is None else f"first disproved after move {lost}"
+        return (
+            f"Undecided: the win was {proved or f'last proved after move {won}'}, and {disproved}."
+        )
+
+    def seen(self, board: Array) -> Array:
+        """What the player saw of one of its boards."""
+        return Model(self.rules).hide(board[None])[0] if self.hidden else board
+
+    def seen_steps(self) -> list[Step]:
+        return [
+            dataclasses.replace(step, before=self.seen(step.before), after=self.seen(step.after))
+            for step in self.steps
+        ]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a page (.html), or a GIF (.gif), which needs the `render` extra."""
+        check_can_save(target := Path(path))
+        if target.suffix.lower() == ".gif":
+            from llk_env.replay.gif import gif_of
+
+            write_whole(target, gif_of(self))
+        else:
+            from llk_env.replay.page import page_of
+
+            write_whole(target, page_of(self).encode())
+
+    def _repr_html_(self) -> str:
+        from llk_env.replay.page import fragment_of
+
+        return fragment_of(self)
+
+    def __repr__(self) -> str:
+        return f"<Replay: {checks.printable(self.title)}. {self.outcome}>"
+
+
+def check_can_save(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm", ".gif"):
+        raise ValueError(f"a replay's name must end in .html or .gif; got {path}")
+    if path.suffix.lower() == ".gif":
+        need_pygame("a GIF")
+    check_writable(path)
+
+
+def _pair(number: int, move: Any, shape: tuple[int, ...]) -> Move:
+    try:
+        a, b = move
+    except (TypeError, ValueError):
+        raise TypeError(f"move {number} must be two cells, got {checks.shown(move)}") from None
+    return checks.cell(f"a of move {number}", a, shape), checks.cell(
+        f"b of move {number}", b, shape
+    )
+
+
+def _labels_of(board: Array, given: Mapping[int, str] | Sequence[str] | None) -> dict[int, str]:
+    """A kind with no emblem of its own shows its number."""
+    own = dict(given if isinstance(given, Mapping) else enumerate(given or (), 1))
+    numbers = {kind: str(kind) for kind in np.unique(board[board > MAX_KINDS]).tolist()}
+    return numbers | {
+        checks.integer("a kind in labels", kind, 1): checks.printable(str(label))
+        for kind, label in own.items()
+    }

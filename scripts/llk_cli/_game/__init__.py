@@ -1,1 +1,0 @@
-"""Playing and watching: one controller over the environment, and its three faces."""

@@ -1,0 +1,58 @@
+"""The JAX environment, in a process of its own that is held to one core."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from llk_cli.benchmarks.timing import Bench, Row, on_one_core, rate_of
+from llk_env.core import extras
+
+_STEPS = 64  # in one compiled scan
+_POOL_PER_BOARD = 4  # more deals than the games that end in a scan
+
+
+def jax_steps(bench: Bench) -> Iterator[Row]:
+    try:
+        extras.require("jax", "this part")
+    except extras.MissingExtraError as error:
+        yield {"skipped": str(error)}
+        return
+    yield from on_one_core(_rows, bench)
+
+
+def _rows(bench: Bench) -> list[Row]:
+    import jax
+
+    device = jax.devices()[0]
+    on_cpu = device.platform == "cpu"
+    name = "cpu, one core" if on_cpu and hasattr(os, "sched_setaffinity") else device.device_kind
+    rows = []
+    for env_id, arguments in bench.games(("LianLianKan-Inward-8x12-v0",)):
+        for boards in (bench.size(1024),) if on_cpu else (1024, 16_384, 131_072):
+            about = {"env": env_id, "device": name, "boards": boards}
+            try:
+                rows.append(about | _measure(bench, env_id, arguments, boards))
+            except ValueError as error:
+                return [about | {"skipped": str(error)}]
+    return rows
+
+
+def _measure(bench: Bench, env_id: str, arguments: dict[str, Any], boards: int) -> Row:
+    import jax
+
+    from llk_env.jax import JaxState, make
+
+    env, key = make(env_id, **arguments), jax.random.key(bench.seed)
+
+    def rollout(states: JaxState, key: jax.Array) -> JaxState:
+        pool = env.deal_pool(key, _POOL_PER_BOARD * boards)
+        step = jax.vmap(lambda one: env.autoreset(env.step(one, one.legal_actions.max()), pool))
+        return jax.lax.scan(lambda all_, _: (step(all_), None), states, length=_STEPS)[0]
+
+    states = jax.jit(env.deal_pool, static_argnums=1)(key, boards)
+    began = time.perf_counter()
+    compiled = jax.jit(rollout).lower(states, key).compile()
+    seconds = round(time.perf_counter() - began, 1)
+    timing = rate_of(lambda: jax.block_until_ready(compiled(states, key)), 1, boards * _STEPS)
+    return bench.beside_cartpole(timing) | {"compile_seconds": seconds}

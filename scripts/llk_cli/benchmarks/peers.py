@@ -1,0 +1,92 @@
+"""What users would pick instead, where it is installed: on one core, with the same batch size.
+
+The games differ, so this shows what users are used to, not equal work.
+"""
+
+import importlib.metadata
+import importlib.util
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+import llk_env
+from llk_cli.benchmarks.stepping import batch_row
+from llk_cli.benchmarks.timing import Bench, Row, Timing, on_one_core, rate_of
+
+_BOARDS = 1024
+_SCAN_STEPS = 64
+
+
+def peers(bench: Bench) -> Iterator[Row]:
+    yield from on_one_core(_rows, bench)
+
+
+def _rows(bench: Bench) -> list[Row]:
+    boards, rows = bench.size(_BOARDS), []
+    ours = [(*game, "compact") for game in bench.games(("LianLianKan-Inward-8x12-v0",))]
+    for env_id, arguments, masks in ((bench.env_id, bench.arguments, "dense"), *ours):
+        row = batch_row(bench, env_id, arguments, boards, masks, 1)
+        rates = {key: row[key] for key in row if "second" in key or "times" in key}
+        about = {"library": f"llk-env {llk_env.__version__}", "game": f"{env_id}, {masks}"}
+        rows.append(about | {"boards": boards} | rates)
+    for library, (timing_of, games) in _PEERS.items():
+        if importlib.util.find_spec(library) is None:
+            rows.append({"library": library, "skipped": "it is not installed"})
+            continue
+        for game in games:
+            about = {"library": f"{library} {importlib.metadata.version(library)}", "game": game}
+            try:
+                rates = bench.beside_cartpole(timing_of(bench, game, boards))
+            except Exception as error:  # another release of theirs may lack the game
+                rates = {"skipped": repr(error)[:100]}
+            rows.append(about | {"boards": boards} | rates)
+    return rows
+
+
+def _random_steps(bench: Bench, envs: Any, actions: int, boards: int, steps: int) -> Timing:
+    chosen = np.random.default_rng(bench.seed).integers(
+        actions, size=(steps, boards), dtype=np.int32
+    )
+    envs.reset()
+    return rate_of(lambda: all(envs.step(each) for each in chosen), 1, chosen.size)
+
+
+def _envpool(bench: Bench, game: str, boards: int) -> Timing:
+    import envpool
+
+    envs = envpool.make_gymnasium(game, num_envs=boards, num_threads=1, seed=bench.seed)
+    return _random_steps(bench, envs, envs.action_space.n, boards, bench.size(20))
+
+
+def _minigrid(bench: Bench, game: str, boards: int) -> Timing:
+    envs: Any = gym.make_vec(f"minigrid:{game}", boards, vectorization_mode="sync")
+    return _random_steps(bench, envs, envs.single_action_space.n, boards, 2)
+
+
+def _pgx(bench: Bench, game: str, boards: int) -> Timing:
+    """As our JAX benchmark: a compiled scan of legal moves, with new games included."""
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make(game)
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    def play(states: Any, keys: Any) -> Any:
+        return step(states, states.legal_action_mask.argmax(axis=1), keys), None
+
+    keys = jax.random.split(jax.random.PRNGKey(bench.seed), (_SCAN_STEPS, boards))
+    states, rollout = (
+        jax.vmap(env.init)(keys[0]),
+        jax.jit(lambda each: jax.lax.scan(play, each, keys)),
+    )
+    return rate_of(lambda: jax.block_until_ready(rollout(states)), 1, boards * _SCAN_STEPS)
+
+
+_PEERS = {
+    "pgx": (_pgx, ("connect_four", "othello", "2048")),
+    "envpool": (_envpool, ("CartPole-v1", "MiniGrid-Empty-8x8-v0", "Game2048-v1", "Sokoban-v0")),
+    "minigrid": (_minigrid, ("MiniGrid-Empty-8x8-v0",)),
+}

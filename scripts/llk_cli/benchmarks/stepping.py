@@ -1,0 +1,156 @@
+"""Steps, memory and the time to start."""
+
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from llk_cli.benchmarks.timing import Bench, Row, replay
+from llk_env.core.types import Array
+
+_COMPACT = ("Gravity-8x8", "Hidden-8x8", "Gravity-8x18", "Hidden-8x18", "Inward-8x12")
+_FIRST_STEP = """
+import time; began = time.perf_counter()
+import gymnasium, llk_env
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    env = gymnasium.make("LianLianKan-v0"); env.reset(); env.step(0)
+print(time.perf_counter() - began, len(compiled.buffer))
+"""
+
+
+def recorded_actions(bench: Bench, env: Any, steps: int) -> list[int]:
+    generator, actions = np.random.default_rng(bench.seed), []
+    env.reset(seed=bench.seed)
+    for _ in range(steps):
+        actions.append(int(generator.choice(env.unwrapped.legal_actions())))
+        if env.step(actions[-1])[2]:
+            env.reset()
+    return actions
+
+
+def single(bench: Bench) -> Iterator[Row]:
+    for env_id, arguments in bench.games(("LianLianKan-8x18-v0", "LianLianKan-Gravity-8x18-v0")):
+        env = gym.make(env_id, **arguments)
+        actions = recorded_actions(bench, env, bench.size(40_000))
+        timing = functools.partial(replay, env, actions, bench.seed)
+        yield {"env": env_id, **bench.beside_cartpole(timing)}
+
+
+def batch(bench: Bench) -> Iterator[Row]:
+    others = (
+        "LianLianKan-Gravity-6x6-v0",
+        "LianLianKan-8x18-v0",
+        "LianLianKan-Gravity-8x18-v0",
+    )
+    main, *rest = bench.games(others)
+    for boards in (16, 1024) if bench.quick else (16, 256, 1024, 4096, 10_240):
+        yield batch_row(bench, *main, boards, "dense", 1)
+    for boards in (1024,) if bench.quick else (1024, 4096, 10_240):
+        for threads in (1, 2):
+            yield batch_row(bench, *main, boards, "compact", threads)
+    for game in rest:
+        yield batch_row(bench, *game, 1024, "dense", 1)
+    for game in bench.games(tuple(f"LianLianKan-{name}-v0" for name in _COMPACT))[1:]:
+        yield batch_row(bench, *game, 1024, "compact", 1)
+
+
+def batch_row(
+    bench: Bench, env_id: str, arguments: dict[str, Any], boards: int, masks: str, threads: int
+) -> Row:
+    steps = min(max(bench.size(400_000) // boards, bench.size(150)), 5000)
+    recorded = list(random_steps(bench, env_id, arguments, boards, steps))
+
+    def make() -> Any:
+        return gym.make_vec(env_id, boards, masks=masks, threads=threads, **arguments)
+
+    def timing() -> float:
+        envs.reset(seed=bench.seed)
+        began = time.perf_counter()
+        for actions in recorded:
+            _held_as_a_learner_would = envs.step(actions)
+        return boards * steps / (time.perf_counter() - began)
+
+    envs = make()
+    row = {"env": env_id, "boards": boards, "masks": masks, "threads": threads}
+    row |= bench.beside_cartpole(timing)
+    envs.close()
+    tracemalloc.start()
+    envs = make()
+    envs.reset(seed=bench.seed)
+    for actions in recorded[:3]:
+        _held_as_a_learner_would = envs.step(actions)
+    row["bytes_per_board"] = tracemalloc.get_traced_memory()[1] // boards
+    tracemalloc.stop()
+    envs.close()
+    return row
+
+
+def random_steps(
+    bench: Bench,
+    env_id: str,
+    arguments: dict[str, Any],
+    boards: int,
+    steps: int,
+    masks: str = "compact",
+) -> Iterator[Array]:
+    envs = gym.make_vec(env_id, boards, masks=masks, **arguments)
+    generator = np.random.default_rng(bench.seed)
+    _, info = envs.reset(seed=bench.seed)
+    for _ in range(steps):
+        # A board that has just ended has no legal pair, and its action is ignored.
+        places = generator.integers(np.maximum(info["legal_count"], 1))
+        actions = np.maximum(info["legal_actions"][range(boards), places], 0).astype(np.int64)
+        info = envs.step(actions)[4]
+        yield actions
+
+
+def memory(bench: Bench) -> Iterator[Row]:
+    if sys.platform == "win32":
+        yield {"skipped": "this part needs Linux or macOS"}
+        return
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024  # bytes
+    boards, steps = 1000, bench.size(10_000)
+    run = random_steps(bench, bench.env_id, bench.arguments, boards, steps, "both")
+    for done, _ in enumerate(run, 1):
+        if done in (steps // 10, steps // 2, steps):
+            resident = unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            yield {"steps": done * boards, "peak_mib": round(resident / 2**20, 1)}
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    cartpole = bench.cartpole()
+    with tempfile.TemporaryDirectory() as cache:
+        for occasion, processes, folder in (
+            ("first use, compiling", 1, "a"),
+            ("later", 1, "a"),
+            ("first use, compiling", 4, "b"),
+        ):
+            settings = os.environ | {"NUMBA_CACHE_DIR": os.path.join(cache, folder)}
+            command = [sys.executable, "-c", _FIRST_STEP]
+            started = [
+                subprocess.Popen(command, env=settings, stdout=subprocess.PIPE)
+                for _ in range(processes)
+            ]
+            seconds, compiles = np.array(
+                [each.communicate()[0].split() for each in started], float
+            ).T
+            yield {
+                "start": occasion,
+                "processes": processes,
+                "of_them_compiling": int(np.count_nonzero(compiles)),
+                "seconds_to_first_step": round(float(seconds.max()), 2),
+                "cartpole_steps": int(
+                    round(seconds.max() * np.median([cartpole() for _ in range(5)]), -3)
+                ),
+            }

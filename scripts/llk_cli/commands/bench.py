@@ -1,0 +1,42 @@
+"""Measure speed and memory beside CartPole-v1.
+
+examples:
+  llk bench
+  llk bench --only single --only batch --json
+"""
+
+import argparse
+
+from llk_agents.progress import progress_bar
+from llk_cli import flags
+from llk_cli.benchmarks import SECTIONS
+from llk_cli.benchmarks.timing import Bench
+from llk_cli.output import print_json, print_rows
+from llk_env import DEFAULT_ID, Setup
+
+USAGE = "[--only PART ...] [options]"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--only", action="append", choices=SECTIONS, help="a part; repeatable")
+    parser.add_argument("--quick", action="store_true", help="fewer and rougher measurements")
+    flags.add_json(parser)
+    flags.add_game(parser, flags.all_but(*flags.REWARDS, *flags.ILLEGAL), "for the deals (0)")
+
+
+def run(options: argparse.Namespace) -> None:
+    setup = Setup(flags.env_id(options) or DEFAULT_ID, **flags.env_arguments(options))
+    bench = Bench(setup.preset, setup.arguments, flags.seed(options), options.quick)
+    results = {}
+    for section in options.only or SECTIONS:
+        rows = SECTIONS[section](bench)
+        with progress_bar(None, section, True, unit="row", iterable=rows) as bar:
+            results[section] = list(bar)
+        if not options.json:
+            print(f"{section}\n")
+            print_rows(
+                [{key.replace("_", " "): row[key] for key in row} for row in results[section]]
+            )
+            print()
+    if options.json:
+        print_json(results)

@@ -1,0 +1,63 @@
+"""Verify the frozen board sets, or search for those of a new id.
+
+examples:
+  llk boards --env LianLianKan-Inward-8x12-v0 --out verified
+  llk boards --env LianLianKan-v0 --search --out rebuilt
+
+Verifying deals a set's seeds again, checks its checksum and replays its winning plans, if there
+are any. A search also writes the plans that it finds, to DIR/plans.
+"""
+
+import argparse
+from pathlib import Path
+
+from llk_agents import set_building
+from llk_cli import flags
+from llk_cli.output import print_json, print_rows
+from llk_env import ENV_IDS, HIDDEN_IDS
+from llk_env.core import checks
+from llk_env.core.writing import check_writable
+
+USAGE = "--out DIR [options]"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--env", action="append", metavar="ID", help="repeatable; by default all")
+    add("--out", type=Path, required=True, metavar="DIR", help="gets a JSON file for each id")
+    add("--search", action="store_true", help="search anew; today's solver may keep other deals")
+    add("--plans", type=Path, metavar="DIR", help="to replay (./plans)")
+    flags.add_pool(parser)
+    flags.add_json(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.plans and not options.plans.is_dir():
+        raise ValueError(f"--plans: there is no folder {options.plans}")
+    stored, pool = options.plans or Path("plans"), flags.given(options, "workers", "ray_address")
+    for target in (options.out, options.out / "plans") if options.search else (options.out,):
+        if target.resolve() == stored.resolve() and stored.exists():
+            raise ValueError(f"{target} holds the plans, which this would destroy; choose another")
+    options.out.mkdir(parents=True, exist_ok=True)
+    results = []
+    for env_id in [
+        checks.choice("--env", each, ENV_IDS + HIDDEN_IDS) for each in options.env or ENV_IDS
+    ]:
+        if env_id in HIDDEN_IDS:
+            raise ValueError(f"{env_id} has no sets of its own: it shares its twin's")
+        name = f"{env_id}.json"
+        check_writable(options.out / name)
+        sets = as_shipped = set_building.shipped_sets(env_id)
+        if sets is None or options.search:
+            (sets, plans), replayed = set_building.build_sets(env_id, progress=True, **pool), None
+            (options.out / "plans").mkdir(exist_ok=True)
+            set_building.write_plans(env_id, plans, options.out / "plans" / name)
+        else:
+            replayed = set_building.verify_sets(env_id, stored / name)
+        set_building.write_sets(sets, options.out / name)
+        about = {"env": env_id, "file": str(options.out / name), "as_shipped": sets == as_shipped}
+        results.append(about | {"plans_replayed": replayed})
+    if options.json:
+        print_json({"results": results})
+    else:
+        print_rows(results)

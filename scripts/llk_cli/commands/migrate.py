@@ -1,0 +1,187 @@
+"""Convert an earlier release's pickled environment or SB3 zip.
+
+example:
+  llk migrate old.pickle new.pickle
+
+OLD is not touched. A pickle can run code when it is read, so convert only files that you trust.
+Runs, results, states and recipes need no conversion.
+"""
+
+import argparse
+import base64
+import gzip
+import io
+import json
+import pickle
+import pkgutil
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import gymnasium as gym
+
+import llk_env
+from llk_env import wrappers
+from llk_env.core.writing import check_writable, write_whole
+
+USAGE = "OLD NEW"
+_UNKNOWN = "is neither a pickled environment of llk-env, nor a zip of stable-baselines3"
+# Each wrapper's arguments, from the attributes of the object that held its logic.
+_ARGUMENTS = {
+    "TwoClick": lambda view: {},
+    "Planes": lambda view: {},
+    "DictObservation": lambda view: {"keys": "tianshou" if view.get("_for_tianshou") else "rllib"},
+    "Pixels": lambda view: {"cell": view["_cell"], "labels": view["_labels"]},
+    "Text": lambda view: {
+        "list_legal": view["_list_legal"],
+        "strict": view.get("_strict", False),
+        "thinking": view.get("_thinking", False),
+    },
+}
+_VIEWS = re.compile("_?(Plane|Dict|Pixel|Click|Text)View|_Clicks|Narrator")
+_VIEW_ATTRIBUTES = ("_view", "_clicks", "_narrator")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "old", type=Path, metavar="OLD", help="a pickle, which may be gzipped, or a zip"
+    )
+    parser.add_argument("new", type=Path, metavar="NEW", help="a file that is not there yet")
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.new.exists():
+        raise ValueError(f"{options.new} already exists; choose another name")
+    check_writable(options.new)
+    try:
+        converted = migrated(options.old.read_bytes())
+    except (
+        pickle.UnpicklingError,
+        EOFError,
+        AttributeError,
+        ImportError,
+        LookupError,
+        zlib.error,
+        zipfile.BadZipFile,
+        gzip.BadGzipFile,
+        ValueError,
+    ) as error:
+        cause = "" if str(error) == _UNKNOWN else f", or is damaged: {error}"
+        raise ValueError(f"{options.old} {_UNKNOWN}{cause}") from None
+    write_whole(options.new, converted)
+    print(f"Wrote {options.new}")
+
+
+def migrated(data: bytes) -> bytes:
+    if data.startswith(b"PK"):
+        return _migrated_zip(data)
+    if data.startswith(b"\x1f\x8b"):
+        return gzip.compress(migrated(gzip.decompress(data)), mtime=0)
+    # So that no other pickle is run.
+    if not re.search(rb"llk_env:LianLianKan(Vector)?Env|LianLianKan(Vector)?Env\W", data):
+        raise ValueError(_UNKNOWN)
+    return cloudpickle.dumps(_Unpickler(io.BytesIO(data)).load())
+
+
+def _migrated_zip(data: bytes) -> bytes:
+    """Release 1 did not store the rules with the observation space, and took the default ones."""
+    with zipfile.ZipFile(io.BytesIO(data)) as old:
+        if "_stable_baselines3_version" not in old.namelist():
+            raise ValueError(_UNKNOWN)
+        files = {name: old.read(name) for name in old.namelist()}
+    fields, values = json.loads(files["data"]), {}
+    for name, field in fields.items():
+        packed = base64.b64decode(field.get(":serialized:", "")) if isinstance(field, dict) else b""
+        if b"llk_" in packed or name == "observation_space":
+            values[name] = _Unpickler(io.BytesIO(packed)).load()
+    space = values["observation_space"]
+    if "policy_class" in values and not hasattr(space, "rules"):
+        space.rules = values.get("policy_kwargs", {}).get("rules") or llk_env.Rules()
+    for name, value in values.items():
+        fields[name][":serialized:"] = base64.b64encode(cloudpickle.dumps(value)).decode()
+    files["data"] = json.dumps(fields, indent=4).encode()
+    with zipfile.ZipFile(new := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return new.getvalue()
+
+
+class _Unpickler(pickle.Unpickler):
+    """Earlier releases wrote the private paths of our classes, so it goes by their names."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if not module.startswith(("llk_env", "llk_agents")):
+            return super().find_class(module, name)
+        return _blank if name == "blank" else _class_named(name)
+
+
+def _blank(path: str, *fields: Any) -> Any:
+    found = _class_named(path.rpartition(":")[2])
+    return found.__new__(found, *fields)
+
+
+def _class_named(name: str) -> Any:
+    if _VIEWS.fullmatch(name):
+        return _OldView
+    if name.removeprefix("Vector") in _ARGUMENTS:
+        return _OLD_WRAPPERS[name.removeprefix("Vector")]
+    if name == "TextSpace":
+        return gym.spaces.Text  # the new wrapper makes its own
+    if name == "LianLianKanVecEnv":
+        return _OldVecEnv
+    for module in ("llk_env", "llk_env.wrappers", "llk_agents.sb3"):
+        if hasattr(found := pkgutil.resolve_name(module), name):
+            return getattr(found, name)
+    raise pickle.UnpicklingError(f"it holds a {name}, which was never a stored format")
+
+
+class _OldView:
+    """Only its attributes are read."""
+
+
+def _become(old: Any, new: Any) -> None:
+    """In place, since what has been unpickled so far may already refer to it."""
+    old.__class__, old.__dict__ = type(new), vars(new)
+
+
+class _OldWrapper:
+    wrapper_class: Any
+
+    def __new__(cls, *env: Any, **arguments: Any) -> Any:
+        """Today's pickles call the class."""
+        return cls.wrapper_class(*env, **arguments) if env else super().__new__(cls)
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        view = next(vars(saved.pop(name)) for name in _VIEW_ATTRIBUTES if name in saved)
+        new: Any = self.wrapper_class(saved["env"], **_ARGUMENTS[self.wrapper_class.__name__](view))
+        vars(new._view).update({name: view[name] for name in new._view.saved})
+        if "chosen" in view:  # since release 3, the game holds a first click
+            new.unwrapped.select(view["chosen"].reshape(new.unwrapped.selection().shape))
+        pictures = saved.get("_saved_kwargs", {}).get("pictures")
+        if pictures:
+            new._saved_kwargs["pictures"] = pictures
+        vars(new).update(
+            {
+                name: each
+                for name, each in saved.items()
+                if name == "_last" or (name[0] != "_" and name not in vars(new))
+            }
+        )
+        _become(self, new)
+
+
+_OLD_WRAPPERS = {
+    name: type(name, (_OldWrapper,), {"wrapper_class": getattr(wrappers, name)})
+    for name in _ARGUMENTS
+}
+
+
+class _OldVecEnv:
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        """Release 1's took no wrappers."""
+        new = object.__new__(pkgutil.resolve_name("llk_agents.sb3:LianLianKanVecEnv"))
+        vars(new).update({"_wrapped": saved["batch"]} | saved)
+        _become(self, new)

@@ -1,0 +1,61 @@
+"""Say whether the board in a file can be won, and how.
+
+examples:
+  llk solve board.csv
+  llk solve board.csv --gravity down --record plan.html
+"""
+
+import argparse
+from pathlib import Path
+
+from llk_cli import flags
+from llk_cli.output import print_json
+from llk_env import DEFAULT_ID, Replay, Task, solve
+from llk_env.board_files.formats import read_labelled
+from llk_env.drawing.text import draw_grid
+from llk_env.replay.replay import check_can_save
+
+USAGE = "FILE [options]"
+_VERDICTS = {
+    "unsolvable": "unsolvable: no order of moves clears this board.",
+    "unknown": "unknown: no answer in time. Try a larger --time-limit.",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="text, CSV, JSON or .npy")
+    add("--time-limit", type=float, default=10.0, metavar="S", help="seconds (10)")
+    add("--record", type=Path, metavar="FILE", help="write the plan as a page (.html) or a GIF")
+    flags.add_pictures(parser)
+    flags.add_json(parser)
+    flags.add_game(parser, flags.RULES)
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.record:
+        check_can_save(options.record)
+    elif options.pictures:
+        raise ValueError("--pictures gives the tiles for --record; add that too")
+    rules = Task.from_id(flags.env_id(options) or DEFAULT_ID, **flags.env_arguments(options)).rules
+    board, labels = read_labelled(options.file, flags.reading(options))
+    if not options.json:
+        print("The board has {} rows and {} columns:".format(*board.shape), end="\n\n")
+        print(draw_grid(board, labels), end="\n\n", flush=True)
+    solution = solve(board, rules, options.time_limit)
+    shown = {"labels": labels, "pictures": options.pictures, "title": Path(options.file).name}
+    replay = Replay(board, solution.moves, rules, **shown)
+    tiles = [
+        labels[step.before[a]] for step, (a, _) in zip(replay.steps, solution.moves, strict=True)
+    ]
+    if options.json:
+        result = {"status": solution.status, "moves": solution.moves}
+        print_json(result | {"labels": tiles, "shape": board.shape})
+    elif solution.status == "solved":
+        print(f"solved in {len(tiles)} moves. Cells are (row, column), counted from 0.")
+        for number, ((a, b), label) in enumerate(zip(solution.moves, tiles, strict=True), 1):
+            print(f"{number:>3}. {a!s:<8} {b!s:<8}  {label}")
+    else:
+        print(_VERDICTS[solution.status])
+    if options.record:
+        replay.save(options.record)

@@ -1,0 +1,66 @@
+"""Compile everything ahead, for a container or a cluster.
+
+examples:
+  llk warm
+  NUMBA_CACHE_DIR=/shared/llk-cache llk warm
+
+The code is for this kind of processor. On another kind, the first start compiles its own.
+"""
+
+import argparse
+import importlib.util
+import time
+from typing import Any
+
+import numpy as np
+
+from llk_agents import evaluate, make_policy
+from llk_cli import flags
+from llk_cli.output import print_json
+from llk_env import Rules, Setup, apply_move, legal_moves, solve
+from llk_env.planning import Model
+
+USAGE = "[--json]"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_json(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    """A kernel serves every size and rule, so small games reach them all."""
+    began, setup = time.perf_counter(), Setup(rows=4, cols=4, shuffles=1, deal="constructed")
+    game: Any = setup.make().unwrapped
+    board, _ = game.reset(seed=0)
+    game.set_state(game.get_state())
+    game.shuffle()
+    Model().keys(board[None])
+    apply_move(board, *legal_moves(board)[0])
+    crowded = Setup(rows=8, cols=8).deal([0])[0]
+    many_kinds = np.arange(512).reshape(16, 32) // 2 + 1  # which need 16 bits
+    for each in (crowded, many_kinds):
+        for rules in (Rules(), Rules(gravity="down")):
+            solve(each, rules, None, node_limit=5000)
+    policies = ["greedy", "rollout"]
+    if has_networks := bool(
+        importlib.util.find_spec("torch") and importlib.util.find_spec("safetensors")
+    ):
+        policies += ["distilled", "search"]
+    for gravity, hidden in (("inward", False), ("down", True)):
+        evaluate(policies, rows=4, cols=4, gravity=gravity, hidden=hidden, episodes=2, levels=2)
+    if has_networks:
+        _learn(board)
+    seconds = round(time.perf_counter() - began, 1)
+    if options.json:
+        print_json({"seconds": seconds, "networks": has_networks})
+    else:
+        parts = (
+            "The game, the solver and the networks" if has_networks else "The game and the solver"
+        )
+        print(f"{parts} are compiled ({seconds} s).")
+
+
+def _learn(board: np.ndarray) -> None:
+    """The backward pass has a kernel of its own."""
+    policy: Any = make_policy("distilled", Setup().make())
+    policy.network(board).sum().backward()

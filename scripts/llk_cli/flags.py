@@ -1,0 +1,149 @@
+"""Flags that several commands share."""
+
+import argparse
+import contextlib
+import os
+import sys
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from llk_agents import POLICIES
+from llk_env import DEFAULT_ID, Rewards, Rules
+from llk_env.board_files.labels import Reading
+from llk_env.core import checks
+from llk_env.tasks.arguments import FILE_ARGUMENTS, OPTIONS
+from llk_env.tasks.ids import arguments_of_id
+
+POLICY_HELP = (
+    f"{', '.join(POLICIES)}, search@N, a run's folder, an SB3 zip, file.py:name or module:name"
+)
+
+# The environment's arguments, by what they change. A command offers those that change its result.
+EVERY = tuple(name for name, option in OPTIONS.items() if option.flag_type)
+RULES = tuple(vars(Rules()))
+REWARDS = Rewards._fields
+ILLEGAL = ("on_illegal", "max_illegal")
+
+
+def all_but(*names: str) -> tuple[str, ...]:
+    return tuple(name for name in EVERY if name not in names)
+
+
+def add_game(
+    parser: argparse.ArgumentParser, names: Collection[str], seed_help: str | None = None
+) -> None:
+    group = parser.add_argument_group("the game")
+    group.add_argument("--env", metavar="ID", help=f"such as {DEFAULT_ID}; your own as module:ID")
+    if seed_help:
+        group.add_argument("--seed", type=int, metavar="N", help=seed_help)
+    for name in names:
+        option, flag = OPTIONS[name], f"--{name.replace('_', '-')}"
+        text = option.help + ("" if option.default is None else f" ({option.default})")
+        if option.flag_type is bool:
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
+        elif option.flag_type:
+            metavar = {"int": "N", "float": "X"}.get(option.flag_type.__name__, "NAME")
+            group.add_argument(flag, type=option.flag_type, metavar=metavar, help=text)
+    add = parser.add_argument_group("reading a board file").add_argument
+    add("--minus-one", choices=("empty", "wall"), help="what -1 means")
+    add("--zero", choices=("empty", "kind"), help="what 0 means (empty)")
+    add(
+        "--mark", action="append", type=_mark, metavar="MARK=WHAT", help="'*=empty', =wall or =kind"
+    )
+    add("--headings", action=argparse.BooleanOptionalAction, help="are rows or columns numbered")
+    add("--encoding", metavar="NAME", help="such as gbk (UTF-8)")
+
+
+def _mark(text: str) -> tuple[str, str]:
+    mark, _, meaning = text.rpartition("=")
+    if not mark or meaning not in ("empty", "wall", "kind"):
+        raise argparse.ArgumentTypeError(
+            f"must be like '*=empty', '*=wall' or '*=kind', got {text!r}"
+        )
+    return mark, meaning
+
+
+def add_pool(parser: Any) -> None:
+    parser.add_argument("--workers", type=int, metavar="N", help="processes that share the work")
+    parser.add_argument("--ray-address", metavar="HOST:PORT", help="use this Ray cluster instead")
+
+
+def add_json(parser: Any) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_pictures(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--pictures", metavar="DIR", help="a folder of your own tile pictures")
+
+
+def add_images(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--images", type=int, nargs="?", const=48, metavar="CELL", help="add pictures (48 pixels)")
+    add_pictures(parser)
+
+
+def images(options: argparse.Namespace) -> dict[str, Any]:
+    if options.pictures and options.images is None:
+        raise ValueError("--pictures gives the tiles for --images; add that too")
+    return {"image_cell": options.images, "pictures": options.pictures}
+
+
+def label_and_source(text: str) -> tuple[str | None, str]:
+    """Of LABEL=SOURCE. A path with = in it, such as runs/rate=0.1, has no label."""
+    label, mark, source = text.partition("=")
+    paths = text, text.rpartition(":")[0], text.rpartition("@")[0], f"{text}.zip"
+    if not (mark and label and source) or any(
+        "=" in each and os.path.exists(each) for each in paths
+    ):
+        return None, text
+    return label, source
+
+
+def labelled(texts: Sequence[str]) -> list[str] | dict[str, str]:
+    """As a list if none has a label."""
+    pairs = [label_and_source(text) for text in texts]
+    if not any(label for label, _ in pairs):
+        return list(texts)
+    by_label = {label or source: source for label, source in pairs}
+    if len(by_label) < len(pairs):
+        raise ValueError("two policies have one label; give each its own, as LABEL=NAME")
+    return by_label
+
+
+def env_id(options: argparse.Namespace) -> str | None:
+    """None if it was not given."""
+    if options.env is not None:
+        with contextlib.suppress(OSError):
+            if ":" in options.env and os.getcwd() not in sys.path:
+                sys.path.append(os.getcwd())  # unlike `python`, a command does not look there
+        arguments_of_id(options.env, "--env")
+    return options.env
+
+
+def seed(options: argparse.Namespace) -> int:
+    return checks.integer("--seed", options.seed or 0, 0)
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the named flags that were used."""
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+
+
+def reading(options: argparse.Namespace) -> Reading:
+    marks = dict(options.mark) if options.mark else None
+    return Reading(options.minus_one, options.zero, options.encoding, marks, options.headings)
+
+
+def env_arguments(options: argparse.Namespace) -> dict[str, Any]:
+    arguments = given(options, *EVERY)
+    # The environment reads a file itself, unless flags say how.
+    for name, names, read in FILE_ARGUMENTS:
+        source = arguments.get(name)
+        if (
+            source
+            and source not in names
+            and reading(options) != Reading()
+            and os.path.exists(source)
+        ):
+            arguments[name] = read(source, reading(options))
+    return arguments
