@@ -60,7 +60,7 @@ def shipped_sets(env_id: str) -> dict[str, Any] | None:
 
 
 def build_sets(env_id: str, progress: bool = False, **pool: Any) -> tuple[dict[str, Any], Plans]:
-    """The content of the id's file of sets, and the solver's plans. `pool` is for `map_unordered`."""
+    """The id's file of sets, and the solver's plans. `pool` is for `map_unordered`."""
     design, seen = _DESIGNS.get(env_id, _USUAL), set[int]()
     built = {name: _build_set(env_id, name, design, seen, progress, pool) for name in design.sizes}
     sets = {name: entry for name, (entry, _) in built.items()}

@@ -17,5 +17,6 @@ def check_not_stored(path: Path, folder: Path | None = None) -> None:
         and (is_new or target.exists())
     ):
         raise ValueError(
-            f"{path} would destroy a file of the run or the results in its folder; choose another name"
+            f"{path} would destroy a file of the run or the results in its folder; "
+            "choose another name"
         )

@@ -77,7 +77,7 @@ def prove(positions: Sequence[Array], rules: Rules) -> Proof:
 def winning_moves(
     board: Array, known: Move | None, played: Move | None, rules: Rules
 ) -> list[Move]:
-    """Those that are proved to keep the win: the `known` one, and any other but the one `played`."""
+    """Those that are proved to keep the win: the `known` one, and any but that `played`."""
     prover, found = _Prover(rules), []
     moves = [move for move in legal_moves(board, rules) if set(move) != set(played or ())]
     for done, move in enumerate(moves):

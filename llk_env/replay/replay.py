@@ -118,7 +118,8 @@ class Replay:
             return "Board cleared"
         if not self.steps:
             return f"{left} to clear"
-        return f"{'Stopped' if legal_moves(self.last_board, self.rules) else 'Dead end'}, with {left} left"
+        ending = "Stopped" if legal_moves(self.last_board, self.rules) else "Dead end"
+        return f"{ending}, with {left} left"
 
     @property
     def verdict(self) -> str:

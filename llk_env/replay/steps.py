@@ -31,7 +31,7 @@ class Step:
 
     @functools.cached_property
     def origins(self) -> Array:
-        """Before any shuffle: for each cell, the number of the cell that its tile came from, or -1."""
+        """Before any shuffle: the number of the cell that each cell's tile came from, or -1."""
         board = self.before
         is_tile = (board > EMPTY) | (board == HIDDEN)
         numbers = np.where(is_tile, np.arange(1, board.size + 1).reshape(board.shape), board)
@@ -56,7 +56,7 @@ def steps_of_moves(board: Array, moves: Sequence[Move], rules: Rules) -> Iterato
 
 
 def steps_of_game(game: Any, actions: Sequence[int], shuffles: Sequence[int]) -> Iterator[Step]:
-    """Plays on in an environment that shows whole boards. `shuffles` are spent before those steps."""
+    """Plays on in an environment that shows whole boards. `shuffles` come before those steps."""
     (board, info), rules = game.observe(), game.rules
     for number, action in enumerate(actions, 1):
         for _ in range(shuffles.count(number - 1)):

@@ -7,13 +7,12 @@ import pytest
 from llk_agents import evaluate
 from llk_env import ENV_IDS, LianLianKanEnv, load_boards, load_verdicts, solve
 from llk_env.planning.symmetry import canonical_keys, keys_of, mirrored
+from support import ROOT
 
 
 def canonical(board):
     return int(canonical_keys(np.array([board], np.int8))[0])
 
-
-from support import ROOT
 
 # Published results depend on these boards, so the checksums may never change.
 CHECKSUMS = {

@@ -6,8 +6,7 @@ import time
 import psutil
 import pytest
 
-from llk_agents import Recipe, evaluate, load_results, train
-from llk_agents import _ray_cluster as ray_cluster
+from llk_agents import Recipe, evaluate, load_results, ray_cluster, train
 from llk_agents.networks import weights
 
 pytestmark = pytest.mark.ecosystem

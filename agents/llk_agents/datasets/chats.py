@@ -84,7 +84,7 @@ def write_chats(
 def _moves(
     setup: Setup, shown: Text, start: Start, actions: list[int]
 ) -> Iterator[tuple[int, Any, str]]:
-    """Each legal move's number, what a model would have seen before it, and the reply that makes it."""
+    """Each legal move's number, what a model would have seen before it, and its reply."""
     (seen, _), step = shown.reset(seed=start.seed, options=start.options), 0
     is_test = is_for_reporting(setup.arguments.get("boards"))
     for action in actions:

@@ -32,7 +32,7 @@ _EITHER = f"Use --resume (resume=True) if it is the same policy, or {_OVERWRITE}
 
 
 class ResultsFolder:
-    """The games of a policy that is being overwritten are listed under "replacements" until whole."""
+    """New games that will overwrite a policy's are listed under "replacements" until whole."""
 
     def __init__(self, path: Path) -> None:
         if path.exists() and not path.is_dir():
@@ -102,7 +102,8 @@ class ResultsFolder:
             for each in policies
         ):
             raise ValueError(
-                f"{self._path}: {name!r} cannot be both one policy and a method's runs; use another label"
+                f"{self._path}: {name!r} cannot be both one policy and a method's runs; "
+                "use another label"
             )
         old, pending = (_find(each, about) for each in (policies, replacements))
         if old is None:
@@ -133,17 +134,20 @@ class ResultsFolder:
         held = f"{self._path} already has games of {which}"
         if stored.get("policy") != about.get("policy"):
             raise ValueError(
-                f"{held}, which was another policy, so they cannot be resumed. Use another label, or {_OVERWRITE}"
+                f"{held}, which was another policy, so they cannot be resumed. Use another label, "
+                f"or {_OVERWRITE}"
             )
         if "policy" in about and stored.get("sha256") != about["sha256"]:
             raise ValueError(
-                f"{held}, whose file or weights have changed since, so they cannot be resumed. Use another label, or {_OVERWRITE}"
+                f"{held}, whose file or weights have changed since, so they cannot be resumed. "
+                f"Use another label, or {_OVERWRITE}"
             )
         if not resume and not is_ours:
             raise ValueError(f"{held}, and cannot tell whether it has changed. {_EITHER}")
         if not resume and stored.get("release") != about["release"]:
             raise ValueError(
-                f"{held} from llk-env {stored.get('release')}, which may have played otherwise. {_EITHER}"
+                f"{held} from llk-env {stored.get('release')}, which may have played otherwise. "
+                f"{_EITHER}"
             )
 
     def lines_of(self, entry: Entry, blocks: range) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""The policies of an evaluation: their labels, their runs, and the game that they were trained on."""
+"""The policies of an evaluation: their labels, their runs, and the game that they learned."""
 
 import os
 from collections import Counter

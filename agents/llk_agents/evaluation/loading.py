@@ -83,7 +83,10 @@ class Shards:
             yield f"games are missing from {', '.join(map(str, self.parts))}: {counts}. {REMEDY}"
         for folder, description in self.parts.items():
             for entry in description["replacements"]:
-                yield f"{folder} still has the old games of {entry['name']!r}, as the new ones are unfinished. {REMEDY}"
+                yield (
+                    f"{folder} still has the old games of {entry['name']!r}, "
+                    f"as the new ones are unfinished. {REMEDY}"
+                )
 
 
 def evaluations_in(folders: Sequence[Folder]) -> list[Shards]:

@@ -1,4 +1,4 @@
-"""Notes the actions that reach the game itself, beneath any wrappers, so that it can be replayed."""
+"""Notes the actions that reach the game beneath any wrappers, so that it can be replayed."""
 
 from typing import Any
 

@@ -27,7 +27,7 @@ def game_arguments(setup: Setup) -> dict[str, Any]:
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """`results` has a dict for each policy, and `episodes` one for each game. It prints as a table."""
+    """`results` has a dict for each policy, and `episodes` for each game. It prints as a table."""
 
     env: str
     results: list[Result]
@@ -95,7 +95,7 @@ class Evaluation:
         return self.games[label]
 
     def replay(self, policy: str, game: int, run: int | None = None) -> Replay:
-        """A policy's game of that number, from 0. Of a method, it is the first run's unless you say."""
+        """A policy's game of that number, from 0. Of a method, by default the first run's."""
         runs = {games.about["run"]: games for games in self._runs_of(policy)}
         if run is not None and run not in runs:
             known = "no runs" if None in runs else f"the runs {', '.join(map(str, runs))}"
@@ -103,7 +103,8 @@ class Evaluation:
         run = next(iter(runs)) if run is None else run
         if isinstance(game, bool) or game not in runs[run].episodes:
             raise ValueError(
-                f"{policy!r} has no game {checks.shown(game)}; its games are {_spans(sorted(runs[run].episodes))}"
+                f"{policy!r} has no game {checks.shown(game)}; "
+                f"its games are {_spans(sorted(runs[run].episodes))}"
             )
         if (moves := runs[run].moves_of(game)) is None:
             raise ValueError(f"the games of {policy!r} were stored without their moves")

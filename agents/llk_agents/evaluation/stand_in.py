@@ -9,7 +9,7 @@ from llk_env.tasks.task import as_arguments
 
 
 class StandIn(LianLianKanEnv):
-    """It has the game's task, spaces and action numbers. It holds no board, and says so if asked."""
+    """It has the game's task, spaces and action numbers. It holds no board, and says so."""
 
     def __init__(self, game: LianLianKanEnv) -> None:
         board = np.zeros(game.task.shape, np.int8)

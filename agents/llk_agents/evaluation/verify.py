@@ -67,7 +67,8 @@ class _Checker:
         self._is_bare = not any("." in name.partition("(")[0] for name in wrappers)
         if not self._is_bare:
             self._skip(
-                "each return, number of steps and count of illegal moves, under wrappers that are not ours"
+                "each return, number of steps and count of illegal moves, "
+                "under wrappers that are not ours"
             )
         if self._task.hidden:
             self._skip("that no policy saw a hidden tile")
@@ -98,7 +99,8 @@ class _Checker:
         if absent := sorted(set(range(self._schedule.episodes)) - played):
             which = repr(name) if entry["run"] is None else f"{name!r}, run {entry['run']},"
             raise ValueError(
-                f"{self._shards.folder}: game {absent[0]} of {which} is missing, of {len(absent):,} in all. {REMEDY}"
+                f"{self._shards.folder}: game {absent[0]} of {which} is missing, "
+                f"of {len(absent):,} in all. {REMEDY}"
             )
         return len(played)
 
@@ -156,7 +158,7 @@ class _Checker:
         return derived | self._nodes_of(line, choices)
 
     def _nodes_of(self, line: Line, choices: list[int]) -> dict[str, Any]:
-        """Ours make none without lookahead; with one move, one for each legal pair that they see."""
+        """Ours make none without lookahead; with one move, one for each legal pair."""
         if self._is_ours and self._track == NO_LOOKAHEAD:
             return {"nodes": 0} if line["nodes"] else {}
         is_counted = (
@@ -177,7 +179,8 @@ class _Checker:
         ):
             if "replies" in line:
                 self._skip(
-                    "the replies under wrappers that are not ours, or under the strict reading of 0.3"
+                    "the replies under wrappers that are not ours, "
+                    "or under the strict reading of 0.3"
                 )
             return []
         expected = len(line["actions"]) if self._text and not self._is_ours else 0

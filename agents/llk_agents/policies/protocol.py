@@ -2,8 +2,9 @@
 
 It is a callable, `policy(observation, info) -> action`, or has `act_batch`, or both. It may also
 have `nodes`, the positions that it has made since it was built, and `track`, one of `TRACKS`.
-An evaluation calls `reseed(seed)`, if there is one, before each block of games. After `act_batch`, `last_nodes`
-may say how many positions each row took; otherwise the rows share them evenly.
+An evaluation calls `reseed(seed)`, if there is one, before each block of games.
+After `act_batch`, `last_nodes` may say how many positions each row took; otherwise the
+rows share them evenly.
 
 Wherever we run a policy, its info also has `game`, a number that differs between games, and
 `move`, which is 0 at the first step of each.

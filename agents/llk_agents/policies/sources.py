@@ -61,13 +61,14 @@ class Source:
         if ":" in text:
             return cls("code", text, code=UserCode(text))
         raise ValueError(
-            f"unknown policy {text!r}{checks.suggestion(text, POLICIES)}: use {', '.join(POLICIES)}, "
+            f"unknown policy {text!r}{checks.suggestion(text, POLICIES)}: use "
+            f"{', '.join(POLICIES)}, "
             "a run's folder, an SB3 zip, package.module:name or file.py:name"
         )
 
     @property
     def is_ours(self) -> bool:
-        """Then we can tell whether it has changed. The user's may read any module, file or array."""
+        """Then we can tell whether it has changed. A user's may read any file or array."""
         return self.sort in ("built in", "run")
 
     def loaded(self) -> "Source":

@@ -24,7 +24,8 @@ class UserCode:
         self._source, _, self.attribute = text.rpartition(":")
         if "@" in self.attribute:
             raise ValueError(
-                "@N goes with search, solver, rollout or a run; for your own rating, use SearchPolicy"
+                "@N goes with search, solver, rollout or a run; for your own rating, "
+                "use SearchPolicy"
             )
         self._file = Path(self._source).resolve() if self._source.endswith(".py") else None
         self._modules: dict[str, ModuleType] = {}  # that it has imported from beside it
@@ -76,7 +77,7 @@ class UserCode:
 
 
 def _take_modules(names: set[str]) -> dict[str, ModuleType]:
-    """Takes the modules and packages of those names out of `sys.modules`, unless they are installed."""
+    """Takes the modules of those names out of `sys.modules`, unless they are installed."""
     tops = {name for name in names & sys.modules.keys() if not _is_installed(name)}
     found = [name for name in sys.modules if name.partition(".")[0] in tops] if tops else []
     return {name: sys.modules.pop(name) for name in found}

@@ -167,9 +167,9 @@ def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
 
 def _count(name: str, text: str) -> int:
     """As Python or a spreadsheet writes one. "100.000" is refused, as it may be either number."""
-    if re.fullmatch(r"\d{1,18}([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?\d{1,2}", text):
-        if (number := float(text.replace(",", "."))).is_integer():
-            return int(number)
+    is_number = re.fullmatch(r"\d{1,18}([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?\d{1,2}", text)
+    if is_number and (number := float(text.replace(",", "."))).is_integer():
+        return int(number)
     raise ValueError(
         f"{name} must be a whole number from 0, with no thousands mark; got {checks.shown(text)}"
     )

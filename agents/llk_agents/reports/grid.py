@@ -29,9 +29,15 @@ def short_name(env_id: str) -> str:
 
 def why_no_means(evaluations: Sequence[Evaluation]) -> str | None:
     if len({each.env for each in evaluations}) < len(evaluations):
-        return "There is no mean over the ids, as one comes twice, with settings that cannot be compared."
+        return (
+            "There is no mean over the ids, as one comes twice, "
+            "with settings that cannot be compared."
+        )
     if len({str(each.arguments.get("boards")) for each in evaluations}) > 1:
-        return "There is no mean over the ids, as their boards are of different sets, and cannot be compared."
+        return (
+            "There is no mean over the ids, as their boards are of different sets, "
+            "and cannot be compared."
+        )
     return None
 
 
@@ -144,7 +150,10 @@ def _training_notes(evaluations: Sequence[Evaluation]) -> Iterator[str]:
         )
         length = "" if None in steps else f" of {span(steps)} steps"
         how = ", the best on valid" if "trained_on" in results[0] else ""
-        yield f"{label}: {span(runs)} {'run' if max(runs) == 1 else 'runs'}{length}; checkpoint at step {span(chosen)}{how}."
+        yield (
+            f"{label}: {span(runs)} {'run' if max(runs) == 1 else 'runs'}{length}; "
+            f"checkpoint at step {span(chosen)}{how}."
+        )
 
 
 def result_rows(evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:

@@ -120,7 +120,7 @@ def _cost_figure(panels: list[Evaluation], cost: str) -> "Figure":
 def plot_curves(
     runs: Sources, path: File = None, *, baselines: bool = False, encoding: str | None = None
 ) -> "Figure":
-    """Learning curves, with a panel for each game. A method's runs are a mean, with its 95% interval.
+    """Learning curves, a panel for each game. A method's runs are a mean with its 95% interval.
 
     Args:
         runs: Folders of runs or of seeds, CSV files, or "ppo", "raw" or "distilled". In a dict,

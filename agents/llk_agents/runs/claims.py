@@ -22,7 +22,7 @@ _TRAINING, _DELETING_OLD, _MOVING_IN, _LOCK = ".new", ".new-ended", ".new-moving
 def claim(
     folder: Path, recipe: Recipe, resume: bool, overwrite: bool, seeds: range | None = None
 ) -> Iterator[Path]:
-    """Holds the folder for one trainer, if nothing in it will be lost unasked. Yields where to train."""
+    """Holds the folder for one trainer, if nothing will be lost unasked. Yields where to train."""
     if resume and overwrite:
         raise ValueError("choose either resume or overwrite")
     if folder.exists() and not folder.is_dir():

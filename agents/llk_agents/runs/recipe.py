@@ -110,7 +110,7 @@ class Recipe:
         for name in ("preset", "masks", "render_mode"):
             if name in self.env_arguments:
                 raise ValueError(f"env_arguments cannot set {name}; training chooses it")
-        boards = self.setup.arguments.get("boards")
+        boards = (arguments_of_id(self.env) | self.env_arguments).get("boards")
         if is_for_reporting(boards):
             raise ValueError(f"boards={boards!r} is for reporting results; never train on it")
         task = self.task
@@ -175,7 +175,7 @@ def share_spent(recipe: Mapping[str, Any], steps: int, seconds: float) -> float:
 
 
 def first_difference(old: Mapping[str, Any], new: Mapping[str, Any], *free: str) -> str | None:
-    """Between two recipes' settings, in what makes them another method. Keys in `free` may differ."""
+    """That makes two recipes' settings two methods. The keys in `free` may differ."""
     defaults = dataclasses.asdict(Recipe())
     before, now = (plain(defaults | dict(each)) for each in (old, new))
     for settings in (before, now):

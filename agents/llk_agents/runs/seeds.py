@@ -53,7 +53,8 @@ def check_one_method(folder: Path) -> None:
     """Before its runs are averaged."""
     if unfinished := unfinished_seeds(folder):
         raise ValueError(
-            f"{folder / f'seed-{unfinished[0]}'} is unfinished, so it cannot count as a run. Finish "
+            f"{folder / f'seed-{unfinished[0]}'} is unfinished, so it cannot count as a run. "
+            "Finish "
             f"it with: llk train --out {folder} --resume; or name the finished seeds' folders"
         )
     runs = [path for path in seed_folders(folder).values() if run_folder.is_run(path)]

@@ -1,4 +1,4 @@
-"""For stable-baselines3: a policy that needs no masks, the batched environment, and a lean buffer."""
+"""For stable-baselines3: a policy that needs no masks, a fast `VecEnv`, and a lean buffer."""
 
 from llk_env.core import extras
 

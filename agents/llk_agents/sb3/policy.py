@@ -32,7 +32,8 @@ def _boards(observations: Tensor) -> Array:
 
 
 _UNKNOWN_RULES = (
-    "PairPolicy cannot tell which pairs are legal: the observation space does not say the rules, as "
+    "PairPolicy cannot tell which pairs are legal: the observation space does not say the rules, "
+    "as "
     "when a wrapper has replaced it. Give them in policy_kwargs={'rules': env.unwrapped.rules}"
 )
 
@@ -100,7 +101,10 @@ class PairPolicy(MaskableActorCriticPolicy):
             )
             return f"it learned the rules {theirs}, and this game has {ours}"
         if self.network.hidden != task.hidden:
-            return f"it learned with hidden={self.network.hidden}, and this game has hidden={task.hidden}"
+            return (
+                f"it learned with hidden={self.network.hidden}, "
+                f"and this game has hidden={task.hidden}"
+            )
         return None
 
     def _choices(self, obs: Any, masks: Any) -> tuple[Tensor, Categorical, Tensor]:

@@ -7,6 +7,7 @@ OLD is not touched. A pickle can run code when it is read, so convert only files
 Runs, results, states and recipes need no conversion.
 """
 
+import abc
 import argparse
 import base64
 import gzip
@@ -179,7 +180,7 @@ _OLD_WRAPPERS = {
 }
 
 
-class _OldVecEnv:
+class _OldVecEnv(abc.ABC):  # noqa: B024  (a VecEnv's base, or it could not become one)
     def __setstate__(self, saved: dict[str, Any]) -> None:
         """Release 1's took no wrappers."""
         new = object.__new__(pkgutil.resolve_name("llk_agents.sb3:LianLianKanVecEnv"))

@@ -50,7 +50,8 @@ def run(options: argparse.Namespace) -> None:
         print(text := "\n\n".join(table.as_format(options.format) for table in tables))
         if options.format == "latex" and re.search(r"[^\x00-\u017f]", text):
             warnings.warn(
-                "pdflatex lacks some of these labels' letters; use xelatex, with a font that has them",
+                "pdflatex lacks some of these labels' letters; use xelatex, "
+                "with a font that has them",
                 stacklevel=1,
             )
     output.write_result_files(options, evaluations)

@@ -64,9 +64,8 @@ def run(options: argparse.Namespace) -> None:
         write_whole(options.record, gif_of(replay, ratings, options.speed))
     else:
         replay.save(options.record)
-    print(
-        f"Wrote {options.record}: {len(replay.steps)} moves. {replay.outcome}. {replay.verdict}".rstrip()
-    )
+    ending = f"{replay.outcome}. {replay.verdict}".rstrip()
+    print(f"Wrote {options.record}: {len(replay.steps)} moves. {ending}")
 
 
 def _showings(options: argparse.Namespace) -> Showings:
@@ -79,7 +78,8 @@ def _showings(options: argparse.Namespace) -> Showings:
         )
     if fixed := flags.given(options, "env", "seed", *_GAME_FLAGS):
         raise ValueError(
-            f"a stored game is as it was played, so it cannot go with --{min(fixed).replace('_', '-')}"
+            "a stored game is as it was played, "
+            f"so it cannot go with --{min(fixed).replace('_', '-')}"
         )
     return stored_games(
         load_results(options.folder), options.policy, options.game, options.run_number

@@ -49,7 +49,7 @@ def stored_games(
 def fresh_games(
     policy: str, env_id: str | None, arguments: dict[str, Any], seed: int | None
 ) -> Showings:
-    """On the boards of `reset(seed=seed)`, of the next seed, and so on. A method's first run plays."""
+    """On the boards of `reset(seed=seed)` and of the next seeds. A method's first run plays."""
     ((label, given),) = by_label(flags.labelled([policy])).items()
     labelled = runs_of(label, given)[0]
     setup = setup_for([labelled], env_id, arguments)

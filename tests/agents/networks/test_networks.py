@@ -77,8 +77,8 @@ def test_the_exported_raw_network_plays_the_same_on_new_boards():
 
 def test_the_compiled_backward_pass_equals_torchs():
     rows = torch.randn(5, 3, requires_grad=True)
-    bags = bags.Bags(torch.tensor([4, 0, 0, 2]).int(), torch.tensor([0, 3, 3, 4]).int())
-    totals = bags.sum(rows), bags._sum_bags(rows, *bags)
+    some = bags.Bags(torch.tensor([4, 0, 0, 2]).int(), torch.tensor([0, 3, 3, 4]).int())
+    totals = some.sum(rows), bags._sum_bags(rows, *some)
     assert torch.allclose(*(torch.autograd.grad(total.sin().sum(), rows)[0] for total in totals))
 
 

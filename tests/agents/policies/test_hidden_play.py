@@ -11,6 +11,8 @@ from llk_env.planning import Model
 
 SMALL = HIDDEN_IDS[0]
 SPY = """
+import pytest
+
 class Spy:
     def __init__(self, env, seed):
         self.game = env.unwrapped
@@ -18,7 +20,9 @@ class Spy:
 
     def __call__(self, seen, info):
         assert "board_index" not in info and info["game"] > 10**6
-        assert not (self.game.observe()[0] == seen).all()
+        for question in ("observe", "legal_actions", "action_masks", "get_state", "reset"):
+            with pytest.raises(RuntimeError, match="not the game that is played"):
+                getattr(self.game, question)()
         return info["action_mask"].argmax()
 
 class Spies(Spy):

@@ -90,7 +90,7 @@ def test_a_bad_curve_is_named(tmp_path, old, new, message):
 
 def test_the_baselines_follow_the_protocol(llk, tmp_path):
     curves = read_curves([], baselines=True)
-    assert sorted((each.env, each.label, each.steps[-1]) for each in curves) == sorted(
+    assert sorted((each.game, each.label, each.steps[-1]) for each in curves) == sorted(
         (env_id, f"protocol {name}", load_recipe(f"protocol-{name}").steps)
         for env_id in IDS
         for name in ("ppo", "raw") * 5

@@ -92,7 +92,7 @@ def test_a_run_is_never_overwritten_unasked(run, tmp_path):
         train(TINY, run)
     with pytest.raises(ValueError, match="not a run"):
         train(TINY, tmp_path, overwrite=True)
-    with pytest.raises(ValueError, match="cannot resume .* with seed=1"):
+    with pytest.raises(ValueError, match=r"cannot resume .* with seed=1"):
         train(TINY.replace(seed=1), run, resume=True)
     with claim(run, TINY, True, False), pytest.raises(ValueError, match="another process"):
         train(TINY, run, resume=True)

@@ -177,8 +177,8 @@ def test_the_suite_is_one_table_by_track(llk):
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in output.splitlines()[2:]]
     assert status == 0
     assert [row[1] for row in rows[2:]] == ["ppo", "first", "rollout"]
-    assert (rows[0][-1], rows[2][-1][-1], rows[2][-2][-1], errors) == ("Inward-10x12", "†", "0", "")
-    assert "shuffles=0 on Onet" in output.splitlines()[0]
+    assert (rows[0][-2:], rows[2][-2][-1], errors) == (["Inward-10x12", "mean"], "†", "")
+    assert "Onet, shuffles=0" in rows[0]
 
 
 def test_wrappers_and_the_picture_of_nodes(llk, tmp_path):
@@ -234,15 +234,9 @@ def test_sigterm_leaves_no_partial_file(llk, tmp_path):
 
 
 def test_the_hidden_suite_has_each_id_beside_its_twin(llk):
-    header = llk("eval", "--suite", "hidden", "--policy", "first", "--episodes", 1)[1].splitlines()[
-        2
-    ]
-    assert header.replace("|", "").split()[2:] == [
-        "Gravity-8x8",
-        "Hidden-8x8",
-        "Gravity-8x18",
-        "Hidden-8x18",
-    ]
+    output = llk("eval", "--suite", "hidden", "--policy", "first", "--episodes", 1)[1]
+    columns = output.splitlines()[2].replace("|", "").split()
+    assert columns[1:] == ["Gravity-8x8", "Hidden-8x8", "Gravity-8x18", "Hidden-8x18", "mean"]
 
 
 @pytest.mark.ecosystem

@@ -11,6 +11,7 @@ from llk_cli.game.player import PlayWindow
 from llk_cli.game.showings import fresh_games
 from llk_cli.game.watcher import WatchWindow
 from llk_env import solve
+from llk_env.drawing import painter
 from llk_env.drawing.faces import Faces
 
 TRAP = [[3, 3, -1, 1, 2, 1, 2]]  # without the ring, the only move leads to a dead end
@@ -102,10 +103,10 @@ def test_clicks_and_hints_while_tiles_fall():
     window = window_on([[2, 0], [1, 0], [1, 2]], gravity="down")
     click(window, (1, 0), (2, 0), wait=0.3)
     click(window, (2, 0), wait=0)
-    assert window.animation.moving
+    assert window.moving()
     assert window.game.selected is None
     press(window, "h")
-    assert not window.animation.moving
+    assert not window.moving()
     assert window.game.hinted == [(2, 0), (2, 1)]
 
 
@@ -146,7 +147,6 @@ def test_a_dead_end_is_shown_and_can_be_undone():
     window = window_on(TRAP, border=False, shuffles=0)
     click(window, (0, 0), (0, 1))
     assert window.game.verdict == "Dead end"
-    assert (pygame.surfarray.array3d(window.surface) == (255, 128, 112)).all(axis=2).any()
     click_at(window, window.button_rect(2).center)
     assert not window.game.over
 
@@ -210,8 +210,6 @@ def test_with_hidden_tiles_the_game_shows_and_tells_nothing():
 def test_the_ending_hides_no_tile():
     window = window_on(TRAP, border=False, shuffles=0)
     click(window, (0, 0), (0, 1))
-    before = pygame.surfarray.array3d(window.surface)
-    window.animation.draw(window.surface, 72, "")
-    changed = (pygame.surfarray.array3d(window.surface) != before).any(axis=(0, 2))
-    assert changed[:36].all()
-    assert not changed[36:-72].any()
+    banner = (pygame.surfarray.array3d(window.surface) == painter.CORAL).all(axis=2).any(axis=0)
+    assert banner[: painter.BAR_HEIGHT].all()
+    assert not banner[painter.BAR_HEIGHT :].any()

@@ -198,7 +198,7 @@ def test_with_autoreset_disabled_an_ended_board_must_be_reset():
 
 def test_masks_too_large_for_memory_are_refused():
     with pytest.raises(ValueError, match='masks="compact"'):
-        gym.make_vec("LianLianKan-v0", 10**8, rows=32, cols=32)
+        gym.make_vec("LianLianKan-v0", 2 * 10**4, rows=32, cols=32)
 
 
 @pytest.mark.parametrize("mode", ["ansi", "rgb_array"])

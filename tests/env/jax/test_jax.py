@@ -208,7 +208,7 @@ def test_a_batch_without_vmap_is_refused():
     ):
         with pytest.raises(TypeError, match="vmap"):
             call()
-    with pytest.raises(ValueError, match="memory"):
+    with pytest.raises(ValueError, match="size must be"):
         make().deal_pool(KEY, 10**9)
 
 

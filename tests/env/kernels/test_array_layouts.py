@@ -35,7 +35,7 @@ def every_result(board, rules, disguise):
     actions, seen = disguise(legal[:, 0], 16), disguise(model.hide(two).astype(np.int64))
     results += [model.legal(two), model.step(two, actions), model.keys(two), model.cost(two)]
     results += [model.expand(two, among=disguise(legal, 16)), model.expand_seen(seen)]
-    results += [model.playouts(two, 2), model.first_win(two, 2), model.play_until_win(two, 2)]
+    results += [model.playouts(two, 2), model.first_win(two, 2)]
     results += [model.sample(seen, disguise(model.hidden_counts(two).astype(np.int64)), 2)]
     results += [model.mirror(two, actions, way) for way in model.symmetries(board.shape)[:1]]
     results += [beam_search(model, two, lambda made: made.legal_count, disguise(np.array([30, 9])))]

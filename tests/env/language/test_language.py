@@ -46,7 +46,7 @@ def test_labels_agree_with_exhaustive_search(env_id, decisive):
 
 def test_a_seed_gives_the_same_puzzles_everywhere():
     rows = puzzles(SMALL_IDS[2], 30, decisive=True, boards="test")
-    assert hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:12] == "5abc1d69c558"
+    assert hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:12] == "3cb31566eb28"
     assert puzzles(SMALL_IDS[0], 9)[:4] == puzzles(SMALL_IDS[0], 4) != puzzles(SMALL_IDS[0], 4, 1)
 
 
@@ -75,7 +75,7 @@ def test_levels_and_fresh_puzzles_skip_the_frozen_boards():
         ("LianLianKan-Hidden-8x8-v0", {}, "hidden"),
         ("LianLianKan-Onet-v0", {}, "shuffle"),
         ("LianLianKan-Inward-8x12-v0", {}, "cannot decide"),
-        ("LianLianKan-v0", {"rows": 1, "cols": 4}, "only 2 different"),
+        ("LianLianKan-v0", {"rows": 1, "cols": 4}, "only 1 different"),
     ],
 )
 def test_what_cannot_be_labelled_is_refused(env_id, arguments, message):

@@ -69,7 +69,7 @@ def test_only_some_first_moves_and_no_boards():
         (lambda made: made.legal_count * np.nan, 99, "NaN"),
         (most_legal, -1, "nodes"),
         (most_legal, [1, 2], "nodes"),
-        (most_legal, 10**12, "memory"),
+        (most_legal, 10**12, "from 0 to 100000000"),
     ],
 )
 def test_bad_input_is_named(rate, nodes, message):

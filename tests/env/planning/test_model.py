@@ -144,7 +144,7 @@ def test_bad_input_is_named(call, message):
 
 
 def test_children_that_would_not_fit_are_refused(monkeypatch):
-    monkeypatch.setattr("llk_env.core.memory._memory_bytes", lambda: 10**5)
+    monkeypatch.setattr("llk_env.core.checks.MAX_ARRAY_BYTES", 10**5)
     with pytest.raises(ValueError, match="memory"):
         Model().expand(np.ones((1, 16, 16), np.int8))
 

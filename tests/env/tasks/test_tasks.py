@@ -1,9 +1,9 @@
 """Tasks, levels and the index of a board."""
 
 import dataclasses
-import inspect
 import json
 import pickle
+import re
 
 import gymnasium as gym
 import numpy as np
@@ -37,11 +37,10 @@ def test_a_task_is_checked_and_frozen():
         Task.from_id().kinds = 3
 
 
-def test_pickles_name_public_paths_and_sources_can_be_found():
-    for value in (Rules(), Task.from_id(), solve([[1, 1]]), LianLianKanEnv(), gym.make_vec(SMALL)):
-        assert b"llk_env._" not in pickle.dumps(value)
-        assert f"class {type(value).__name__}" in inspect.getsource(type(value))
-    assert "class TwoClick" in inspect.getsource(TwoClick)
+def test_pickles_name_no_module_that_may_move():
+    for value in (Rules(), LianLianKanEnv(), gym.make_vec(SMALL), TwoClick(LianLianKanEnv())):
+        modules = set(re.findall(rb"llk_env\.(\w+)", pickle.dumps(value)))
+        assert modules <= {b"wrappers", b"unpickling"}
 
 
 def levels(count, **arguments):

@@ -80,11 +80,13 @@ def test_no_reply_raises(reply):
 @pytest.mark.parametrize(
     ("reply", "reason", "words"),
     [
-        ("__import__('os')", "unreadable", "no two cells"),
-        (None, "unreadable", "no two cells"),
+        ("__import__('os')", "unreadable", "must end with"),
+        (None, "unreadable", "must end with"),
         ("(0, 0), (2, 0)", "off_board", "(2, 0) is off the board"),
         ("(0, 0), (-1, 0)", "off_board", "off the board"),
-        pytest.param(f"(0, 0), ({'9' * 5000}, 0)", "off_board", "off the board", id="huge"),
+        pytest.param(
+            f"<answer>(0, 0), ({'9' * 5000}, 0)</answer>", "off_board", "off the board", id="huge"
+        ),
         ("(0, 1), (0, 1)", "same_cell", "same cell"),
         ("(0, 0), (1, 2)", "empty", "(1, 2) is empty"),
         ("(0, 0), (1, 1)", "empty", "a wall"),

@@ -187,4 +187,4 @@ def test_pickles_name_no_private_module():
         DictObservation(Planes(TwoClick(gym.make_vec("LianLianKan-v0")))),
     ):
         env.reset()
-        assert b"llk_env._" not in pickle.dumps(env)
+        assert b"llk_env.wrappers." not in pickle.dumps(env)
