@@ -71,12 +71,14 @@ class Kernel:
 
         Numba is slow to look at tuples of arrays. Those are our own, and their types are fixed.
         """
-        values, kinds = list(arguments), []
+        values, kinds = list(arguments), list[Any]()
         for place, value in enumerate(arguments):
             if isinstance(value, np.ndarray):
                 kinds.append((value.dtype, value.ndim))
                 if not value.flags.carray:
                     values[place] = np.array(value, order="C")
+            elif type(value) is tuple:
+                kinds.append(len(value))
         if (entry := self._entries.get(key := tuple(kinds))) is None:
             entry = self._entries[key] = self.entry(*values)
         return entry(*values)

@@ -20,31 +20,40 @@ Vector = Any
 CELL_LANES = 32
 
 
-class _VectorType(types.Type):
-    def __init__(self, bits: int, lanes: int) -> None:
-        self.llvm = ir.VectorType(ir.IntType(bits), lanes)
-        super().__init__(f"Vector({lanes} x int{bits})")
+class VectorType(types.Type):
+    def __init__(self, element: ir.Type, lanes: int) -> None:
+        self.llvm = ir.VectorType(element, lanes)
+        super().__init__(f"Vector({lanes} x {element})")
 
 
-@register_model(_VectorType)
+@register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _VectorType) -> None:
+    def __init__(self, manager: Any, kind: VectorType) -> None:
         super().__init__(manager, kind, kind.llvm)
+
+
+def address_of(context: Any, builder: Any, vector: Any, source: Any, first: Any, at: Any) -> Any:
+    """For code generators: where a vector starts. `source` is the type of the pointer `first`."""
+    if isinstance(source, types.Array):  # as it is when bounds are checked
+        array = context.make_array(source)(context, builder, first)
+        for index in (at, builder.add(at, at.type(vector.llvm.count - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+        first = array.data
+    return builder.bitcast(builder.gep(first, [at]), vector.llvm.as_pointer())
+
+
+def in_every_lane(builder: Any, vector: Any, value: Any) -> Any:
+    first = builder.insert_element(vector.llvm(None), value, cgutils.int32_t(0))
+    everywhere = ir.VectorType(cgutils.int32_t, vector.llvm.count)(None)
+    return builder.shuffle_vector(first, first, everywhere)
 
 
 def _loader(lanes: int) -> Callable[[Pointer, int], Vector]:
     def typer(_typing: Any, source: Any, start: Any) -> Any:
-        vector = _VectorType(source.dtype.bitwidth, lanes)
+        vector = VectorType(ir.IntType(source.dtype.bitwidth), lanes)
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            first, offset = arguments
-            if isinstance(source, types.Array):  # as it is when bounds are checked
-                array = context.make_array(source)(context, builder, first)
-                for index in (offset, builder.add(offset, offset.type(lanes - 1))):
-                    cgutils.do_boundscheck(context, builder, index, array.nitems)
-                first = array.data
-            address = builder.bitcast(builder.gep(first, [offset]), vector.llvm.as_pointer())
-            return builder.load(address, align=1)
+            return builder.load(address_of(context, builder, vector, source, *arguments), align=1)
 
         return vector(source, types.intp), generate
 
@@ -55,15 +64,12 @@ def _comparison(compare: Callable[[Any, Any, Any], Any]) -> Callable[[Vector, An
     """The second operand is a vector, or an integer for every lane."""
 
     def typer(_typing: Any, left: Any, right: Any) -> Any:
-        is_vector, lanes = isinstance(right, _VectorType), left.llvm.count
+        is_vector, lanes = isinstance(right, VectorType), left.llvm.count
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             one, other = arguments
             if not is_vector:
-                value = builder.trunc(other, left.llvm.element)
-                other = builder.insert_element(left.llvm(None), value, cgutils.int32_t(0))
-                everywhere = ir.VectorType(cgutils.int32_t, lanes)(None)
-                other = builder.shuffle_vector(other, other, everywhere)
+                other = in_every_lane(builder, left, builder.trunc(other, left.llvm.element))
             bits = builder.bitcast(compare(builder, one, other), ir.IntType(lanes))
             return builder.zext(bits, ir.IntType(64))
 

@@ -192,7 +192,7 @@ def test_chats_are_written_as_before(tmp_path):
 @each_of("features")
 def test_the_features_that_stored_weights_depend_on(folder, name, expected):
     (boards, legal, rules), cpu = midgame(name), torch.device("cpu")
-    tiles = digests_of(describe_tiles(boards, legal, rules, cpu))
+    tiles = digests_of(describe_tiles(boards, legal, rules, cpu)._replace(written=None))
     both = {"tiles": tiles, "pairings": digests_of(describe_pairings(boards, rules, cpu))}
     assert expected == (tiles if folder == ONE else both)
 

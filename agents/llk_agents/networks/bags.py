@@ -8,12 +8,20 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
-from llk_agents.networks.features import analysis, pairings, tiles
+from llk_agents.networks.features import analysis, pairings, sums, tiles
+from llk_agents.networks.features.floats import lanes_for
+from llk_agents.networks.features.memo import FeatureMemo, keys_of
 from llk_env import WALL, Rules
 from llk_env.core import checks
 from llk_env.core.types import Array, Board
 from llk_env.kernels.storage import workspace
+
+
+def is_compiled(weights: Tensor) -> bool:
+    """Whether our kernels take the place of torch's, which give the same."""
+    return weights.is_cpu and weights.dtype == torch.float32
 
 
 class Bags(NamedTuple):
@@ -26,30 +34,31 @@ class Bags(NamedTuple):
     def of(cls, items: Array, offsets: Array, device: torch.device) -> "Bags":
         return cls(*(torch.from_numpy(part).to(device) for part in (items[: offsets[-1]], offsets)))
 
-    def sum(self, rows: Tensor) -> Tensor:
-        total: Tensor = (_BagSum.apply if rows.is_cpu else _sum_bags)(rows, *self)
-        return total
-
-
-def _sum_bags(rows: Tensor, items: Tensor, offsets: Tensor) -> Tensor:
-    return torch.nn.functional.embedding_bag(
-        items, rows, offsets, mode="sum", include_last_offset=True
-    )
+    def sum(self, rows: Tensor, mean: bool = False) -> Tensor:
+        if is_compiled(rows):
+            return _BagSum.apply(rows, self, mean)  # type: ignore[no-any-return]
+        mode = "mean" if mean else "sum"
+        return embedding_bag(
+            self.items.int(), rows, self.offsets, mode=mode, include_last_offset=True
+        )
 
 
 class _BagSum(torch.autograd.Function):
     """On a CPU, torch sorts all items for the backward pass, which costs more than the rest."""
 
     @staticmethod
-    def forward(context: Any, rows: Tensor, items: Tensor, offsets: Tensor) -> Tensor:
-        context.bags, context.shape = (items.numpy(), offsets.numpy()), rows.shape
-        return _sum_bags(rows.detach(), items, offsets)
+    def forward(context: Any, rows: Tensor, bags: Bags, mean: bool) -> Tensor:
+        context.bags = own = lanes_for(rows.shape[1]), bags.items.numpy(), bags.offsets.numpy()
+        context.shape, context.mean = rows.shape, mean
+        totals = rows.new_empty(len(bags.offsets) - 1, rows.shape[1])
+        sums.sum_bags(*own, rows.detach().numpy(), totals.numpy(), sums.Mode(mean, False))
+        return totals
 
     @staticmethod
     def backward(context: Any, gradients: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
         rows = gradients.new_zeros(context.shape)
-        items, offsets = context.bags
-        tiles.spread_gradients(gradients.contiguous().numpy(), items, offsets, rows.numpy())
+        (lanes, items, offsets), mode = context.bags, sums.Mode(context.mean, back=True)
+        sums.sum_bags(lanes, items, offsets, rows.numpy(), gradients.numpy(), mode)
         return rows, None, None
 
 
@@ -61,6 +70,38 @@ class Tiles(NamedTuple):
     contexts: Bags  # of tiles, CONTEXT_BAGS for each legal pair
     rests: Bags  # of features, one for each legal pair
     face_down: Tensor | None  # (boards,), for a network for hidden tiles
+    written: tuple[tiles.TileBags, tiles.PairBags]  # the same bags, as the kernels take them
+
+    def pooled(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The sums of the tiles' vectors, for each kind and for each context of a pair."""
+        if is_compiled(features):
+            return _Pooled.apply(features, self)  # type: ignore[no-any-return]
+        vectors = self.tiles.sum(features).relu_()
+        return self.kinds.sum(vectors), self.contexts.sum(vectors)
+
+
+class _Pooled(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, features: Tensor, inputs: Tiles) -> tuple[Tensor, Tensor]:
+        made = [
+            features.new_empty(len(bags.offsets) - 1, features.shape[1])
+            for bags in (inputs.tiles, inputs.kinds, inputs.contexts)
+        ]
+        sums.pool_tiles(lanes_for(features.shape[1]), *inputs.written, _as_vectors(features, *made))
+        context.written, context.tiles, context.shape = inputs.written, made[0], features.shape
+        return made[1], made[2]
+
+    @staticmethod
+    def backward(context: Any, kinds: Tensor, contexts: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+        features = kinds.new_zeros(context.shape)
+        gradients = _as_vectors(features, torch.empty_like(context.tiles), kinds, contexts)
+        lanes, (of_tiles, of_pairs) = lanes_for(kinds.shape[1]), context.written
+        sums.unpool_tiles(lanes, of_tiles, of_pairs, context.tiles.numpy(), gradients)
+        return features, None
+
+
+def _as_vectors(*tensors: Tensor) -> sums.Vectors:
+    return sums.Vectors(*(each.detach().contiguous().numpy() for each in tensors))
 
 
 class Pairings(NamedTuple):
@@ -90,6 +131,7 @@ def describe_tiles(
     rules: Rules,
     device: torch.device,
     hidden: bool = False,
+    memo: FeatureMemo | None = None,
 ) -> Tiles:
     """`legal` has a row of actions for each board, padded with -1."""
     storage, work, boards = _prepared(observations, rules, hidden)
@@ -102,13 +144,17 @@ def describe_tiles(
     per_tile = tiles.OWN_ITEMS + tiles.HIDDEN_OWN_ITEMS
     per_tile += 2 * analysis.PARTNERS * (tiles.RELATION_ITEMS + 1)
     per_move = 12 + analysis.PARTNERS + 2 * (rows + cols), tiles.CONTEXT_BAGS, tiles.RELATION_ITEMS
-    of_tiles = tiles.TileBags(*_room_for(total * per_tile, total, total, count))
-    of_pairs = tiles.PairBags(*_room_for(*(moves * each for each in per_move), moves))
-    _, kinds, written = tiles.write_tiles(
-        storage, work, boards, actions, hidden, of_tiles, of_pairs
+    of_tiles = tiles.TileBags(
+        np.empty(total * per_tile + 1, np.int16), *_room_for(total, total, count)
     )
-    if written < 0:
-        raise ValueError("the action mask allows a pair that is not two equal tiles")
+    of_pairs = tiles.PairBags(*_room_for(*(moves * each for each in per_move), moves, count))
+    keys = keys_of(boards, actions) if memo else []
+    if not (memo and memo.recall(keys, of_tiles, of_pairs)):
+        if not tiles.write_tiles(storage, work, boards, actions, hidden, of_tiles, of_pairs):
+            raise ValueError("the action mask allows a pair that is not two equal tiles")
+        if memo:
+            memo.keep(keys, of_tiles, of_pairs)
+    kinds = of_tiles.board_offsets[-1]
     bags, numbers = functools.partial(Bags.of, device=device), np.arange(total, dtype=np.int32)
     return Tiles(
         bags(of_tiles.items, of_tiles.offsets),
@@ -118,6 +164,7 @@ def describe_tiles(
         bags(of_pairs.context_items, of_pairs.context_offsets),
         bags(of_pairs.rest_items, of_pairs.rest_offsets),
         torch.from_numpy(face_down).to(device) if hidden else None,
+        (of_tiles, of_pairs),
     )
 
 

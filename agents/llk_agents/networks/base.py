@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from llk_agents.networks.features.memo import FeatureMemo
 from llk_agents.tracks import NO_LOOKAHEAD, ONE_MOVE, legal_children
 from llk_env import HIDDEN, WALL, Rules
 from llk_env.core.types import Array
@@ -96,8 +97,13 @@ class PolicyNetwork(Network):
 
     track = NO_LOOKAHEAD
 
-    def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
-        """Logits in the shape of `legal`, and a value for each board."""
+    def logits_and_values(
+        self, observations: Array, legal: Array | None, memo: FeatureMemo | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Logits in the shape of `legal`, and a value for each board.
+
+        A network whose features are costly keeps them in `memo`, and looks there first.
+        """
         raise NotImplementedError
 
     def rate(self, observations: Array, legal: Array, model: Model | None = None) -> Array:

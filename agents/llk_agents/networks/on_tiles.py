@@ -3,12 +3,15 @@
 Neither sees a kind's number, only which tiles share one, and neither depends on the board's size.
 """
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from llk_agents.networks.bags import Tiles, describe_tiles
 from llk_agents.networks.base import IMPOSSIBLE, PolicyNetwork, ValueNetwork, scalar_head
+from llk_agents.networks.features.memo import FeatureMemo
 from llk_agents.networks.features.tiles import CONTEXT_BAGS, OPEN_ROWS, TABLE
 from llk_env import HIDDEN, Rules
 from llk_env.core.types import Array
@@ -30,7 +33,7 @@ class _Trunk(nn.Module):
             self.face_down = nn.Parameter(torch.zeros(_STAGES, 2 * width))
 
     def forward(self, inputs: Tiles, more_kinds: Tensor | float = 0.0) -> tuple[Tensor, Tensor]:
-        """A vector for each tile, and one for each board."""
+        """A vector for each context of a legal pair, and one for each board."""
         features: Tensor = self.features
         stage = self.stage(inputs.pairs_left.clamp(max=_STAGES - 1))
         if inputs.face_down is not None:
@@ -38,9 +41,9 @@ class _Trunk(nn.Module):
             stage = stage + self.face_down.index_select(
                 0, (inputs.face_down // 2).clamp(max=_STAGES - 1)
             )
-        tiles = inputs.tiles.sum(features).relu_()
-        kinds = self.kind(inputs.kinds.sum(tiles)).relu_()
-        return tiles, (self.board(inputs.boards.sum(kinds) / 8 + more_kinds) + stage).relu_()
+        kinds, contexts = inputs.pooled(features)
+        kinds = self.kind(kinds).relu_()
+        return contexts, (self.board(inputs.boards.sum(kinds) / 8 + more_kinds) + stage).relu_()
 
 
 class PairsNetwork(PolicyNetwork):
@@ -53,19 +56,28 @@ class PairsNetwork(PolicyNetwork):
         self.score = scalar_head((CONTEXT_BAGS + 3) * width, 2 * width)
         self.value = scalar_head(2 * width, 2 * width)
 
-    def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
-        device = self.device
-        inputs = describe_tiles(observations, legal, self.rules, device, self.hidden)
-        tiles, boards = self.trunk(inputs)
-        present = torch.from_numpy(np.zeros((0, 0), bool) if legal is None else legal >= 0)
-        logits = torch.full(present.shape, IMPOSSIBLE, device=device)
+    def logits_and_values(
+        self, observations: Array, legal: Array | None, memo: FeatureMemo | None = None
+    ) -> tuple[Tensor, Tensor]:
+        inputs = describe_tiles(observations, legal, self.rules, self.device, self.hidden, memo)
+        contexts, boards = self.trunk(inputs)
+        present = np.zeros((0, 0), bool) if legal is None else legal >= 0
+        logits = boards.new_full(present.shape, IMPOSSIBLE)
         if present.any():
-            present = present.to(device)
-            contexts = inputs.contexts.sum(tiles).reshape(-1, CONTEXT_BAGS * tiles.shape[1])
-            owners = boards.index_select(0, present.nonzero()[:, 0])
-            pairs = torch.cat([contexts, inputs.rests.sum(self.rest), owners], dim=1)
-            logits = logits.masked_scatter(present, self.score(pairs))
+            owners, places = (torch.from_numpy(at).to(self.device) for at in present.nonzero())
+            contexts = contexts.view(len(owners), -1)
+            scores = self._scores(contexts, inputs.rests.sum(self.rest), boards, owners)
+            logits.index_put_((owners, places), scores)
         return logits, self.value(boards)
+
+    def _scores(self, contexts: Tensor, rests: Tensor, boards: Tensor, owners: Tensor) -> Tensor:
+        """`score` of the three side by side. A board's part is made once for all its pairs."""
+        first, last = cast(nn.Linear, self.score[0]), self.score[2]
+        weights = first.weight.split([contexts.shape[1], rests.shape[1], boards.shape[1]], dim=1)
+        units = nn.functional.linear(boards, weights[2], first.bias).index_select(0, owners)
+        units = units.addmm_(contexts, weights[0].T).addmm_(rests, weights[1].T).relu_()
+        scores: Tensor = last(units)
+        return scores[:, 0]
 
 
 class TilesNetwork(ValueNetwork):

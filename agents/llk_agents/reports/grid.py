@@ -170,7 +170,9 @@ def result_rows(evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:
                 row[f"{key}_low"], row[f"{key}_high"] = row.pop(f"{key}_ci") or (None, None)
             row["note"] = " ".join(marks_of(result, evaluation))
             yield {
-                key: " ".join(map(str, each)) if isinstance(each, list) else each
+                key: " ".join("?" if one is None else str(one) for one in each)
+                if isinstance(each, list)
+                else each
                 for key, each in row.items()
             }
     for mean in over_ids(evaluations):

@@ -150,12 +150,12 @@ def draw_curves(curves: Sequence[Curve], path: File) -> "Figure":
             steps = steps[steps <= min(run.steps[-1] for run in runs)]
             rates = np.array([np.interp(steps, run.steps, run.rates) for run in runs])
             mean, half = rates.mean(axis=0), margin(rates)
-            (legend[label],) = axes.plot(steps, mean, markersize=3, **style)
+            (legend[label],) = axes.plot(steps, mean, markersize=3, label=label, **style)
             band = np.clip([mean - half, mean + half], 0, 1)
             axes.fill_between(steps, *band, color=style["color"], alpha=0.2, lw=0)
         for name, rate in references_of(own).items():
             dashes = ":" if name == "random" else "--"
-            references[name] = axes.axhline(rate, color="0.35", linestyle=dashes, linewidth=1.2)
+            references[name] = axes.axhline(rate, color="0.35", ls=dashes, lw=1.2, label=name)
         axes.set_xlabel("environment steps")
         axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
         axes.grid(alpha=0.25)

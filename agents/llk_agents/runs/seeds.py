@@ -54,8 +54,8 @@ def check_one_method(folder: Path) -> None:
     if unfinished := unfinished_seeds(folder):
         raise ValueError(
             f"{folder / f'seed-{unfinished[0]}'} is unfinished, so it cannot count as a run. "
-            "Finish "
-            f"it with: llk train --out {folder} --resume; or name the finished seeds' folders"
+            f"Finish it with: llk train --out {folder} --resume; "
+            "or name the finished seeds' folders"
         )
     runs = [path for path in seed_folders(folder).values() if run_folder.is_run(path)]
     recipes = [run_folder.read_settings(path)["recipe"] for path in runs]

@@ -10,10 +10,10 @@ from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
-from torch.distributions import Categorical
 
 from llk_agents.networks.base import PolicyNetwork, dense_logits
 from llk_agents.networks.catalog import network_class, stored_name
+from llk_agents.networks.features.memo import FeatureMemo
 from llk_env import HIDDEN, Rules, Task, offered_actions
 from llk_env.core import checks
 from llk_env.core.types import Array
@@ -29,6 +29,17 @@ def _boards(observations: Tensor) -> Array:
             "under VecNormalize, pass norm_obs=False"
         )
     return boards
+
+
+def _chosen(legal: Tensor, log_chances: Tensor, deterministic: bool) -> tuple[Tensor, Tensor]:
+    """The actions, and their places among the legal ones."""
+    if deterministic:
+        places = log_chances.argmax(1, keepdim=True)
+    else:  # one draw for a board, where `multinomial` makes one for each place
+        running = log_chances.softmax(1).cumsum(1)
+        drawn = (1 - torch.rand_like(running[:, -1:])) * running[:, -1:]
+        places = (running < drawn).sum(1, keepdim=True)
+    return legal.gather(1, places)[:, 0].clamp(min=0), places
 
 
 _UNKNOWN_RULES = (
@@ -82,7 +93,10 @@ class PairPolicy(MaskableActorCriticPolicy):
             self._network_name, bool(np.min(vars(self.observation_space)["low"]) == HIDDEN)
         )
         self.network: PolicyNetwork = network_class(name)(self.rules or Rules(), self.width)
+        self._memo = FeatureMemo()
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        if self.optimizer_class is torch.optim.Adam and "foreach" not in options:
+            options.setdefault("fused", True)
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -107,8 +121,15 @@ class PairPolicy(MaskableActorCriticPolicy):
             )
         return None
 
-    def _choices(self, obs: Any, masks: Any) -> tuple[Tensor, Categorical, Tensor]:
-        """The legal actions, a distribution over their places, and the values."""
+    def set_training_mode(self, mode: bool) -> None:
+        if self.training and not mode:  # an update has ended
+            self._memo.forget()
+        super().set_training_mode(mode)
+
+    def _choices(
+        self, obs: Any, masks: Any, memo: FeatureMemo | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The legal actions, the logarithm of each one's chance, and the values."""
         boards = _boards(obs)
         if masks is None:
             if self.rules is None:
@@ -119,36 +140,37 @@ class PairPolicy(MaskableActorCriticPolicy):
             masks = masks.reshape(len(boards), -1)
             is_dense = masks.shape[1] == self._action_count
             legal = offered_actions({"action_mask": masks}) if is_dense else masks
-        logits, values = self.network.logits_and_values(boards, legal)
+        logits, values = self.network.logits_and_values(boards, legal, memo)
         actions = torch.from_numpy(legal).to(logits.device).long()
-        return actions, Categorical(logits=logits, validate_args=False), values[:, None]
+        return actions, logits.log_softmax(1), values[:, None]
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        legal, choices, values = self._choices(obs, action_masks)
-        places = choices.logits.argmax(1) if deterministic else choices.sample()
-        actions = legal.gather(1, places[:, None])[:, 0].clamp(min=0)
-        return actions, values, choices.log_prob(places)
+        legal, log_chances, values = self._choices(obs, action_masks, self._memo)
+        actions, places = _chosen(legal, log_chances, deterministic)
+        return actions, values, log_chances.gather(1, places)[:, 0]
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        legal, choices, values = self._choices(obs, action_masks)
-        places = (legal == actions.reshape(-1, 1)).int().argmax(1)
-        return values, choices.log_prob(places), choices.entropy()
+        legal, log_chances, values = self._choices(obs, action_masks, self._memo)
+        places = (legal == actions.reshape(-1, 1)).int().argmax(1, keepdim=True)
+        entropy = -(log_chances.softmax(1) * log_chances).sum(1)
+        return values, log_chances.gather(1, places)[:, 0], entropy
 
     def _predict(  # type: ignore[override]
         self, observation: Tensor, deterministic: bool = False, action_masks: Array | None = None
     ) -> Tensor:
-        return self.forward(observation, deterministic, action_masks)[0]
+        legal, log_chances, _ = self._choices(observation, action_masks)
+        return _chosen(legal, log_chances, deterministic)[0]
 
     def predict_values(self, obs: Any) -> Tensor:
         return self.network.logits_and_values(_boards(obs), None)[1][:, None]
 
     def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
         """The distribution over all actions. It is dense, so training does not use it."""
-        legal, choices, _ = self._choices(obs, action_masks)
+        legal, log_chances, _ = self._choices(obs, action_masks)
         return self.action_dist.proba_distribution(
-            dense_logits(legal, choices.logits, self._action_count)
+            dense_logits(legal, log_chances, self._action_count)
         )

@@ -125,20 +125,17 @@ def _own(value: Any) -> Any:
 
 def _rows(info: dict[str, Any], indices: list[int]) -> list[dict[str, Any]]:
     """A batched info as one dict for each of some boards."""
-    rows: list[dict[str, Any]] = [{} for _ in indices]
-    for key, column in info.items():
-        if not key.startswith(("_", "final_")):
-            present = info.get(f"_{key}")
-            if isinstance(column, dict):
-                values = _rows(column, indices)
-            else:
-                values = (
-                    column[indices].tolist()
-                    if column.ndim == 1
-                    else [column[each] for each in indices]
-                )
-            has = [True] * len(rows) if present is None else present[indices].tolist()
-            for row, value, is_present in zip(rows, values, has, strict=True):
-                if is_present:
-                    row[key] = value
-    return rows
+    keys = [key for key in info if not key.startswith(("_", "final_"))]
+    columns = [_values(info[key], indices) for key in keys]
+    rows = [dict(zip(keys, values, strict=True)) for values in zip(*columns, strict=True)]
+    for key in keys:
+        if f"_{key}" in info:
+            for place in np.flatnonzero(~info[f"_{key}"][indices]).tolist():
+                del rows[place][key]
+    return rows or [{} for _ in indices]
+
+
+def _values(column: Any, indices: list[int]) -> list[Any]:
+    if isinstance(column, dict):
+        return _rows(column, indices)
+    return column[indices].tolist() if column.ndim == 1 else [column[each] for each in indices]

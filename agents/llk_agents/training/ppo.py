@@ -1,21 +1,22 @@
-"""Learning from rewards alone, with MaskablePPO."""
+"""Learning from rewards alone, with the PPO of stable-baselines3."""
 
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorWrapper
 from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 
 from llk_agents.networks.base import with_counts
 from llk_agents.networks.mlp import MlpNetwork
 from llk_agents.runs.recipe import Recipe
-from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy
+from llk_agents.sb3 import LianLianKanVecEnv, PairPolicy
 from llk_agents.training.learner import Learner
 
 
 class _WithCounts(VectorWrapper):
-    """MaskablePPO shows a network nothing but the observation, so that must carry the counts."""
+    """PPO shows a network nothing but the observation, so that must carry the counts."""
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
         boards, info = self.env.reset(seed=seed, options=options)
@@ -36,7 +37,8 @@ class PpoLearner(Learner):
         self._envs = LianLianKanVecEnv(
             self.setup.preset, recipe.envs, wrappers=wrappers, **arguments
         )
-        self._model = MaskablePPO(
+        algorithm: Any = PPO if ours else MaskablePPO  # ours needs no masks
+        self._model = algorithm(
             PairPolicy if ours else "MlpPolicy",
             self._envs,
             learning_rate=lambda _: self.learning_rate(self._progress),
@@ -46,7 +48,6 @@ class PpoLearner(Learner):
             gamma=1.0,
             gae_lambda=recipe.trace_decay,
             ent_coef=self.recipe.entropy,
-            rollout_buffer_class=CompactRolloutBuffer if ours else None,
             policy_kwargs={"width": recipe.width, "network": recipe.network} if ours else None,
             seed=seed,
             device=self.device,
@@ -62,7 +63,7 @@ class PpoLearner(Learner):
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self._progress = progress
         steps = self.recipe.envs * self.recipe.rollout_steps
-        self._model.learn(steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self._model.learn(steps, log_interval=None, reset_num_timesteps=False)
         figures = dict(self._model.logger.name_to_value)
         if self._model.ep_success_buffer:
             figures["train/clear_rate"] = float(np.mean(self._model.ep_success_buffer))

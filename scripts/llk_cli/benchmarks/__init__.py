@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from llk_cli.benchmarks import drawing, jax_scan, peers, searching, stepping
+from llk_cli.benchmarks import drawing, jax_scan, peers, searching, stepping, training
 from llk_cli.benchmarks.timing import Bench, Row
 
 SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -14,6 +14,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "solver": searching.solver,
     "frame": drawing.frame,
     "pixels": drawing.pixels,
+    "training": training.training,
     "jax": jax_scan.jax_steps,
     "peers": peers.peers,
     "start": stepping.start,

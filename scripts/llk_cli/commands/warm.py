@@ -14,11 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from llk_agents import evaluate, make_policy
+from llk_agents import evaluate
 from llk_cli import flags
 from llk_cli.output import print_json
 from llk_env import Rules, Setup, apply_move, legal_moves, solve
 from llk_env.planning import Model
+from llk_env.planning.expansion import legal_of_seen
 
 USAGE = "[--json]"
 
@@ -61,6 +62,12 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _learn(board: np.ndarray) -> None:
-    """The backward pass has a kernel of its own."""
-    policy: Any = make_policy("distilled", Setup().make())
-    policy.network(board).sum().backward()
+    """Learning has kernels of its own, for each of the shipped recipes' widths."""
+    from llk_agents.networks.catalog import network_class
+    from llk_agents.networks.features.memo import FeatureMemo
+
+    boards, memo = board[None], FeatureMemo()
+    for name, width in (("pairs", 32), ("raw", 8), ("raw", 16), ("raw", 32)):
+        network = network_class(name)(Rules(), width)
+        logits, values = network.logits_and_values(boards, legal_of_seen(boards, Rules()), memo)
+        (logits.sum() + values.sum()).backward()

@@ -8,7 +8,9 @@ import torch
 from hypothesis import assume, given, settings
 
 from llk_agents import Recipe, evaluate, load_recipe, make_policy
-from llk_agents.networks import bags
+from llk_agents.networks.base import with_counts
+from llk_agents.networks.features import tiles
+from llk_agents.networks.features.memo import FeatureMemo
 from llk_agents.networks.on_pairings import PairingsNetwork
 from llk_agents.networks.on_tiles import PairsNetwork, TilesNetwork
 from llk_agents.networks.raw import RawNetwork
@@ -16,6 +18,7 @@ from llk_agents.networks.shipped import FOLDER
 from llk_agents.runs.recipe import shipped_recipes
 from llk_env import LianLianKanEnv, Rules, legal_moves, load_boards
 from llk_env.planning import Model
+from llk_env.planning.expansion import legal_of_seen
 from support import all_rules, boards, random_board
 
 
@@ -75,11 +78,52 @@ def test_the_exported_raw_network_plays_the_same_on_new_boards():
         boards, *_, info = envs.step(actions)
 
 
-def test_the_compiled_backward_pass_equals_torchs():
-    rows = torch.randn(5, 3, requires_grad=True)
-    some = bags.Bags(torch.tensor([4, 0, 0, 2]).int(), torch.tensor([0, 3, 3, 4]).int())
-    totals = some.sum(rows), bags._sum_bags(rows, *some)
-    assert torch.allclose(*(torch.autograd.grad(total.sin().sum(), rows)[0] for total in totals))
+def outputs_and_gradients(network, *inputs):
+    logits, values = network.logits_and_values(*inputs)
+    loss = logits.log_softmax(1).exp().square().sum() + values.sin().sum()
+    return logits, values, *torch.autograd.grad(loss, list(network.parameters()))
+
+
+def some_positions(env_id, **arguments):
+    envs, seen = gym.make_vec(env_id, 3, **arguments), []
+    boards, info = envs.reset(seed=0)
+    for _ in range(12):
+        counts = info.get("hidden_counts")
+        seen.append(boards if counts is None else with_counts(boards, counts))
+        boards, *_, info = envs.step(info["action_mask"].argmax(1))
+    stack = np.concatenate(seen[::3])
+    return stack, legal_of_seen(stack, envs.unwrapped.rules)
+
+
+@pytest.mark.parametrize("network_type", [PairsNetwork, RawNetwork])
+@pytest.mark.parametrize(
+    ("width", "env_id"), [(3, "Shapes-v0"), (16, "Hidden-8x8-v0"), (64, "Gravity-6x6-v0")]
+)
+def test_the_kernels_equal_plain_torch(network_type, width, env_id):
+    torch.manual_seed(0)
+    network = network_type(Rules(), width, hidden="Hidden" in env_id)
+    for weights in network.parameters():
+        weights.data += torch.randn_like(weights) * 0.02
+    inputs = some_positions(f"LianLianKan-{env_id}")
+    compiled = outputs_and_gradients(network, *inputs)
+    plain = outputs_and_gradients(network.double(), *inputs)  # kernels take only float32
+    for ours, theirs in zip(compiled, plain, strict=True):
+        assert torch.allclose(ours.double(), theirs, rtol=1e-3, atol=1e-4)
+
+
+def test_remembered_features_are_those_of_the_boards(monkeypatch):
+    network, memo = PairsNetwork(Rules(), 8), FeatureMemo()
+    boards, legal = some_positions("LianLianKan-Gravity-6x6-v0")
+    fewer, order = np.where(legal > 300, legal, -1), [11, 0, 5, 5, 2]
+    for part in (slice(4), slice(4, None)):
+        network.logits_and_values(boards[part], legal[part], memo)
+    for actions in (fewer[order], np.pad(legal[order], ((0, 0), (0, 2)), constant_values=-1)):
+        expected = outputs_and_gradients(network, boards[order], actions)
+        with monkeypatch.context() as patch:
+            if actions.shape[1] > legal.shape[1]:
+                patch.delattr(tiles, "write_tiles")
+            found = outputs_and_gradients(network, boards[order], actions, memo)
+        assert all(map(torch.equal, found, expected))
 
 
 def test_a_mask_that_does_not_fit_the_board_is_refused():

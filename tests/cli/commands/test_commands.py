@@ -257,6 +257,17 @@ def test_after_warm_nothing_is_compiled(tmp_path):
 
 
 @pytest.mark.ecosystem
+def test_bench_has_training_beside_stock_ppo(llk):
+    rows = json.loads(llk("bench", "--quick", "--json", "--only=training")[1])["training"]
+    assert {row["learner"] for row in rows} == {
+        "protocol-ppo",
+        "protocol-raw",
+        "PPO with MlpPolicy",
+    }
+    assert all(row["cartpole_steps"] > 0 for row in rows)
+
+
+@pytest.mark.ecosystem
 def test_bench_names_each_peer(llk):
     rows = json.loads(llk("bench", "--quick", "--json", "--only=peers")[1])["peers"]
     assert {row["library"].split()[0] for row in rows} == {"llk-env", "envpool", "pgx", "minigrid"}

@@ -50,7 +50,7 @@ CONTEXT_BAGS = 7
 
 
 class TileBags(NamedTuple):
-    items: Array  # features
+    items: Array  # features, in 16 bits: moving them costs more than summing them
     offsets: Array  # a bag for each tile
     group_offsets: Array  # each group's tiles
     board_offsets: Array  # each board's groups
@@ -61,6 +61,7 @@ class PairBags(NamedTuple):
     context_offsets: Array  # CONTEXT_BAGS bags for each pair
     rest_items: Array  # features: the relation of two tiles that the pair leaves
     rest_offsets: Array
+    board_offsets: Array  # each board's pairs
 
 
 @helper
@@ -195,15 +196,15 @@ def write_tiles(
     hidden: bool,
     tiles: TileBags,
     pairs: PairBags,
-) -> tuple[int, int, int]:
+) -> bool:
     """Fills the bags of all tiles, and of each action other than -1, a row of them for a board.
 
-    Returns the numbers of tiles, groups and pairs; pairs is -1 if some action is not two tiles.
+    Returns false if some action is not two equal tiles.
     """
     board, work = board_at(storage, 0), workspaces[0]
     tile_count = group_count = pair_count = 0
     tiles.offsets[0] = tiles.group_offsets[0] = tiles.board_offsets[0] = 0
-    pairs.context_offsets[0] = pairs.rest_offsets[0] = 0
+    pairs.context_offsets[0] = pairs.rest_offsets[0] = pairs.board_offsets[0] = 0
     for index in range(len(positions)):
         load(board, row_at(positions, index))
         analyse(board, work)
@@ -221,22 +222,10 @@ def write_tiles(
                 pair = pair_of(action, board.grid.size)
                 a, b = unpack(pair)
                 if board.cells[a] <= EMPTY or board.cells[a] != board.cells[b]:
-                    return 0, 0, -1
+                    return False
                 _write_pair(board, work, pair, tile_count, pairs, pair_count)
                 pair_count += 1
         tile_count += board.counts.tiles
         group_count += work.groups
-        tiles.board_offsets[index + 1] = group_count
-    return tile_count, group_count, pair_count
-
-
-@kernel
-def spread_gradients(gradients: Array, items: Array, offsets: Array, rows: Array) -> None:
-    """The backward pass of summing bags: adds each bag's gradient to each of its rows."""
-    width = rows.shape[1]
-    for bag in range(len(offsets) - 1):
-        source = row_at(gradients, bag)
-        for at in range(offsets[bag], offsets[bag + 1]):
-            target = row_at(rows, items[at])
-            for column in range(width):
-                target[column] += source[column]
+        tiles.board_offsets[index + 1], pairs.board_offsets[index + 1] = group_count, pair_count
+    return True
