@@ -141,14 +141,14 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     network, curve = train(options.env, options.seed, options.steps, options.episodes)
 
+    # For the table: how long it trained, and which checkpoint did best on `valid`.
+    network.training_steps = max(curve)
+    network.checkpoint_steps = max(reversed(curve), key=curve.get)
     # Under one label, each seed is a run of the same method.
-    runs: dict[str, Any] = {"mine": {options.seed: network}}
-    where: dict[str, Any] = {
-        "boards": "test",
-        "episodes": options.episodes,
-        "out": Path("results", options.env),
-    }
-    (result,) = evaluate(runs, options.env, masks="compact", **where).results
+    runs, out = {"mine": {options.seed: network}}, Path("results", options.env)
+    (result,) = evaluate(
+        runs, options.env, boards="test", episodes=options.episodes, masks="compact", out=out
+    ).results
     print(f"mine: {result['clear_rate']:.3f}")
     with Path("mine.csv").open("a", newline="") as file:
         header = [] if file.tell() else [("env", "seed", "steps", "clear_rate")]

@@ -1,21 +1,22 @@
-"""Train our network in your own MaskablePPO code: python train_your_own.py [STEPS]."""
+"""Train our network in your own stable-baselines3 code: python train_your_own.py [STEPS].
+
+It saves mine.zip, which `llk eval` and `llk watch` take as a policy.
+"""
 
 import sys
-from typing import Any
 
-from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
 
-from llk_agents import evaluate
-from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy
+from llk_agents import evaluate, write_report
+from llk_agents.sb3 import LianLianKanVecEnv, PairPolicy
 
 ENV_ID = "LianLianKan-Gravity-6x6-v0"
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 300_000
 
 envs = LianLianKanVecEnv(ENV_ID, 128, pair_reward=1 / 18, clear_bonus=2.0)
-model = MaskablePPO(
+model = PPO(
     PairPolicy,
     envs,
-    rollout_buffer_class=CompactRolloutBuffer,
     n_steps=32,
     batch_size=512,
     n_epochs=1,
@@ -24,13 +25,9 @@ model = MaskablePPO(
     learning_rate=3e-3,
     seed=0,
 )
-model.learn(steps)
+model.learn(steps).save("mine.zip")
 
-
-def mine(observation: Any, info: dict[str, Any]) -> int:
-    action, _ = model.predict(observation, action_masks=info["action_mask"], deterministic=True)
-    return int(action)
-
-
-for result in evaluate(["random", mine], ENV_ID, boards="valid", episodes=100).results:
+evaluation = evaluate({"random": "random", "mine": model}, ENV_ID, boards="valid", episodes=100)
+for result in evaluation.results:
     print(f"{result['policy']}: {result['clear_rate']:.2f}")
+write_report(evaluation, "report.html")

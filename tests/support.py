@@ -124,3 +124,14 @@ def assert_same(ours, theirs, where="result"):
         assert np.array_equal(ours, theirs), where
     else:
         assert ours == theirs, where
+
+
+def contents_of(folder):
+    files = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def games_of(evaluation):
+    """Without their times."""
+    timed = ("seconds", "ms_per_move")
+    return [{key: each[key] for key in each if key not in timed} for each in evaluation.episodes]

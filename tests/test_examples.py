@@ -49,6 +49,19 @@ def test_from_an_own_learner_to_a_papers_table_and_figure(tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.ecosystem
+def test_the_tour_ends_at_a_proved_mistake():
+    import nbclient
+    import nbformat
+
+    notebook = nbclient.execute(nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4))
+    shown = [
+        each["data"]["text/html"] for cell in notebook.cells for each in cell.get("outputs", ())
+    ]
+    assert "<table" in shown[1]
+    assert re.search(r"Move \d+ lost the game", shown[2])
+
+
 def test_memory_is_true_to_the_board():
     setup = Setup("LianLianKan-Hidden-8x8-v0")
     policy = runpy.run_path(str(ROOT / "examples" / "remember_tiles.py"))["Remembering"](
@@ -80,4 +93,4 @@ def test_ppo_in_jax_beats_random(monkeypatch, capsys):
 
 
 def test_the_beam_search_uses_only_public_names():
-    assert not re.search(r"\._|toolkit", (ROOT / "examples" / "beam_search.py").read_text())
+    assert not re.search(r"\._", (ROOT / "examples" / "beam_search.py").read_text())

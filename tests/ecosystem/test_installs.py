@@ -78,6 +78,8 @@ def test_a_base_install(source, wheel, repository, tmp_path):
     assert not {"torch", "pygame-ce", "pygame"} & set(run("pip", "list").stdout.split())
     result = run("llk", "eval", "--policy", "greedy", "--boards", "test", "--json")
     assert json.loads(result.stdout)["results"][0]["episodes"] == 1000
+    assert run("llk", "eval", "--episodes", "20", "--html", "report.html").returncode == 0
+    assert "customElements" in (tmp_path / "report.html").read_text("utf-8")
     for command, extra in NEEDS.items():
         result = run("llk", *command.split())
         assert result.returncode == 2

@@ -11,6 +11,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from llk_env import ENV_IDS, LianLianKanEnv, apply_move, find_path, legal_moves
+from llk_env.envs.base import BaseEnv
 from support import CROSSED, all_rules, any_legal, assert_same, boards
 
 every_id = pytest.mark.parametrize("env_id", ENV_IDS)
@@ -324,3 +325,13 @@ def test_a_pickle_of_a_later_version_is_refused():
     saved = LianLianKanEnv().__getstate__() | {"version": 99}
     with pytest.raises(ValueError, match="version 99"):
         LianLianKanEnv().__setstate__(saved)
+
+
+def test_an_agent_that_ignores_the_mask_is_told_once(monkeypatch):
+    monkeypatch.setattr(BaseEnv, "_has_warned", False)
+    env = gym.make("LianLianKan-v0", max_illegal=2)
+    with pytest.warns(UserWarning, match=r"Nearly all.*action_mask.*PairPolicy") as caught:  # noqa: PT031
+        for _ in range(2):
+            illegal = env.reset(seed=0)[1]["action_mask"].argmin()
+            assert [env.step(illegal)[3] for _ in range(2)] == [False, True]
+    assert len(caught) == 1

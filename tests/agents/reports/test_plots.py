@@ -1,0 +1,31 @@
+import matplotlib.figure
+import pytest
+
+from llk_agents import evaluate, plot_clear_rates, plot_curves, plot_nodes, plot_time
+from llk_env.drawing import fonts
+
+SMALL = "LianLianKan-Gravity-4x4-v0"
+
+
+@pytest.mark.parametrize("plot", [plot_clear_rates, plot_nodes, plot_time])
+def test_a_plot_returns_its_figure(plot):
+    assert isinstance(plot(evaluate(["rollout"], SMALL, episodes=2)), matplotlib.figure.Figure)
+
+
+def test_curves_scale_to_their_data_and_embed_truetype(tmp_path):
+    rows = [f"LianLianKan-Inward-8x12-v0,0,{steps},{steps / 10**4}" for steps in (0, 1000)]
+    (tmp_path / "mine.csv").write_text("\n".join(["env,seed,steps,clear_rate", *rows]))
+    figure = plot_curves([tmp_path / "mine.csv"], tmp_path / "curves.pdf")
+    assert figure.axes[0].get_ylim()[1] < 0.15
+    assert {"random", "first"} <= {line.get_label() for line in figure.axes[0].lines}
+    written = (tmp_path / "curves.pdf").read_bytes()
+    assert b"FontFile2" in written
+    assert b"Type3" not in written
+
+
+@pytest.mark.ecosystem
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_labels_get_a_font_that_has_them(tmp_path):
+    if not fonts.font_for("贪心"):
+        pytest.skip("needs a Chinese font")
+    assert plot_clear_rates(evaluate({"贪心": "greedy"}, SMALL, episodes=2), tmp_path / "a.png")
