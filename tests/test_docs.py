@@ -7,17 +7,23 @@ import shlex
 import gymnasium as gym
 import pytest
 
+from llk_agents import evaluate
 from llk_cli import _parser
 from llk_env.wrappers import Text
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-SLOW = ("ecosystem", "jax", "language-models")
+SLOW = ("README", "ecosystem", "jax", "language-models", "sb3")
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +39,11 @@ def test_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     names = {"__name__": "snippet"}
     for block in blocks(page, "python"):
+        if page.stem == "README":  # its training is the same as that of sb3.md
+            block = block.replace("700_000", "1")
         exec(compile(block, str(page), "exec"), names)
+    if page.stem == "sb3":  # `random` clears 0.63 of these boards, and `greedy` 0.86
+        assert evaluate("mine.zip", boards="valid").results[0]["clear_rate"] > 0.85
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -43,8 +53,11 @@ def test_commands_parse_and_links_resolve(page):
             assert (
                 _parser().parse_args(shlex.split(line.partition(" > ")[0], comments=True)[1:]).run
             )
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / target).exists()
+    text = page.read_text("utf-8")
+    for target, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', text):
+        path = page.parent / target if target else page
+        assert path.exists()
+        assert not anchor or anchor in anchors(path)
 
 
 @pytest.mark.ecosystem
@@ -61,4 +74,10 @@ def test_the_recording_is_small():
 def test_the_prompt_in_the_manual_is_the_real_one():
     env = Text(gym.make("LianLianKan-Gravity-6x6-v0"))
     prompt = f"{env.instructions}\n\n{env.reset(seed=0)[0]}\n"
-    assert blocks(ROOT / "docs" / "text-and-pixels.md", "text") == [prompt]
+    assert blocks(ROOT / "docs" / "language-models.md", "text") == [prompt]
+
+
+def test_the_readme_trains_as_the_manual_does():
+    first = blocks(ROOT / "docs" / "sb3.md", "python")[0]
+    assert first in blocks(ROOT / "README.md", "python")
+    assert len(first.splitlines()) <= 10

@@ -69,9 +69,11 @@ class Kernel:
     def __call__(self, *arguments: Any) -> Any:
         """Kernels read arrays as plain memory in C order, so any other is passed as a copy.
 
-        Numba is slow to look at tuples of arrays. Those are our own, and their types are fixed.
+        Numba is slow to look at tuples of arrays. Those are our own, and their types are fixed;
+        only a plain tuple's length may differ.
         """
-        values, kinds = list(arguments), list[Any]()
+        values = list(arguments)
+        kinds: list[Any] = []
         for place, value in enumerate(arguments):
             if isinstance(value, np.ndarray):
                 kinds.append((value.dtype, value.ndim))

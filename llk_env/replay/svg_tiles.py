@@ -14,6 +14,7 @@ from llk_env.drawing.glyphs import GLYPHS, Patch
 
 _RADIUS = 64  # of an emblem, in a tile of side 200
 _PICTURE_PIXELS = 128
+_WIDE_LETTERS = "mwMW@"
 
 
 def set_name(labels: dict[int, str], pictures: dict[str, bytes] | None) -> str:
@@ -26,7 +27,8 @@ def face_of(kind: int, labels: dict[int, str], pictures: dict[str, bytes] | None
     if pictures and kind <= len(pictures):
         return plain | {"picture": _small_copy(*list(pictures.items())[kind - 1])}
     if label := labels.get(kind):
-        size = min(125, 280 // max(wcswidth(label), 1))
+        width = wcswidth(label) + sum(map(label.count, _WIDE_LETTERS)) / 2
+        size = min(125, int(240 / max(width, 1)))
         return plain | {"label": label, "ink": colours.label_ink(kind), "size": size}
     series, place = divmod(kind - 1, len(GLYPHS))
     ink, paper, edge = colours.emblem_colours(kind)

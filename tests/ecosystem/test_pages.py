@@ -96,6 +96,7 @@ def test_shuffles_walls_and_illegal_steps(visit):
 
 def test_it_opens_at_the_mistake_and_jumps_back_to_it(visit):
     page = visit(replay := first_loss("Gravity-8x8"))
+    assert page.locator("llk-replay").inner_text().count(replay.verdict) == 1
     for leave in (lambda: None, page.get_by_label("The end").click):
         leave()
         page.get_by_text("Show the mistake").click()

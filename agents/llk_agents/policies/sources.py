@@ -27,6 +27,15 @@ A_RUN = "a run"  # what a results folder calls one
 _WITH_BUDGET = ("rollout", "solver", "search")
 
 
+def check_is_no_run(name: str) -> None:
+    """Or the user would take the figures of a network that we ship for those of their own."""
+    if name in NETWORKS and _is_run(name):
+        raise ValueError(
+            f"{name!r} names both a network that we ship and a run's folder here. "
+            f"Write ./{name} for yours; for ours, work in another folder"
+        )
+
+
 @dataclass(frozen=True)
 class Source:
     sort: Literal["built in", "run", "zip", "code", "object"]
@@ -46,6 +55,7 @@ class Source:
             )
         text = os.fspath(given)
         if isinstance(given, str) and text in POLICIES:
+            check_is_no_run(text)
             return cls("built in", text)
         if _is_run(text):
             settle(Path(text))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.evaluation.results import game_arguments
 from llk_agents.networks import shipped
+from llk_agents.policies.sources import check_is_no_run
 from llk_agents.reports.baselines import BASELINES
 from llk_agents.runs import folder as run_folder
 from llk_agents.runs.claims import settle
@@ -96,6 +97,7 @@ def _rate_on_valid(policy: str, env_id: str) -> float:
 
 def _curves_of(source: str, label: str, encoding: str | None) -> list[Curve]:
     if source in shipped.NETWORKS:
+        check_is_no_run(source)
         made = [
             json.loads(path.read_bytes())
             for path in sorted(shipped.FOLDER.glob(f"{source}-*.json"))

@@ -17,6 +17,7 @@ from llk_agents.evaluation.scores import wins_of
 from llk_agents.evaluation.statistics import interquartile_mean, mean_over_ids
 from llk_agents.tables import Cell, Table, arguments_text
 from llk_agents.tracks import SEARCH, TRACKS
+from llk_env.tasks.ids import TWINS
 
 _COSTS = "In round brackets: nodes and seconds a game."
 
@@ -33,6 +34,8 @@ def why_no_means(evaluations: Sequence[Evaluation]) -> str | None:
             "There is no mean over the ids, as one comes twice, "
             "with settings that cannot be compared."
         )
+    if len({TWINS.get(each.env, each.env) for each in evaluations}) < len(evaluations):
+        return "There is no mean over the ids, as twins share their boards."
     if len({str(each.arguments.get("boards")) for each in evaluations}) > 1:
         return (
             "There is no mean over the ids, as their boards are of different sets, "

@@ -114,18 +114,18 @@ def random_steps(
 
 
 def memory(bench: Bench) -> Iterator[Row]:
-    if sys.platform == "win32":
-        yield {"skipped": "this part needs Linux or macOS"}
-        return
-    import resource
-
-    unit = 1 if sys.platform == "darwin" else 1024  # bytes
+    """What Python and numpy hold. The kernels allocate nothing."""
     boards, steps = 1000, bench.size(10_000)
-    run = random_steps(bench, bench.env_id, bench.arguments, boards, steps, "both")
-    for done, _ in enumerate(run, 1):
-        if done in (steps // 10, steps // 2, steps):
-            resident = unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            yield {"steps": done * boards, "peak_mib": round(resident / 2**20, 1)}
+    next(random_steps(bench, bench.env_id, bench.arguments, boards, 1, "both"))  # compiles
+    tracemalloc.start()
+    try:
+        run = random_steps(bench, bench.env_id, bench.arguments, boards, steps, "both")
+        for done, _ in enumerate(run, 1):
+            if done in (steps // 10, steps // 2, steps):
+                held, _ = tracemalloc.get_traced_memory()
+                yield {"steps": done * boards, "held_mib": round(held / 2**20, 1)}
+    finally:
+        tracemalloc.stop()
 
 
 def start(bench: Bench) -> Iterator[Row]:

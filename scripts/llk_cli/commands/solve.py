@@ -59,3 +59,5 @@ def run(options: argparse.Namespace) -> None:
         print(_VERDICTS[solution.status])
     if options.record:
         replay.save(options.record)
+        if not options.json:
+            print(f"Wrote {options.record}")

@@ -8,9 +8,10 @@ examples:
 """
 
 import argparse
+import shlex
 from pathlib import Path
 
-from llk_agents import Recipe, load_recipe, train, train_seeds
+from llk_agents import POLICIES, Recipe, load_recipe, train, train_seeds
 from llk_agents.runs.claims import to_resume
 from llk_agents.runs.recipe import shipped_recipes
 from llk_cli import flags
@@ -93,4 +94,5 @@ def run(options: argparse.Namespace) -> None:
         print(
             f"Best clear rate on the valid boards: {summary['valid_clear_rate']:.3f} ({baselines})."
         )
-    print(f"Score it with: llk eval --policy {options.out}")
+    folder = f"./{options.out}" if str(options.out) in POLICIES else str(options.out)
+    print(f"Score it with: llk eval --policy {shlex.quote(folder)}")

@@ -101,3 +101,10 @@ def test_another_programs_files_are_no_run(tmp_path, overwrite):
     with pytest.raises(ValueError, match="holds files that are not a run"):
         train(TINY, tmp_path, overwrite=overwrite)
     assert contents_of(tmp_path) == before
+
+
+def test_a_run_is_not_taken_for_a_shipped_network(llk, seeds, monkeypatch):
+    monkeypatch.chdir(seeds.rename(seeds.with_name("ppo")).parent)
+    assert "./ppo" in llk("eval", "--policy", "ppo")[2]
+    assert "./ppo" in llk("curves", "ppo", "--out", "curves.png")[2]
+    assert "| 3 " in llk("eval", "--policy", "./ppo", "--episodes", 1)[1]

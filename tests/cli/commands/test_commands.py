@@ -236,7 +236,8 @@ def test_sigterm_leaves_no_partial_file(llk, tmp_path):
 def test_the_hidden_suite_has_each_id_beside_its_twin(llk):
     output = llk("eval", "--suite", "hidden", "--policy", "first", "--episodes", 1)[1]
     columns = output.splitlines()[2].replace("|", "").split()
-    assert columns[1:] == ["Gravity-8x8", "Hidden-8x8", "Gravity-8x18", "Hidden-8x18", "mean"]
+    assert columns[1:] == ["Gravity-8x8", "Hidden-8x8", "Gravity-8x18", "Hidden-8x18"]
+    assert "no mean over the ids, as twins share their boards" in output
 
 
 @pytest.mark.ecosystem
