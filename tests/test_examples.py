@@ -45,7 +45,8 @@ def test_from_an_own_learner_to_a_papers_table_and_figure(tmp_path):
     path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     subprocess.run(["bash", "-ec", commands], cwd=tmp_path, env=os.environ | path, check=True)
     table = (tmp_path / "table.tex").read_text()
-    assert len(re.findall(r"^mine +& 2 ", table, re.MULTILINE)) == table.count("protocol ppo") == 4
+    assert len(re.findall("^(mine|protocol ppo) &", table, re.MULTILINE)) == 2
+    assert "mine: 2 runs of 4,000 steps" in table
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import html
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -86,25 +87,31 @@ class Table(NamedTuple):
         """One table that needs only booktabs. Columns that would not fit go on below."""
         if not self.rows:
             return _latex(self.heading)
-        columns = [_latex_column(column) for column in zip(*self._grid(), strict=True)]
-        names = [cell.text for cell in self._grid()[0]]
-        count = names.index("policy") + 1 if "policy" in names else 1  # these begin every panel
-        labels, rest = columns[:count], columns[count:]
-        across = next(
-            (each for each in range(len(rest), 1, -1) if _width(labels, rest, each) <= _PAGE_WIDTH),
-            1,
+        grid = self._grid()
+        # A leading track would only repeat itself, so it heads its rows instead.
+        tracks = [line.pop(0).text for line in grid][1:] if grid[0][0].text == "track" else []
+        labels, *rest = (_latex_column(column) for column in zip(*grid, strict=True))
+        fitting = (
+            each for each in range(len(rest), 1, -1) if _width(labels, rest, each) <= _PAGE_WIDTH
         )
-        lines = []
+        across, lines = next(fitting, 1), []
+        even = math.ceil(len(rest) / math.ceil(len(rest) / across))
+        across = even if _width(labels, rest, even) <= _PAGE_WIDTH else across
         for first in range(0, len(rest), across):
-            panel = [cells for _, cells in (*labels, *rest[first : first + across])]
+            panel = [cells for _, cells in (labels, *rest[first : first + across])]
             head, *body = (" & ".join(row) + r" \\" for row in zip(*panel, strict=True))
-            lines += [r"\midrule" if first else r"\toprule", head, r"\midrule", *body]
+            lines += [r"\midrule" if first else r"\toprule", head, r"\midrule"]
+            for place, row in enumerate(body):
+                if tracks and tracks[place] not in tracks[:place]:
+                    name = _latex(tracks[place] or "no track")
+                    lines.append(rf"\multicolumn{{{1 + across}}}{{@{{}}l}}{{\itshape {name}}} \\")
+                lines.append(row)
         return "\n".join(
             [
                 r"\begin{table}[tbp] % needs \usepackage{booktabs}",
                 rf"\caption{{{_latex(self.heading)}}}",
                 rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}\smallskip",
-                rf"\begin{{tabular}}{{@{{}}{'l' * count}{'c' * across}@{{}}}}",
+                rf"\begin{{tabular}}{{@{{}}l{'c' * across}@{{}}}}",
                 *lines,
                 r"\bottomrule",
                 r"\end{tabular}",
@@ -147,9 +154,9 @@ def _broken(text: str, longest: int) -> list[str]:
     return [line.strip(" ") for line in re.findall(pattern, checks.printable(text))] or [""]
 
 
-def _width(labels: list[Any], rest: list[Any], across: int) -> float:
+def _width(labels: tuple[float, Any], rest: list[Any], across: int) -> float:
     stacked = (max(width for width, _ in rest[place::across]) for place in range(across))
-    return sum(width + _GAP for width in (*(width for width, _ in labels), *stacked))
+    return sum(width + _GAP for width in (labels[0], *stacked))
 
 
 def arguments_text(arguments: Mapping[str, Any]) -> str:

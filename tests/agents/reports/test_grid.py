@@ -76,7 +76,7 @@ def test_the_latex_compiles_and_fits_the_page(llk, tmp_path):
         llk("report", *folders, "--baselines", "--grid", "--format", "latex")[1]
     )
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs,graphicx}"
+        r"\documentclass{article}\usepackage{booktabs}"
         r"\begin{document}\input{table}\end{document}"
     )
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, check=True, input=b"")
