@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 from llk_env import Rules, legal_moves, solve
+from llk_env.language import puzzles
 from support import ROOT
 
 pytestmark = pytest.mark.ecosystem
@@ -38,12 +39,12 @@ def any_legal(prompt):
     )
 
 
-def scores(task, reply, folder, **arguments):
+def scores(task, reply, folder, stop_reason="stop", **arguments):
     import inspect_ai
     from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
     def answer(messages, *_):
-        output = ModelOutput.from_content("mockllm", reply(messages[-1].content))
+        output = ModelOutput.from_content("mockllm", reply(messages[-1].content), stop_reason)
         output.usage = ModelUsage()  # or the mock would download a tokenizer
         return output
 
@@ -65,6 +66,24 @@ def test_a_perfect_and_a_random_model(tmp_path):
     assert 0.5 < guessed["winning"][0] < 0.85
     assert 0.03 < guessed["winning"][1] < 0.06
     assert 0.5 < scores("game", any_legal, tmp_path, count=40)["cleared"][0] < 1
+
+
+def test_the_error_of_puzzles_is_clustered_by_game(tmp_path):
+    rows = puzzles(SMALL, 40, decisive=True, boards="test")
+    chosen = {row["prompt"][0]["content"] for row in rows if row["game"] % 2}
+    found = scores(
+        "puzzles", lambda text: perfect(text) if text in chosen else "", tmp_path, count=40
+    )
+    share, error = found["winning"]
+    assert error > 1.3 * (share * (1 - share) / 40) ** 0.5
+
+
+def test_the_end_of_the_context_ends_a_game(tmp_path):
+    asked = []
+    found = scores(
+        "game", lambda text: asked.append(text) or "too long", tmp_path, "model_length", count=2
+    )
+    assert (len(asked), found["limit"][0], found["unreadable"][0]) == (2, 1, 0)
 
 
 @pytest.mark.parametrize(

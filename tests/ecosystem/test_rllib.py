@@ -8,6 +8,7 @@ import pytest
 
 from llk_agents import Recipe, evaluate, load_results, ray_cluster, train
 from llk_agents.networks import weights
+from llk_agents.training.learner import Learner
 
 pytestmark = pytest.mark.ecosystem
 SMALL = "LianLianKan-Gravity-6x6-v0"
@@ -128,3 +129,15 @@ def test_an_address_that_does_not_answer(llk, tmp_path, monkeypatch, listens):
         )
     assert status == 2
     assert f"{address} does not answer" in errors
+
+
+def test_the_named_gpu_is_asked_for_or_refused():
+    from llk_agents.training.rllib_learner import RllibLearner
+
+    learner = object.__new__(RllibLearner)  # there may be no GPU to build one on
+    Learner.__init__(learner, Recipe(backend="rllib", device="cpu"), 0)
+    learner.device = "cuda:1"
+    settings = learner._settings(0)
+    assert (settings.num_gpus_per_learner, settings.local_gpu_idx) == (1, 1)
+    with pytest.raises(ValueError, match="Ray chooses"):
+        evaluate("ppo", ray_address="127.0.0.1:1", device="cuda:1")
