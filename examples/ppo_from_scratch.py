@@ -27,6 +27,9 @@ class Network(nn.Module):
 
     track = "no lookahead"
 
+    training_steps: int
+    checkpoint_steps: int
+
     def __init__(self, rows: int, cols: int) -> None:
         super().__init__()
         self.shape, cells, span = (rows, cols), rows * cols, 2 * cols - 1
@@ -143,7 +146,7 @@ if __name__ == "__main__":
 
     # For the table: how long it trained, and which checkpoint did best on `valid`.
     network.training_steps = max(curve)
-    network.checkpoint_steps = max(reversed(curve), key=curve.get)
+    network.checkpoint_steps = max(reversed(curve), key=lambda steps: curve[steps])
     # Under one label, each seed is a run of the same method.
     runs, out = {"mine": {options.seed: network}}, Path("results", options.env)
     (result,) = evaluate(

@@ -15,7 +15,7 @@ steps = int(sys.argv[1]) if len(sys.argv) > 1 else 300_000
 
 envs = LianLianKanVecEnv(ENV_ID, 128, pair_reward=1 / 18, clear_bonus=2.0)
 model = PPO(
-    PairPolicy,
+    PairPolicy,  # type: ignore[arg-type]
     envs,
     n_steps=32,
     batch_size=512,

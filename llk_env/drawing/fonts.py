@@ -23,7 +23,9 @@ def _font_files() -> list[str]:
     def rank(path: str) -> tuple[bool, bool, str]:
         return "sans" not in path.lower(), "regular" not in path.lower(), path
 
-    own = str(font_manager.findfont(font_manager.FontProperties("DejaVu Sans", weight="bold")))
+    own = str(
+        font_manager.findfont(font_manager.FontProperties(family=["DejaVu Sans"], weight="bold"))
+    )
     return [own, *sorted(font_manager.findSystemFonts(), key=rank)]
 
 

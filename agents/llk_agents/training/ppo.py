@@ -1,5 +1,6 @@
 """Learning from rewards alone, with the PPO of stable-baselines3."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -38,20 +39,22 @@ class PpoLearner(Learner):
             self.setup.preset, recipe.envs, wrappers=wrappers, **arguments
         )
         algorithm: Any = PPO if ours else MaskablePPO  # ours needs no masks
-        self._model = algorithm(
-            PairPolicy if ours else "MlpPolicy",
-            self._envs,
-            learning_rate=lambda _: self.learning_rate(self._progress),
-            n_steps=self.recipe.rollout_steps,
-            batch_size=recipe.batch_size,
-            n_epochs=recipe.epochs,
-            gamma=1.0,
-            gae_lambda=recipe.trace_decay,
-            ent_coef=self.recipe.entropy,
-            policy_kwargs={"width": recipe.width, "network": recipe.network} if ours else None,
-            seed=seed,
-            device=self.device,
-        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "You have specified a mini-batch")  # a short last one
+            self._model = algorithm(
+                PairPolicy if ours else "MlpPolicy",
+                self._envs,
+                learning_rate=lambda _: self.learning_rate(self._progress),
+                n_steps=self.recipe.rollout_steps,
+                batch_size=recipe.batch_size,
+                n_epochs=recipe.epochs,
+                gamma=1.0,
+                gae_lambda=recipe.trace_decay,
+                ent_coef=self.recipe.entropy,
+                policy_kwargs={"width": recipe.width, "network": recipe.network} if ours else None,
+                seed=seed,
+                device=self.device,
+            )
         self._model.set_logger(Logger(None, []))
         policy = self._model.policy
         self.optimizer = policy.optimizer
