@@ -93,7 +93,7 @@ def test_a_pickled_vec_env_and_setup(migrated):
         b"",
         b"1 1\n",
         pickle.dumps([1]),
-        gzip.compress(b"x"),
+        gzip.compress(b"x", mtime=0),
         b"PK\3\4",
         b"\x80\x04llk_env:LianLianKanEnv",
     ],
