@@ -28,16 +28,19 @@ class Setup:
     setup = Setup("LianLianKan-v0", gravity="down")
     env, envs, boards = setup.make(), setup.make_vec(64), setup.deal(range(10))
     ```
+
+    Attributes:
+        env_id: One of ours, or a variant that you have registered.
+        preset: Our id that gives the defaults and the frozen sets. For one of ours, `env_id`.
+        arguments: A variant's own, and those given. A file is replaced by its contents.
+        task: The game that they stand for.
     """
 
     __module__ = "llk_env"  # the path that pickles store
 
     env_id: str
-    """One of ours, or a variant that you have registered."""
     preset: str
-    """Our id that gives the defaults and the frozen sets. For one of ours, it is `env_id`."""
     arguments: dict[str, Any]
-    """A variant's own, and those given. A file of boards or layouts is replaced by its contents."""
     task: Task
 
     def __init__(self, env_id: str = DEFAULT_ID, **arguments: Any) -> None:

@@ -49,13 +49,13 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
     - `max_episode_steps`: truncates an episode after this many steps, as `TimeLimit` does.
 
     The options of `reset` are `reset_mask`, and `board` or `board_index`, given once for all
-    boards or once for each.
+    boards or once for each. After a same-step reset, `final_boards` has the last observation of
+    each board that ended.
     """
 
     __module__ = "llk_env"  # the path that pickles store
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     final_boards: Array
-    """After a same-step reset, the last observation of each board that ended."""
     _TRANSIENT = (
         *BaseEnv._TRANSIENT,
         "_step_kernel",

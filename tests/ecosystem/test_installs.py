@@ -35,7 +35,7 @@ def repository(tmp_path_factory):
     shutil.copytree(
         ROOT,
         folder,
-        ignore=shutil.ignore_patterns(".git", ".venv*", ".*_cache", "__pycache__", "runs"),
+        ignore=shutil.ignore_patterns(".git", ".venv*", ".*_cache", "__pycache__"),
     )
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Test"]):

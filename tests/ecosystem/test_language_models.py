@@ -75,7 +75,9 @@ def test_the_error_of_puzzles_is_clustered_by_game(tmp_path):
         "puzzles", lambda text: perfect(text) if text in chosen else "", tmp_path, count=40
     )
     share, error = found["winning"]
-    assert error > 1.3 * (share * (1 - share) / 40) ** 0.5
+    games, won = np.array([(row["game"], row["game"] % 2) for row in rows]).T
+    totals = np.bincount(games, won - share)[np.unique(games)]
+    assert error == pytest.approx(totals.std(ddof=1) * len(totals) ** 0.5 / 40, rel=0.03)
 
 
 def test_the_end_of_the_context_ends_a_game(tmp_path):

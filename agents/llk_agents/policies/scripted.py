@@ -15,7 +15,7 @@ from llk_agents.tracks import (
     node_budgets,
     rated,
 )
-from llk_env import Rules, Solution, Task, solve
+from llk_env import Rules, Solution, Task, offered_actions, solve
 from llk_env.core.types import Array, Info
 from llk_env.planning import Children, Generator, Model
 
@@ -40,7 +40,7 @@ class Random:
 
 
 class First:
-    track = NO_LOOKAHEAD
+    track, is_exact = NO_LOOKAHEAD, True
 
     def __init__(self, rules: Rules, seed: int) -> None:
         pass
@@ -50,6 +50,9 @@ class First:
 
     def __call__(self, observation: Array, info: Info) -> int:
         return int(legal_now(info)[0])
+
+    def act_batch(self, observations: Array, infos: Info) -> Array:
+        return offered_actions(infos)[:, 0]
 
 
 class Greedy(BoardPolicy):

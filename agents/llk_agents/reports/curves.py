@@ -153,7 +153,7 @@ def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
                 if len(fields) < len(header) or "".join(fields[len(header) :]).strip():
                     raise ValueError(f"it has {len(fields)} fields, but the header {len(header)}")
                 env, seed, steps, rate = (fields[header.index(key)].strip() for key in COLUMNS)
-                arguments_of_id(env, "env")
+                _check_id(env)
                 run = runs.setdefault((bare_id(env), _count("seed", seed)), {})
                 if run.setdefault(_count("steps", steps), value := _rate(rate)) != value:
                     raise ValueError(f"seed {seed} of {env} has two clear rates at {steps} steps")
@@ -165,6 +165,12 @@ def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
         Curve(env, label, sorted(run), [run[steps] for steps in sorted(run)], {})
         for (env, _), run in runs.items()
     ]
+
+
+def _check_id(env: str) -> None:
+    """A variant's is only a name here, so that no file makes us import a module."""
+    if not env or bare_id(env).startswith("LianLianKan"):
+        arguments_of_id(bare_id(env), "env")
 
 
 def _count(name: str, text: str) -> int:

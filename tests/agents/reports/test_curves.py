@@ -71,6 +71,11 @@ def test_a_curve_as_people_save_it(tmp_path, text):
     ]
 
 
+def test_a_variants_curve_needs_no_module(tmp_path):
+    (tmp_path / "mine.csv").write_text(CLEAN.replace(SMALL, "absent:Fruit-v0"))
+    assert read_curves(tmp_path / "mine.csv")[0].game == "Fruit-v0"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
