@@ -81,3 +81,8 @@ def test_the_readme_trains_as_the_manual_does():
     first = blocks(ROOT / "docs" / "sb3.md", "python")[0]
     assert first in blocks(ROOT / "README.md", "python")
     assert len(first.splitlines()) <= 10
+
+
+def test_the_manuals_board_can_be_solved(llk, tmp_path):
+    (tmp_path / "board.txt").write_text(*blocks(ROOT / "docs" / "solver.md", "text"))
+    assert "solved in 3 moves" in llk("solve", tmp_path / "board.txt")[1]
