@@ -72,8 +72,8 @@ class Source:
             return cls("code", text, code=UserCode(text))
         raise ValueError(
             f"unknown policy {text!r}{checks.suggestion(text, POLICIES)}: use "
-            f"{', '.join(POLICIES)}, "
-            "a run's folder, an SB3 zip, package.module:name or file.py:name"
+            f"{', '.join(POLICIES)}, a run's folder, an SB3 zip, "
+            "package.module:name or file.py:name"
         )
 
     @property

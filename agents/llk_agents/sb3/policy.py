@@ -44,8 +44,8 @@ def _chosen(legal: Tensor, log_chances: Tensor, deterministic: bool) -> tuple[Te
 
 _UNKNOWN_RULES = (
     "PairPolicy cannot tell which pairs are legal: the observation space does not say the rules, "
-    "as "
-    "when a wrapper has replaced it. Give them in policy_kwargs={'rules': env.unwrapped.rules}"
+    "as when a wrapper has replaced it. "
+    "Give them in policy_kwargs={'rules': env.unwrapped.rules}"
 )
 
 
@@ -71,7 +71,8 @@ class PairPolicy(MaskableActorCriticPolicy):
         **options: Any,
     ) -> None:
         shape = observation_space.shape or ()
-        if len(shape) != 2 or action_space != spaces.Discrete(math.comb(math.prod(shape), 2)):
+        self._action_count = math.comb(math.prod(shape), 2)
+        if len(shape) != 2 or action_space != spaces.Discrete(self._action_count):
             raise ValueError(
                 "PairPolicy needs the environment's own board and pair actions, with no wrapper "
                 f"that changes them; got {observation_space} and {action_space}"
@@ -85,7 +86,6 @@ class PairPolicy(MaskableActorCriticPolicy):
         if self.rules is None and use_sde is not None:
             raise ValueError(_UNKNOWN_RULES)
         self._network_name = checks.choice("network", network, ("pairs", "raw"))
-        self._action_count = math.comb(math.prod(shape), 2)
         super().__init__(observation_space, action_space, lr_schedule, **options)
 
     def _build(self, lr_schedule: Schedule) -> None:

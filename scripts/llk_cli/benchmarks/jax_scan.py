@@ -5,20 +5,14 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from llk_cli.benchmarks.timing import Bench, Row, on_one_core, rate_of
-from llk_env.core import extras
+from llk_cli.benchmarks.timing import Bench, Row, rate_of, with_extra
 
 _STEPS = 64  # in one compiled scan
 _POOL_PER_BOARD = 4  # more deals than the games that end in a scan
 
 
 def jax_steps(bench: Bench) -> Iterator[Row]:
-    try:
-        extras.require("jax", "this part")
-    except extras.MissingExtraError as error:
-        yield {"skipped": str(error)}
-        return
-    yield from on_one_core(_rows, bench)
+    return with_extra("jax", _rows, bench)
 
 
 def _rows(bench: Bench) -> list[Row]:

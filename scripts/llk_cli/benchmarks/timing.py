@@ -3,7 +3,7 @@
 import os
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
@@ -11,6 +11,8 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+
+from llk_env.core import extras
 
 Row = dict[str, Any]
 Timing = Callable[[], float]  # runs once, and returns how many a second
@@ -42,6 +44,16 @@ def on_one_core(rows: Callable[["Bench"], list[Row]], bench: "Bench") -> list[Ro
     """Measures in a process of its own, held to one core before any library counts them."""
     with ProcessPoolExecutor(1, get_context("spawn"), _take_one_core) as pool:
         return pool.submit(rows, bench).result()
+
+
+def with_extra(extra: str, rows: Callable[["Bench"], list[Row]], bench: "Bench") -> Iterator[Row]:
+    """`on_one_core`, or a row that says which extra is missing."""
+    try:
+        extras.require(extra, "this part")
+    except extras.MissingExtraError as error:
+        yield {"skipped": str(error)}
+        return
+    yield from on_one_core(rows, bench)
 
 
 def _take_one_core() -> None:

@@ -5,19 +5,13 @@ import functools
 from collections.abc import Iterator
 
 from llk_agents import load_recipe
-from llk_cli.benchmarks.timing import Bench, Row, on_one_core, rate_of
-from llk_env.core import extras
+from llk_cli.benchmarks.timing import Bench, Row, rate_of, with_extra
 
 _ID = "LianLianKan-Gravity-8x8-v0"
 
 
 def training(bench: Bench) -> Iterator[Row]:
-    try:
-        extras.require("train", "this part")
-    except extras.MissingExtraError as error:
-        yield {"skipped": str(error)}
-        return
-    yield from on_one_core(_rows, bench)
+    return with_extra("train", _rows, bench)
 
 
 def _rows(bench: Bench) -> list[Row]:
