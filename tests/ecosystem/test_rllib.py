@@ -3,7 +3,6 @@ import subprocess
 import sys
 import time
 
-import psutil
 import pytest
 
 from llk_agents import Recipe, evaluate, load_results, ray_cluster, train
@@ -17,6 +16,8 @@ RECIPE = Recipe(SMALL, backend="rllib", workers=2, steps=50_000, envs=128, evalu
 
 @pytest.fixture(autouse=True)
 def _on_loopback_with_nothing_left_behind(monkeypatch):
+    import psutil
+
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     before = set(psutil.Process().children(recursive=True))
     yield
@@ -83,6 +84,8 @@ def test_rllibs_own_checkpoint_restores(tmp_path):
 
 
 def test_a_local_ray_stays_on_loopback_and_can_be_joined(tmp_path):
+    import psutil
+
     with ray_cluster.connected(None, workers=1):
         import ray
 
