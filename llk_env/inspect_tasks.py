@@ -56,13 +56,10 @@ def puzzles(
     """
     pictures, samples = _Pictures(Setup(env)) if images else None, []
     for number, row in enumerate(language.puzzles(env, count, decisive=True, boards="test")):
-        text = row["prompt"][0]["content"]
-        prompt = (
-            pictures.message(np.array(row["board"])) if pictures else ChatMessageUser(content=text)
-        )
-        about = {
-            key: each for key, each in row.items() if key in ("board", "legal", "winning", "game")
-        }
+        prompt = ChatMessageUser(content=row["prompt"][0]["content"])
+        if pictures:
+            prompt = pictures.message(np.array(row["board"]))
+        about = {key: row[key] for key in ("board", "legal", "winning", "game")}
         samples.append(Sample([prompt], target=str(row["winning"]), id=number + 1, metadata=about))
     return Task(samples, solver=generate(), scorer=one_move(env, thinking), version=2)
 
@@ -110,9 +107,8 @@ class _Pictures:
 
         data = io.BytesIO()
         Image.fromarray(self._view.observation(board, {})).save(data, "PNG")
-        picture = ContentImage(
-            image=f"data:image/png;base64,{base64.b64encode(data.getvalue()).decode()}"
-        )
+        encoded = base64.b64encode(data.getvalue()).decode()
+        picture = ContentImage(image=f"data:image/png;base64,{encoded}")
         text = f"{note}The picture shows the board."
         text = f"{self._rules}\n\n{text}" if with_rules else text
         return ChatMessageUser(content=[ContentText(text=text), picture])
@@ -137,7 +133,7 @@ def one_move(env: str, thinking: bool) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         reply, about = _reply(state.output), state.metadata
         cells = cells_in(reply, thinking)
-        verdict = judge(cells, np.array(about["board"]), setup.task, strict=True)
+        verdict = judge(reply, np.array(about["board"]), setup.task, True, thinking)
         (winning,) = language.winning_reward([reply], winning=[about["winning"]], thinking=thinking)
         reason, words = verdict.reason, verdict.words
         if _is_out_of_context(state.output):
@@ -158,15 +154,17 @@ def play(env: str, images: bool, thinking: bool, max_illegal: int, history: bool
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         shown = Text(setup.make(), thinking=thinking)
         text, info = shown.reset(seed=0, options={"board_index": state.metadata["board_index"]})
-        state.messages, pairs, reasons, is_over = [], info["pairs_left"], list[str](), False
+        state.messages = []
+        reasons: list[str] = []
+        pairs, is_over = info["pairs_left"], False
         while not is_over:
             with_rules = not (history and reasons)
-            prompt = ChatMessageUser(
-                content=f"{shown.instructions}\n\n{text}" if with_rules else text
-            )
             if pictures:
                 note = text.partition("\n")[0] + "\n" if info["reason"] else ""
                 prompt = pictures.message(shown.inner_observation()[0], note, with_rules)
+            else:
+                rules = f"{shown.instructions}\n\n" if with_rules else ""
+                prompt = ChatMessageUser(content=rules + text)
             state.messages.append(prompt)
             state.output = await get_model().generate(state.messages if history else [prompt])
             if _is_out_of_context(state.output):
@@ -197,8 +195,7 @@ def whole_game() -> Scorer:
         value = {"cleared": float(share == 1), "cleared_share": share, "legal": reasons[""] / moves}
         value |= {reason: reasons[reason] / moves for reason in _REASONS}
         value["limit"] = float(state.store.get("limit", False))
-        return Score(
-            value=value, explanation=f"{reasons['']} of {reasons.total()} moves were legal"
-        )
+        words = f"{reasons['']} of {reasons.total()} moves were legal"
+        return Score(value=value, explanation=words)
 
     return score

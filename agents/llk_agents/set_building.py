@@ -19,6 +19,7 @@ from llk_agents.pool import map_unordered
 from llk_agents.progress import progress_bar
 from llk_env import EMPTY, Setup, Solution, Task, load_boards, solve
 from llk_env.boards import sets as board_sets
+from llk_env.core.reading import read_stored
 from llk_env.core.types import Array
 from llk_env.core.writing import write_whole
 from llk_env.planning import Model
@@ -31,8 +32,6 @@ _NO_HARD_SET = (
     "how a shuffle fell, not to the board. For a harder task use boards='test' with shuffles=0"
 )
 Plans = dict[str, list[list[int]]]  # by set: a winning list of actions for each board
-
-
 _Deal = tuple[int, Array, Solution]  # its seed's offset, its board, and the solver's answer
 
 
@@ -62,11 +61,11 @@ def shipped_sets(env_id: str) -> dict[str, Any] | None:
 def build_sets(env_id: str, progress: bool = False, **pool: Any) -> tuple[dict[str, Any], Plans]:
     """The id's file of sets, and the solver's plans. `pool` is for `map_unordered`."""
     design, seen = _DESIGNS.get(env_id, _USUAL), set[int]()
-    built = {name: _build_set(env_id, name, design, seen, progress, pool) for name in design.sizes}
-    sets = {name: entry for name, (entry, _) in built.items()}
-    plans = {
-        name: plans for name, (_, plans) in built.items() if any(plans) and name != "unfiltered"
-    }
+    sets, plans = {}, {}
+    for name in design.sizes:
+        sets[name], wins = _build_set(env_id, name, design, seen, progress, pool)
+        if any(wins) and name != "unfiltered":
+            plans[name] = wins
     return {"version": board_sets.VERSION, "id": env_id, "sets": sets}, plans
 
 
@@ -86,10 +85,8 @@ def verify_sets(env_id: str, plans_file: Path) -> int:
     if not plans_file.exists():
         return 0
     model, replayed = Model(Task.from_id(env_id).rules), 0
+    content = read_stored(plans_file, _PLANS_VERSION)
     try:
-        content = json.loads(plans_file.read_bytes())
-        if content["version"] != _PLANS_VERSION:
-            raise ValueError(f"its format version is {content['version']!r}; upgrade llk-env")
         for name, plans in content["plans"].items():
             boards = load_boards(env_id, name)
             for actions in itertools.zip_longest(*plans):

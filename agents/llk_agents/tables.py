@@ -11,6 +11,7 @@ from wcwidth import ljust, wcswidth
 
 from llk_env.core import checks
 
+Rows = Callable[[], Iterator[dict[str, Any]]]
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -65,21 +66,14 @@ class Table(NamedTuple):
 
     def as_html(self) -> str:
         def row(line: list[Cell], tag: str) -> str:
-            cells = (html.escape(checks.printable(str(cell))) for cell in line)
-            return (
-                "<tr>"
-                + "".join(f'<{tag} style="text-align: left">{cell}</{tag}>' for cell in cells)
-                + "</tr>"
-            )
+            cells = (f'<{tag} style="text-align: left">{_html(cell)}</{tag}>' for cell in line)
+            return f"<tr>{''.join(cells)}</tr>"
 
         head, *body = self._grid()
-        heading, rows = (
-            html.escape(checks.printable(self.heading)),
-            "".join(row(line, "td") for line in body),
-        )
+        rows = "".join(row(line, "td") for line in body)
         # These classes keep a notebook from reading a label's $ as mathematics.
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p>{heading}</p>'
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{_html(self.heading)}</p>'
             f"<table><thead>{row(head, 'th')}</thead><tbody>{rows}</tbody></table></div>"
         )
 
@@ -91,12 +85,7 @@ class Table(NamedTuple):
         # A leading track would only repeat itself, so it heads its rows instead.
         tracks = [line.pop(0).text for line in grid][1:] if grid[0][0].text == "track" else []
         labels, *rest = (_latex_column(column) for column in zip(*grid, strict=True))
-        fitting = (
-            each for each in range(len(rest), 1, -1) if _width(labels, rest, each) <= _PAGE_WIDTH
-        )
-        across, lines = next(fitting, 1), []
-        even = math.ceil(len(rest) / math.ceil(len(rest) / across))
-        across = even if _width(labels, rest, even) <= _PAGE_WIDTH else across
+        across, lines = _columns_across(labels, rest), []
         for first in range(0, len(rest), across):
             panel = [cells for _, cells in (labels, *rest[first : first + across])]
             head, *body = (" & ".join(row) + r" \\" for row in zip(*panel, strict=True))
@@ -126,6 +115,10 @@ def _as_cell(value: Any) -> Cell:
     return Cell(f"{value:,}" if type(value) is int else "" if value is None else str(value))
 
 
+def _html(text: object) -> str:
+    return html.escape(checks.printable(str(text)))
+
+
 def _latex(text: str) -> str:
     escaped = re.sub(r"-(?=-)", "-{}", checks.printable(text).translate(_LATEX))
     return re.sub(r"^(?=[\[*])", "{}", escaped)  # which a \\ before it would take as its own
@@ -142,9 +135,8 @@ def _latex_column(cells: Sequence[Cell]) -> tuple[float, list[str]]:
         width = max([width, *(_SMALL_LETTER_WIDTH * len(line) for line in cell.details)])
         parts = [*map(_latex, lines), *(rf"\tiny {_latex(line)}" for line in cell.details)]
         stack = rf"\begin{{tabular}}[t]{{@{{}}{'c' if is_figures else 'l'}@{{}}}}"
-        written.append(
-            parts[0] if len(parts) == 1 else stack + r"\\[-2pt]".join(parts) + r"\end{tabular}"
-        )
+        stack += r"\\[-2pt]".join(parts) + r"\end{tabular}"
+        written.append(parts[0] if len(parts) == 1 else stack)
     return width, written
 
 
@@ -154,9 +146,16 @@ def _broken(text: str, longest: int) -> list[str]:
     return [line.strip(" ") for line in re.findall(pattern, checks.printable(text))] or [""]
 
 
-def _width(labels: tuple[float, Any], rest: list[Any], across: int) -> float:
-    stacked = (max(width for width, _ in rest[place::across]) for place in range(across))
-    return sum(width + _GAP for width in (labels[0], *stacked))
+def _columns_across(labels: tuple[float, Any], rest: list[Any]) -> int:
+    """As many as fit the page beside the labels; or fewer, if that evens out the panels."""
+
+    def fits(across: int) -> bool:
+        stacked = (max(width for width, _ in rest[place::across]) for place in range(across))
+        return sum(width + _GAP for width in (labels[0], *stacked)) <= _PAGE_WIDTH
+
+    most = next(filter(fits, range(len(rest), 1, -1)), 1)
+    even = math.ceil(len(rest) / math.ceil(len(rest) / most))
+    return even if fits(even) else most
 
 
 def arguments_text(arguments: Mapping[str, Any]) -> str:
@@ -166,9 +165,7 @@ def arguments_text(arguments: Mapping[str, Any]) -> str:
     return checks.printable(", ".join(f"{key}={shown(value)}" for key, value in arguments.items()))
 
 
-def write_csv(
-    file: Any, rows: Callable[[], Iterator[dict[str, Any]]], newline: str = "\r\n"
-) -> None:
+def write_csv(file: Any, rows: Rows, newline: str = "\r\n") -> None:
     """`rows` is called twice, first to find every column."""
     columns = list(dict.fromkeys(key for row in rows() for key in row))
     writer = csv.DictWriter(file, columns, lineterminator=newline)

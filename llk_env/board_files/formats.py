@@ -93,9 +93,8 @@ def read_layouts(path: FilePath, reading: Reading = _UNAIDED) -> Array:
 def _stacked(path: FilePath, boards: list[Labelled]) -> Array:
     for index, (board, _) in enumerate(boards):
         if board.shape != boards[0].board.shape:
-            raise ValueError(
-                f"{path}: board {index} has shape {board.shape}, board 0 {boards[0].board.shape}"
-            )
+            first = boards[0].board.shape
+            raise ValueError(f"{path}: board {index} has shape {board.shape}, board 0 {first}")
     return np.stack([each.board for each in boards])
 
 
@@ -118,31 +117,32 @@ def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[La
     for mark, meaning in (reading.marks or {}).items():
         checks.choice(f"the mark {mark!r}", meaning, ("empty", "wall", "kind"))
     data = read_bytes(path, limit)
-    text = (
-        None
-        if data.startswith(np.lib.format.MAGIC_PREFIX)
-        else text_of(path, data, reading.encoding)
-    )
-    text = text and _CODE_FENCE.sub("", text)
+    text = None
+    if not data.startswith(np.lib.format.MAGIC_PREFIX):
+        text = _CODE_FENCE.sub("", text_of(path, data, reading.encoding))
     with _naming(path) as notify:
         nested = _npy(data) if text is None else _json(text)
         if nested is None:
             rows = without_headings(rows_of(text or "", notify), reading, notify, paired)
             return [Labelled(*to_board(rows, reading, notify, paired))]
-        several = bool(nested) and all(_is_table(each) for each in nested)
-        is_plain = several and not reading.minus_one and reading.zero != "kind"
         is_unsaid = not reading.minus_one and Path(path).suffix.lower() not in (".json", ".npy")
         if is_unsaid and text and re.search(r"-1\b", text):
             notify("it is JSON, so -1 was read as a wall; for an empty cell, use --minus-one empty")
-        boards, reading = [], reading._replace(minus_one=reading.minus_one or "wall")
-        for index, table in enumerate(nested if several else [nested]):
-            prefix = f"board {index}, " if several else ""
-            rows = [Row(f"{prefix}row {at}", _fields(row)) for at, row in enumerate(table)]
-            quick = _plain_board(table, rows, paired) if is_plain else None
-            boards.append(quick or Labelled(*to_board(rows, reading, notify, paired)))
-        if not boards:
-            raise ValueError("there is no board in it")
-        return boards
+        return list(_boards_in(nested, reading, notify, paired))
+
+
+def _boards_in(
+    nested: list[Any], reading: Reading, notify: Notify, paired: bool
+) -> Iterator[Labelled]:
+    """From the rows of one board, or from a list of such."""
+    several = bool(nested) and all(_is_table(each) for each in nested)
+    is_plain = several and not reading.minus_one and reading.zero != "kind"
+    reading = reading._replace(minus_one=reading.minus_one or "wall")
+    for index, table in enumerate(nested if several else [nested]):
+        prefix = f"board {index}, " if several else ""
+        rows = [Row(f"{prefix}row {at}", _fields(row)) for at, row in enumerate(table)]
+        quick = _plain_board(table, rows, paired) if is_plain else None
+        yield quick or Labelled(*to_board(rows, reading, notify, paired))
 
 
 def _is_table(value: Any) -> bool:
@@ -205,5 +205,4 @@ def _npy(data: bytes) -> list[Any]:
     if math.prod(shape) * max(dtype.itemsize, 1) > len(data) - stream.tell():
         raise ValueError("the .npy file is cut short")
     array = np.load(io.BytesIO(data), allow_pickle=False)
-    nested: list[Any] = (array.astype(np.int8) if dtype.kind == "b" else array).tolist()
-    return nested
+    return (array.astype(np.int8) if dtype.kind == "b" else array).tolist()

@@ -58,9 +58,7 @@ def _counts(fields: list[str]) -> bool:
     if len(matches) == len(labels) and len({(each[1], each[3]) for each in matches}) == 1:
         numbers = [int(each[2]) for each in matches]
     elif all(re.fullmatch("[A-Z]{1,2}|[a-z]", label) for label in labels):
-        numbers = [
-            26 * (len(label) - 1) * (ord(label[0]) - 64) + ord(label[-1]) for label in labels
-        ]
+        numbers = [26 * (len(each) - 1) * (ord(each[0]) - 64) + ord(each[-1]) for each in labels]
     else:
         return False
     return {after - before for before, after in itertools.pairwise(numbers)} in ({1}, {-1})

@@ -219,9 +219,9 @@ class _Table:
                 )
         for number in numbers:
             for field in self._fields[number]:
-                if (not self._separator and field.isspace()) or (
-                    _SQUEEZED_CELLS.fullmatch(field.strip()) or re.search("[;\t]", field.strip())
-                ):
+                cell = field.strip()
+                has_parts = _SQUEEZED_CELLS.fullmatch(cell) or ";" in cell or "\t" in cell
+                if has_parts or (not self._separator and field.isspace()):
                     raise ValueError(f"line {number} mixes separators; use one sort throughout")
 
 

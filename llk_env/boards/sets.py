@@ -6,13 +6,13 @@ a checksum of the boards themselves.
 
 import functools
 import hashlib
-import json
 from importlib import resources
 from typing import Any
 
 import numpy as np
 
 from llk_env.core import checks
+from llk_env.core.reading import read_stored
 from llk_env.core.types import Array, Board
 from llk_env.engine.deals import dealt_from_seeds
 from llk_env.planning.symmetry import canonical_keys
@@ -44,11 +44,7 @@ def load_verdicts(env_id: str) -> list[str]:
 
 
 def _sets(env_id: str) -> dict[str, Any]:
-    path = FOLDER / f"{env_id}.json"
-    content = json.loads(path.read_bytes())
-    if content["version"] != VERSION:
-        raise ValueError(f"{path} has format version {content['version']!r}; upgrade llk-env")
-    return content["sets"]
+    return read_stored(FOLDER / f"{env_id}.json", VERSION)["sets"]
 
 
 @functools.cache

@@ -38,12 +38,11 @@ def encode(a: Any, b: Any, shape: tuple[int, int]) -> Any:
         first, second = (row * shape[1] + col for row, col in cells)
         return int(action_number(first, second, shape[0] * shape[1]))
     numbers = _cell_numbers("a", a, shape), _cell_numbers("b", b, shape)
+    shapes = [each.shape for each in numbers]
     try:
-        np.broadcast_shapes(*(each.shape for each in numbers))
+        np.broadcast_shapes(*shapes)
     except ValueError:
-        raise ValueError(
-            f"a and b must hold as many cells, got {[*map(np.shape, numbers)]}"
-        ) from None
+        raise ValueError(f"a and b must hold as many cells, got {shapes}") from None
     if (same := numbers[0] == numbers[1]).any():
         place = np.argwhere(same)[0].tolist()
         raise ValueError(f"a and b must be different cells, but are the same at {place}")
@@ -84,6 +83,13 @@ def compact(masks: Array) -> NDArray[np.int32]:
     """Dense masks, shape (boards, actions), as legal actions padded with -1."""
     owners, actions = np.divmod(np.flatnonzero(masks.astype(bool, copy=False)), masks.shape[1])
     return padded(owners, actions, len(masks))
+
+
+def dense_masks(legal: Array, action_count: int, dtype: type = bool) -> Array:
+    """The other way: legal actions padded with -1, shape (..., most), as (..., actions)."""
+    masks: Array = np.zeros((*legal.shape[:-1], action_count), dtype)
+    masks[(*np.nonzero(legal >= 0)[:-1], legal[legal >= 0])] = 1
+    return masks
 
 
 def offered_actions(info: Mapping[str, Any]) -> NDArray[np.int32]:

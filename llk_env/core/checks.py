@@ -74,6 +74,15 @@ def choice(name: str, value: Any, allowed: Collection[str]) -> str:
     raise TypeError(message)
 
 
+def version(name: object, found: Any, newest: int = 1) -> None:
+    """Of one of our own formats."""
+    if found not in range(1, newest + 1):
+        raise ValueError(
+            f"{name} has format version {shown(found)}, but this release reads up to {newest}; "
+            "upgrade llk-env"
+        )
+
+
 def size(name: str, rows: int, cols: int) -> None:
     if not (1 <= rows <= MAX_SIDE and 1 <= cols <= MAX_SIDE and rows * cols <= MAX_CELLS):
         raise ValueError(

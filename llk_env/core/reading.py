@@ -1,13 +1,20 @@
-"""Reads users' files, within a size limit."""
+"""Reads users' files, within a size limit, and the JSON files of our own formats."""
 
 import codecs
+import contextlib
+import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import webencodings
 
+from llk_env.core import checks
+
 MAX_TEXT_BYTES = 2**20
+UNREADABLE = (OSError, ValueError, LookupError, TypeError, RecursionError)  # from a damaged file
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 _NAME_IT = "name its encoding, as in --encoding gbk (in Python, encoding=), or save it as UTF-8"
 
@@ -46,3 +53,27 @@ def text_of(path: str | os.PathLike[str], data: bytes, encoding: str | None) -> 
     if _CONTROL.search(text):
         raise ValueError(f"{path}: looks like a binary file; if it is text, {_NAME_IT}")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_stored(path: Any, newest: int = 1) -> dict[str, Any]:
+    """A JSON file of ours, in any version of its format up to the `newest`."""
+    with naming_damage(path):
+        content = json.loads(path.read_bytes())
+        version = content["version"]
+    checks.version(path, version, newest)
+    return content
+
+
+def damage(place: object, error: Exception) -> str:
+    cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+    return f"{place} is damaged: {cause}"
+
+
+@contextlib.contextmanager
+def naming_damage(place: object, *more: type[Exception]) -> Iterator[None]:
+    """Around the use of a stored file's contents."""
+    errors: tuple[type[Exception], ...] = (*UNREADABLE, *more)
+    try:
+        yield
+    except errors as error:
+        raise ValueError(damage(place, error)) from None

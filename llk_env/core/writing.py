@@ -52,6 +52,10 @@ def write_whole(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+def write_json(path: Path, content: Any) -> None:
+    write_whole(path, (json.dumps(plain(content), indent=1) + "\n").encode())
+
+
 def plain(value: Any) -> Any:
     """A value as JSON gives it back: arrays become lists, and paths text."""
 

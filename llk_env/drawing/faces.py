@@ -7,20 +7,10 @@ from typing import Any
 
 import pygame
 
-from llk_env.board_files.pictures import read_pictures
+from llk_env.board_files.faces import read_pictures
 from llk_env.core.types import HIDDEN, MAX_KINDS, WALL
-from llk_env.drawing.colours import (
-    BACK,
-    BACK_EDGE,
-    BACK_LINE,
-    IVORY,
-    IVORY_EDGE,
-    MORTAR,
-    STONE,
-    Colour,
-    emblem_colours,
-    label_ink,
-)
+from llk_env.drawing import colours
+from llk_env.drawing.colours import Colour
 from llk_env.drawing.fonts import font_for
 from llk_env.drawing.glyphs import GLYPHS
 
@@ -48,7 +38,7 @@ class Faces:
         picture = self._pictures.get(kind) or _lettered(self._labels.get(kind), kind)
         if picture is None:
             return _emblem_tile((kind - 1) % MAX_KINDS + 1, size)
-        tile, face = _blank_tile(size * _OVERSAMPLING, IVORY, IVORY_EDGE)
+        tile, face = _blank_tile(size * _OVERSAMPLING, colours.IVORY, colours.IVORY_EDGE)
         place = picture.get_rect().fit(face.scale_by(0.86))
         tile.blit(pygame.transform.smoothscale(picture, place.size), place)
         return pygame.transform.smoothscale(tile, (size, size))
@@ -59,7 +49,7 @@ def _lettered(label: str | None, kind: int) -> pygame.Surface | None:
     if not label or not (font := font_for(label)):
         return None
     pygame.font.init()
-    letters = pygame.font.Font(font, _KEPT_PIXELS // 2).render(label, True, label_ink(kind))
+    letters = pygame.font.Font(font, _KEPT_PIXELS // 2).render(label, True, colours.label_ink(kind))
     inked = letters.subsurface(letters.get_bounding_rect())
     # On a square, so that short labels all come out at one size.
     side = max(*inked.get_size(), _KEPT_PIXELS * 5 // 8)
@@ -93,7 +83,7 @@ def _blank_tile(size: int, paper: Colour, edge: Colour) -> tuple[pygame.Surface,
 def _emblem_tile(kind: int, size: int) -> pygame.Surface:
     """Past 42 kinds, corner marks count how often the emblems have come round."""
     series, place = divmod(kind - 1, len(GLYPHS))
-    ink, paper, edge = emblem_colours(kind)
+    ink, paper, edge = colours.emblem_colours(kind)
     tile, face = _blank_tile(size * _OVERSAMPLING, paper, edge)
     radius = face.height * 0.37
     for patch in list(GLYPHS.values())[place]:
@@ -107,26 +97,28 @@ def _emblem_tile(kind: int, size: int) -> pygame.Surface:
 
 def _tile_back(size: int) -> pygame.Surface:
     """A framed lattice, darker than any face so that the tiles in play stand out."""
-    tile, face = _blank_tile(size * _OVERSAMPLING, BACK, BACK_EDGE)
+    tile, face = _blank_tile(size * _OVERSAMPLING, colours.BACK, colours.BACK_EDGE)
     frame, line = face.scale_by(0.76), max(1, size * _OVERSAMPLING // 32)
     tile.set_clip(frame.inflate(-line, -line))
     for step in range(-3, 4):
         left = frame.left + step * frame.width / 3
         for start, end in ((frame.top, frame.bottom), (frame.bottom, frame.top)):
-            pygame.draw.line(tile, BACK_LINE, (left, start), (left + frame.width, end), line)
+            pygame.draw.line(
+                tile, colours.BACK_LINE, (left, start), (left + frame.width, end), line
+            )
     tile.set_clip(None)
-    pygame.draw.rect(tile, BACK_LINE, frame, line, border_radius=frame.width // 12)
+    pygame.draw.rect(tile, colours.BACK_LINE, frame, line, border_radius=frame.width // 12)
     return pygame.transform.smoothscale(tile, (size, size))
 
 
 def _wall(size: int) -> pygame.Surface:
     wall = pygame.Surface((size, size))
-    wall.fill(MORTAR)
+    wall.fill(colours.MORTAR)
     gap = max(1, size // 24)
     for course in range(2):
         for left in (-size // 2, size // 2) if course else (0,):
-            brick = pygame.Rect(left, course * size // 2, size, size // 2).inflate(
-                -2 * gap, -2 * gap
+            brick = pygame.Rect(left, course * size // 2, size, size // 2)
+            pygame.draw.rect(
+                wall, colours.STONE, brick.inflate(-2 * gap, -2 * gap), border_radius=gap
             )
-            pygame.draw.rect(wall, STONE, brick, border_radius=gap)
     return wall

@@ -23,10 +23,8 @@ def _font_files() -> list[str]:
     def rank(path: str) -> tuple[bool, bool, str]:
         return "sans" not in path.lower(), "regular" not in path.lower(), path
 
-    own = str(
-        font_manager.findfont(font_manager.FontProperties(family=["DejaVu Sans"], weight="bold"))
-    )
-    return [own, *sorted(font_manager.findSystemFonts(), key=rank)]
+    own = font_manager.findfont(font_manager.FontProperties(family=["DejaVu Sans"], weight="bold"))
+    return [str(own), *sorted(font_manager.findSystemFonts(), key=rank)]
 
 
 def _opened(path: str) -> Any:

@@ -39,9 +39,8 @@ class Geometry:
     def fitted(cls, shape: tuple[int, ...], area: pygame.Rect) -> "Geometry":
         rows, cols = shape
         cell = max(1, int(min(area.width / (cols + 2 * _RING), area.height / (rows + 2 * _RING))))
-        return cls(
-            area.centerx - cols * cell // 2, area.centery - rows * cell // 2, cell, rows, cols
-        )
+        left, top = area.centerx - cols * cell // 2, area.centery - rows * cell // 2
+        return cls(left, top, cell, rows, cols)
 
     def rect(self, row: float, col: float) -> pygame.Rect:
         corner = self.left + round(col * self.cell), self.top + round(row * self.cell)
@@ -122,17 +121,12 @@ def draw_sockets(surface: pygame.Surface, geometry: Geometry, where: Array) -> N
 
 
 def _blit_tiles(
-    surface: pygame.Surface,
-    geometry: Geometry,
-    faces: Faces,
-    board: Array,
-    lag: Array | None = None,
+    surface: pygame.Surface, geometry: Geometry, faces: Faces, board: Array, lag: Array | None
 ) -> None:
-    size = geometry.cell
     cells = np.argwhere(board != EMPTY)
     places = cells if lag is None else cells + lag[board != EMPTY]
     for kind, place in zip(board[board != EMPTY].tolist(), places.tolist(), strict=True):
-        surface.blit(faces.tile(kind, size), geometry.rect(*place))
+        surface.blit(faces.tile(kind, geometry.cell), geometry.rect(*place))
 
 
 def outline(
@@ -179,7 +173,7 @@ def draw_frame(scene: Scene, faces: Faces) -> pygame.Surface:
     draw_counters(surface, scene)
     draw_sockets(surface, geometry, scene.board == EMPTY)
     draw_link(surface, geometry, faces, scene)
-    _blit_tiles(surface, geometry, faces, scene.board)
+    _blit_tiles(surface, geometry, faces, scene.board, None)
     if scene.selected:
         outline(surface, geometry, scene.selected, ORANGE, 1.4)
     return surface

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from llk_env.board_files.pictures import read_pictures
+from llk_env.board_files.faces import read_pictures
 from llk_env.core import checks, extras
 from llk_env.core.types import HIDDEN, MAX_KINDS
 from llk_env.drawing.scene import Scene

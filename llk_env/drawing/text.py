@@ -9,8 +9,8 @@ from typing import Any
 
 from wcwidth import wcswidth
 
+from llk_env.board_files.faces import symbols_in
 from llk_env.board_files.labels import is_plain
-from llk_env.board_files.symbols import symbols_in
 from llk_env.core import checks
 from llk_env.core.types import EMPTY, HIDDEN, MAX_KINDS, WALL, Array, Cell
 from llk_env.drawing.scene import Scene, trail_of
@@ -20,9 +20,7 @@ Symbols = dict[int, str]
 NUMBERS: Symbols = {kind: str(kind) for kind in range(1, MAX_KINDS + 1)}
 # For players, who would confuse numbers with coordinates. Only small letters unlike their capitals.
 _DOUBLES = map("".join, itertools.product(string.ascii_uppercase, repeat=2))
-LETTERS: Symbols = dict(
-    zip(NUMBERS, [*string.ascii_uppercase, *"abdefghnqrt", *_DOUBLES], strict=False)
-)
+LETTERS = dict(zip(NUMBERS, [*string.ascii_uppercase, *"abdefghnqrt", *_DOUBLES], strict=False))
 _COLOURS = (196, 33, 34, 208, 129, 37, 199, 100, 63, 166, 29, 170, 67)  # legible on dark and light
 _WIDEST_SYMBOL = 12
 
@@ -58,7 +56,8 @@ def symbol_table(
         return defaults
     if hidden and "?" in own.values():
         raise ValueError("symbols cannot hold ?, which stands for a face-down tile")
-    table, owners = defaults | own, {}  # type: ignore[var-annotated]
+    table = defaults | own
+    owners: dict[str, int] = {}
     for kind in kinds:
         if (other := owners.setdefault(table[kind], kind)) != kind:
             raise ValueError(f"symbols would show kinds {other} and {kind} both as {table[kind]!r}")

@@ -6,18 +6,9 @@ import numpy as np
 import pygame
 
 from llk_env.core.types import EMPTY, Array
+from llk_env.drawing import painter
 from llk_env.drawing.colours import INKS, IVORY
 from llk_env.drawing.faces import Faces
-from llk_env.drawing.painter import (
-    PANEL,
-    SKY,
-    TABLE,
-    TEXT,
-    Geometry,
-    draw_tiles,
-    lettering,
-    pixels,
-)
 
 _SMALLEST_EMBLEM = 16
 _CODE_COLOURS = (*(ink for ink in INKS if max(ink) > 99), (165, 170, 180), IVORY)  # none dark
@@ -29,22 +20,22 @@ def tile_table(faces: Faces, values: range, cell: int, labels: int) -> Array:
     The entries are each value of a cell; the same again, selected; a blank margin; and
     the numbers below `labels`.
     """
-    geometry, entries = Geometry(0, 0, cell, 1, 1), []
+    geometry, entries = painter.Geometry(0, 0, cell, 1, 1), []
     for is_selected, value in itertools.product((False, True), values):
         surface = pygame.Surface((cell, cell))
-        surface.fill(TABLE)
+        surface.fill(painter.TABLE)
         if value > EMPTY and cell < _SMALLEST_EMBLEM and not faces.has_picture(value):
             _draw_colour_code(surface, value)
         else:
-            draw_tiles(surface, geometry, faces, np.array([[value]]))
+            painter.draw_tiles(surface, geometry, faces, np.array([[value]]))
         if is_selected:
-            pygame.draw.rect(surface, SKY, surface.get_rect(), max(1, cell // 8))
-        entries.append(pixels(surface))
+            pygame.draw.rect(surface, painter.SKY, surface.get_rect(), max(1, cell // 8))
+        entries.append(painter.pixels(surface))
     for text in ("", *map(str, range(labels))):
-        surface.fill(PANEL)
-        label = lettering(text, max(cell * 2 // 3, 10), TEXT)
+        surface.fill(painter.PANEL)
+        label = painter.lettering(text, max(cell * 2 // 3, 10), painter.TEXT)
         surface.blit(label, label.get_rect(center=surface.get_rect().center))
-        entries.append(pixels(surface))
+        entries.append(painter.pixels(surface))
     return np.stack(entries)
 
 

@@ -26,9 +26,8 @@ def _solvable(engine: Engine, indices: Array) -> None:
         deals = work = 0
         while True:
             engine.deal_shuffled(one)
-            solution = solve(
-                engine.board(one[0]), rules, None, node_limit=_WORK_FOR_ONE_DEAL // cost
-            )
+            board = engine.board(one[0])
+            solution = solve(board, rules, None, node_limit=_WORK_FOR_ONE_DEAL // cost)
             if solution.status == "solved":
                 break
             deals, work = deals + 1, work + cost * solution.nodes

@@ -21,8 +21,8 @@ from llk_env.kernels.episode import (
     shuffle_board,
     step_single,
 )
-from llk_env.kernels.hiding import hide_boards
-from llk_env.kernels.storage import make_storage, workspace
+from llk_env.kernels.storage import make_storage
+from llk_env.planning.hiding import hide_in_place
 from llk_env.planning.solver import same_kind_pairs
 from llk_env.tasks.task import Task, as_arguments
 
@@ -35,13 +35,14 @@ class Engine:
     def __init__(
         self, task: Task, starts: Board, deal: str | None, count: int, max_steps: int | None = None
     ) -> None:
-        self.task, self.starts, self.deal, self.count = task, starts, deal, count
-        self.max_steps, self.identity = max_steps, as_arguments(task)
+        self.task, self.starts, self.deal = task, starts, deal
+        self.count, self.max_steps = count, max_steps
+        self.identity = as_arguments(task)
         self.board_count = 0 if deal else len(starts)
-        self.deals_itself, dealt = deal in (None, "shuffled"), deal is not None
+        self.deals_itself = deal in (None, "shuffled")
         # A deck's pairs are counted here, which spares most users the compiling of a kernel.
         self.max_pairs = (
-            max(map(same_kind_pairs, starts)) if dealt else most_pairs(starts, task.rules)
+            max(map(same_kind_pairs, starts)) if deal else most_pairs(starts, task.rules)
         )
         self._check_room(self.max_pairs)
         rules = np.zeros(1, EPISODE_RULES)
@@ -50,7 +51,7 @@ class Engine:
         rules["shuffles"], rules["max_illegal"] = task.shuffles, task.max_illegal
         rules["illegal_terminates"] = task.on_illegal == "terminate"
         rules["max_steps"] = max_steps or 0
-        rules["scramble_starts"], rules["deals_itself"] = dealt, self.deals_itself
+        rules["scramble_starts"], rules["deals_itself"] = bool(deal), self.deals_itself
         self.episodes = np.zeros(count, EPISODE)
         self.status, self.selected = self.episodes["status"], self.episodes["selected"]
         self.steps = self.episodes["steps"]
@@ -68,14 +69,11 @@ class Engine:
         return cells.astype(np.int8).reshape(self.count, *self.task.shape)
 
     def board(self, index: int) -> Board:
-        board: Board = self.games.storage.cells[index].astype(np.int8).reshape(self.task.shape)
-        return board
+        return self.games.storage.cells[index].astype(np.int8).reshape(self.task.shape)
 
     def hide(self, boards: Board) -> Array:
         """Turns a stack's covered tiles face down, in place. Returns their counts by kind."""
-        counts = np.zeros((len(boards), self.task.kinds + 1), np.int16)
-        hide_boards(workspace(self.task.shape, self.task.rules), boards, counts)
-        return counts
+        return hide_in_place(boards, self.task.rules, self.task.kinds)
 
     def legal_pairs(self, index: int) -> Array:
         """The packed pairs that may be played now."""

@@ -42,9 +42,7 @@ def check_decks(decks: Board, rules: Rules) -> None:
     tiles = decks > EMPTY
     doubtful = decks[~(tiles[:, :, 1:] & tiles[:, :, :-1]).any(axis=(1, 2))]
     if len(doubtful) and (openings(doubtful, rules) == HOPELESS).any():
-        raise ValueError(
-            f"layout allows no move, so no win: no two of its cells link under {rules}"
-        )
+        raise ValueError(f"layout allows no move, so no win: no two cells link under {rules}")
 
 
 def playable(name: str, boards: Array, task: Task) -> Board:

@@ -82,11 +82,7 @@ def restore_states(engine: Engine, states: Mapping[int, State]) -> None:
 def _episode(engine: Engine, index: int, state: State) -> tuple[int, ...]:
     if not isinstance(state, Mapping):
         raise TypeError(f"state must be a dict from get_state(), got {checks.shown(state)}")
-    if state.get("version", _VERSION) != _VERSION:
-        raise ValueError(
-            f"state has format version {state['version']!r}, but this release reads {_VERSION}; "
-            "upgrade llk-env"
-        )
+    checks.version("state", state.get("version", _VERSION), _VERSION)
     if missing := State.__required_keys__ - state.keys():
         raise ValueError(f"state must come from get_state(); it lacks {', '.join(sorted(missing))}")
     if state["config"] != engine.identity:

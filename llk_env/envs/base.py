@@ -43,7 +43,8 @@ class BaseEnv:
     warns_of_masks = True
     """Off where an illegal move does not mean that an agent ignores the mask, as under `Text`."""
     _has_warned = False  # in this process
-    _TRANSIENT: tuple[str, ...] = ("_arguments", "_engine", "_masks", "_renderer", "_task")
+    # What `_set_up` makes anew, and a pickle therefore leaves out.
+    _TRANSIENT: Sequence[str] = ("_arguments", "_engine", "_renderer", "_task", "_step_kernel")
 
     def _set_up(self, arguments: Mapping[str, Any], count: int) -> None:
         setup = Setup(**arguments)
@@ -140,8 +141,7 @@ class BaseEnv:
     @property
     def np_random(self) -> np.random.Generator:
         """Gymnasium's generator. Assigning one seeds the next `reset` from it."""
-        generator: np.random.Generator = super().np_random  # type: ignore[misc]
-        return generator
+        return super().np_random  # type: ignore[misc]
 
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
@@ -163,8 +163,7 @@ class BaseEnv:
 
     def _legal_actions_of(self, index: int) -> Array:
         pairs = self._engine.legal_pairs(index)
-        actions: Array = action_number(pairs >> 16, pairs & 0xFFFF, self._shape[0] * self._shape[1])
-        return actions
+        return action_number(pairs >> 16, pairs & 0xFFFF, self._shape[0] * self._shape[1])
 
     def _hint_of(self, index: int) -> list[Cell] | None:
         moves = moves_of(self._engine.legal_pairs(index)[:1], self._shape[1])
@@ -200,11 +199,7 @@ class BaseEnv:
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        if saved.get("version") != _PICKLE_VERSION:
-            raise ValueError(
-                f"the pickled environment has format version {saved.get('version')!r}, "
-                f"but this release reads {_PICKLE_VERSION}; upgrade llk-env"
-            )
+        checks.version("the pickled environment", saved.get("version"), _PICKLE_VERSION)
         vars(self).update(saved["attributes"])
         self._set_up(saved["arguments"], saved["count"])
         restore_states(self._engine, dict(enumerate(saved["states"])))

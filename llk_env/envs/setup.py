@@ -57,8 +57,11 @@ class Setup:
         size = given.get("levels", 0) * self._starts[0].size
         checks.array_bytes("the levels", size, "use fewer")
 
-    def __getstate__(self) -> dict[str, Any]:
+    def as_arguments(self) -> dict[str, Any]:
+        """Those that make this setup again, even where a variant's module is missing."""
         return {"env_id": self.env_id, "preset": self.preset, **self.arguments}
+
+    __getstate__ = as_arguments
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         Setup.__init__(self, **saved)
@@ -66,7 +69,7 @@ class Setup:
     def replace(self, **changes: Any) -> "Setup":
         """A copy with other arguments. None takes one away."""
         preset: dict[str, Any] = {"preset": None} if "env_id" in changes else {}
-        return Setup(**self.__getstate__() | preset | changes)
+        return Setup(**self.as_arguments() | preset | changes)
 
     def make(self) -> gym.Env[Any, Any]:
         """What `gym.make` gives."""
@@ -101,11 +104,7 @@ class Setup:
         """The arguments that differ from the preset's."""
         own = with_defaults({"preset": self.preset})
         given = self.arguments.items()
-        return {
-            name: value
-            for name, value in given
-            if isinstance(value, np.ndarray) or value != own[name]
-        }
+        return {key: one for key, one in given if isinstance(one, np.ndarray) or one != own[key]}
 
     @property
     def board_count(self) -> int | None:

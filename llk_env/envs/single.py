@@ -70,7 +70,6 @@ class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
 
     __module__ = "llk_env"  # the path that pickles store
     metadata = METADATA
-    _TRANSIENT = (*BaseEnv._TRANSIENT, "_step_kernel")
 
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
         self.metadata = dict(self.metadata)

@@ -18,23 +18,15 @@ from llk_env.engine.workers import Workers
 from llk_env.envs.attributes import PerBoardAccess
 from llk_env.envs.base import METADATA, BaseEnv
 from llk_env.envs.infos import Reporter
-from llk_env.kernels.batch import (
-    DISABLED,
-    NEXT_STEP,
-    SAME_STEP,
-    TALLY_SIZE,
-    Outcome,
-    describe,
-    step_batch,
-)
+from llk_env.kernels import batch
 from llk_env.kernels.episode import HOLD, RUNNING, UNDEALT, Games
 from llk_env.kernels.jit import specialised
 from llk_env.kernels.storage import for_another_thread
 
 _AUTORESET = {
-    AutoresetMode.NEXT_STEP: NEXT_STEP,
-    AutoresetMode.SAME_STEP: SAME_STEP,
-    AutoresetMode.DISABLED: DISABLED,
+    AutoresetMode.NEXT_STEP: batch.NEXT_STEP,
+    AutoresetMode.SAME_STEP: batch.SAME_STEP,
+    AutoresetMode.DISABLED: batch.DISABLED,
 }
 _MOST_THREADS = 256
 
@@ -56,14 +48,7 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
     __module__ = "llk_env"  # the path that pickles store
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     final_boards: Array
-    _TRANSIENT = (
-        *BaseEnv._TRANSIENT,
-        "_step_kernel",
-        "_workers",
-        "_shares",
-        "_reporter",
-        "final_boards",
-    )
+    _TRANSIENT = (*BaseEnv._TRANSIENT, "_workers", "_shares", "_reporter", "final_boards")
 
     def __init__(
         self,
@@ -182,9 +167,9 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
             checks.within("actions", array, 0, self._action_count - 1, plain & self.acting())
             array = np.where(plain & (unsigned >= self._action_count), 0, array)
         self._check_none_waits()
-        return (
-            array if self._overrides is None else np.where(self._overrides, self._overrides, array)
-        )
+        if self._overrides is None:
+            return array
+        return np.where(self._overrides, self._overrides, array)
 
     def _check_none_waits(self) -> None:
         if self.autoreset_mode is not AutoresetMode.DISABLED:
@@ -196,7 +181,7 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
             )
 
     def _ended(self) -> Array:
-        ended: Array = self._engine.status != RUNNING
+        ended = self._engine.status != RUNNING
         return ended | (self._engine.steps >= self._max_steps) if self._max_steps else ended
 
     def acting(self) -> Array:
@@ -206,19 +191,19 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         engine, reporter, count = self._engine, self._reporter, self.num_envs
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        outcome = Outcome(np.empty(count), np.empty(count, bool), np.empty(count, bool))
+        outcome = batch.Outcome(np.empty(count), np.empty(count, bool), np.empty(count, bool))
         report = reporter.blank()
         final = reporter.blank_final() if same_step else report
-        tally = np.zeros(TALLY_SIZE, np.int64)
+        tally = np.zeros(batch.TALLY_SIZE, np.int64)
         shared = tally, actions, _AUTORESET[self.autoreset_mode], outcome, report, final
         if not self._shares or self._shares[0][0] is not engine.games:
             self._shares = self._divide(engine.games)
-            self._step_kernel = specialised(step_batch, *self._shares[0], *shared)
+            self._step_kernel = specialised(batch.step_batch, *self._shares[0], *shared)
         self._workers.run(self._step_kernel, [share + shared for share in self._shares])
         if not engine.deals_itself:
             for index in np.flatnonzero(engine.status == UNDEALT).tolist():
                 deal_anew(engine, np.array([index]))
-                describe(engine.games, index, index + 1, report)
+                batch.describe(engine.games, index, index + 1, report)
 
         if np.count_nonzero(outcome.truncated):
             self._check_why_truncated(actions, outcome.truncated, final.illegal)

@@ -76,9 +76,8 @@ def _shardable(method: Method) -> Method:
 
     @functools.wraps(method)
     def placed(self: "JaxEnv", *values: Any, **named: Any) -> Any:
-        traced = (
-            each for each in jax.tree.leaves((values, named)) if isinstance(each, jax.core.Tracer)
-        )
+        leaves = jax.tree.leaves((values, named))
+        traced = (each for each in leaves if isinstance(each, jax.core.Tracer))
         for mesh in (jax.typeof(each).sharding.mesh for each in traced):
             if mesh.explicit_axes:
                 with use_abstract_mesh(mesh):
@@ -117,9 +116,8 @@ class JaxEnv:
             return self._shown(self._begin(board, key)._replace(board_index=index))
         deck, wanted = game.Position(board, jnp.asarray(self._deck_pairs)[index]), index >= 0
         none = game.tied_to(wanted, jnp.full(self.slots, -1, jnp.int32))
-        return self._shown(
-            self._fresh(*game.scrambled(deck, none, mix, self.task.rules, wanted), key)
-        )
+        position, legal = game.scrambled(deck, none, mix, self.task.rules, wanted)
+        return self._shown(self._fresh(position, legal, key))
 
     @_shardable
     def start(self, board: ArrayLike, key: Array) -> JaxState:
@@ -194,9 +192,8 @@ class JaxEnv:
         task, rewards, action = self.task, self.task.rewards, self._as_action(action)
         offered = _one_game(state).legal_actions >= 0
         running, moves = offered.any(), (offered & (state.legal_actions == action)).any()
-        before = game.Position(
-            state.observation if state.board is None else state.board, state.pairs
-        )
+        whole = state.observation if state.board is None else state.board
+        before = game.Position(whole, state.pairs)
         chosen = (game.actions_of(before) == action) & (before.pairs[0] != game.NO_CELL)
         position = _where(moves, game.take(before, chosen, task.rules), before)
         illegal = running & ~moves

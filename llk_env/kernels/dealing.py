@@ -63,10 +63,8 @@ def _pick_linked_pair(board: BoardView, owner: Record, plan: Record) -> int:
     for tried in range(count - 1):
         best = tried
         for index in range(tried + 1, count):
-            if (
-                plan.urgency[board.cells[tiles[index]] - 1]
-                > (plan.urgency[board.cells[tiles[best]] - 1])
-            ):
+            urgency = plan.urgency[board.cells[tiles[index]] - 1]
+            if urgency > plan.urgency[board.cells[tiles[best]] - 1]:
                 best = index
         tiles[tried], tiles[best] = tiles[best], tiles[tried]
         flood(board, widened(tiles[tried]))

@@ -96,9 +96,7 @@ class Kernel:
 
     def _compiled(self, signature: Any) -> Any:
         if _config.DISABLE_JIT:
-            raise ValueError(
-                "llk-env's rules run only as compiled code, but NUMBA_DISABLE_JIT is set; unset it"
-            )
+            raise ValueError("llk-env's rules run only as compiled code; unset NUMBA_DISABLE_JIT")
         with _COMPILING:
             if folder := cache_folder(self._function):
                 try:

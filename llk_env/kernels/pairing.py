@@ -166,11 +166,8 @@ def _next_branch(search: Record, size: int) -> bool:
         partner[tile] = partner[tried] = _OPEN
         other = (tried + 1) % size
         while other != first:
-            if (
-                other != tile
-                and partner[other] == _OPEN
-                and (search.start[other] == search.start[tile])
-            ):
+            is_free = other != tile and partner[other] == _OPEN
+            if is_free and search.start[other] == search.start[tile]:
                 _pair_up(partner, tile, other)
                 return True
             other = (other + 1) % size

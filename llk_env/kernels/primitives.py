@@ -61,9 +61,8 @@ def _prefetch(_typing: Any, start: Any, index: Any) -> Any:
 def _fetch_add(_typing: Any, counters: Any, index: Any, amount: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = context.make_array(counters)(context, builder, arguments[0]).data
-        return builder.atomic_rmw(
-            "add", builder.gep(first, [arguments[1]]), arguments[2], "seq_cst"
-        )
+        counter = builder.gep(first, [arguments[1]])
+        return builder.atomic_rmw("add", counter, arguments[2], "seq_cst")
 
     return types.int64(counters, types.intp, types.int64), generate
 

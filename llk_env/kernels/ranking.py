@@ -42,14 +42,13 @@ def _last_pair_cost(board: BoardView, a: int, b: int) -> int:
     (row_a, col_a), (row_b, col_b) = lines_of(board, a), lines_of(board, b)
     down, across = abs(row_a - row_b), abs(col_a - col_b)
     middle_row, middle_col = board.grid.rows // 2, board.grid.cols // 2
-    opposite = ((row_a > middle_row) != (row_b > middle_row)) & (
-        (col_a > middle_col) != (col_b > middle_col)
-    )
+    split_rows = (row_a > middle_row) != (row_b > middle_row)
+    split_cols = (col_a > middle_col) != (col_b > middle_col)
     cost = _LAST_PAIR + _OUT_OF_LINE * min(down, across)
     cost -= max(_ON_ONE_SIDE - _COVER * _least_cover(board, a, b), 0)
     # Tiles that fall along both axes stay in their quarter of the board, so distance lasts.
     if board.grid.sweeps > 2:
-        cost += _APART * (down + across) + _OPPOSITE_CORNERS * opposite
+        cost += _APART * (down + across) + _OPPOSITE_CORNERS * (split_rows & split_cols)
     return cost
 
 

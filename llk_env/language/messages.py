@@ -34,10 +34,9 @@ def check_target(target: Path, overwrite: bool, arguments: Iterable[Any], has_im
         is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
         if is_file and target.exists() and target.samefile(source):
             raise ValueError(f"{target} is also an input, which this would destroy")
-    if has_images and _images_of(target).exists() and not _images_of(target).is_dir():
-        raise ValueError(
-            f"{_images_of(target)} is a file, but the pictures need a folder of that name"
-        )
+    images = _images_of(target)
+    if has_images and images.exists() and not images.is_dir():
+        raise ValueError(f"{images} is a file, but the pictures need a folder of that name")
     if target.is_file() and not overwrite:
         raise ValueError(f"{target} already exists; choose another name, or --overwrite")
 

@@ -52,9 +52,8 @@ def positions(setup: Setup, seed: int, decisive: bool) -> Iterator[Position]:
     boards = setup.arguments.get("boards")
     for starts, games, line_seed in _rounds(setup, seed):
         found = sorted(_play(model, starts, games, line_seed), key=lambda each: _lot(each[0], seed))
-        found = [
-            each for each in found if len(each[1].winning) < len(each[1].legal) or not decisive
-        ]
+        if decisive:
+            found = [(key, one) for key, one in found if len(one.winning) < len(one.legal)]
         if found and not isinstance(boards, np.ndarray):
             # Games end in few ways, so only a rule on the position itself keeps the two apart.
             held_out = _are_held_out(np.array([position.board for _, position in found]))

@@ -87,28 +87,28 @@ def write_puzzles(
         for puzzle in _puzzles(setup, count, seed, decisive, has_image=view is not None):
             line: dict[str, Any] = dict(puzzle)
             if view:
-                line["images"] = [
-                    messages.save_image(view.observation(np.array(line["board"]), {}), target)
-                ]
+                frame = view.observation(np.array(line["board"]), {})
+                line["images"] = [messages.save_image(frame, target)]
             file.write(json.dumps(line, ensure_ascii=False) + "\n")
 
 
 def _puzzles(
     setup: Setup, count: int, seed: int, decisive: bool, has_image: bool
 ) -> Iterator[Puzzle]:
-    count, task, made = checks.integer("count", count, 1, _MOST_PUZZLES), setup.task, 0
-    seed, decisive = checks.integer("seed", seed, 0), checks.boolean("decisive", decisive)
+    count = checks.integer("count", count, 1, _MOST_PUZZLES)
+    found = positions(setup, checks.integer("seed", seed, 0), checks.boolean("decisive", decisive))
     symbols = symbols_of(setup.make().unwrapped)
+    task, made = setup.task, 0
 
     def cells(actions: Array) -> list[list[int]]:
         return np.hstack(task.decode(actions)).tolist()
 
-    for position in itertools.islice(positions(setup, seed, decisive), count):
-        rules, made = instructions_for(task, bool((position.board == WALL).any())), made + 1
+    for position in itertools.islice(found, count):
+        made += 1
+        rules = instructions_for(task, bool((position.board == WALL).any()))
         text = f"{rules}\n\n{board_text(Scene(position.board, 0), task, symbols)}"
-        prompt, reply = messages.exchange(
-            text, messages.answer(task.decode(position.answer)), has_image
-        )
+        answer = messages.answer(task.decode(position.answer))
+        prompt, reply = messages.exchange(text, answer, has_image)
         yield {
             "prompt": [prompt],
             "completion": [reply],

@@ -37,9 +37,8 @@ def _rewards(completions: Sequence[Any], wanted: Sequence[Pairs], thinking: Any)
     if isinstance(completions, str) or len(completions) != len(wanted):
         raise ValueError(f"completions must be a list with one for each of the {len(wanted)} rows")
     rewards = []
-    for completion, pairs, thinks in zip(
-        completions, wanted, np.broadcast_to(thinking, len(wanted)), strict=True
-    ):
+    column = np.broadcast_to(thinking, len(wanted))
+    for completion, pairs, thinks in zip(completions, wanted, column, strict=True):
         a, b = cells_in(_text_of(completion), bool(thinks)) or ((), ())
         allowed = {tuple(map(int, pair)) for pair in pairs}
         rewards.append(float((*a, *b) in allowed or (*b, *a) in allowed))

@@ -58,9 +58,8 @@ def legal_of(storage: Storage, boards: Array, bytes_per_action: int = 0) -> tupl
 
 def legal_of_seen(seen: Board, rules: Rules) -> Array:
     """The legal actions of observations, padded with -1. No face-down tile is in a legal pair."""
-    boards = checks.byte_stack(
-        "observation", checks.grids("observation", np.maximum(seen, WALL), (3,))
-    )
+    walled = checks.grids("observation", np.maximum(seen, WALL), (3,))
+    boards = checks.byte_stack("observation", walled)
     return padded(*legal_of(workspace(boards.shape[1:], rules), boards), len(boards))
 
 

@@ -11,11 +11,11 @@ from llk_env.kernels.hiding import draw_samples, hide_boards
 from llk_env.kernels.storage import workspace
 
 
-def hidden_view(boards: Board, rules: Rules, kinds: int = MAX_KINDS) -> tuple[Board, Array]:
-    """What is seen of a checked stack, and its face-down tiles by kind: (boards, kinds + 1)."""
-    seen, counts = boards.copy(), np.zeros((len(boards), kinds + 1), np.int16)
-    hide_boards(workspace(boards.shape[1:], rules), seen, counts)
-    return seen, counts
+def hide_in_place(boards: Board, rules: Rules, kinds: int = MAX_KINDS) -> Array:
+    """Of a checked stack. Returns its face-down tiles by kind: (boards, kinds + 1)."""
+    counts = np.zeros((len(boards), kinds + 1), np.int16)
+    hide_boards(workspace(boards.shape[1:], rules), boards, counts)
+    return counts
 
 
 def _checked_counts(hidden_counts: Any, seen: Board) -> Array:
@@ -50,7 +50,8 @@ def samples_of(seen: Board, hidden_counts: Any, count: int, rules: Rules, state:
             )
     if len(stack):
         checks.paired("with its hidden_counts, seen", firsts := samples[:, 0].copy())
-        for index in np.flatnonzero((hidden_view(firsts, rules)[0] != seen).any(axis=(1, 2)))[:1]:
+        hide_in_place(firsts, rules)
+        for index in np.flatnonzero((firsts != seen).any(axis=(1, 2)))[:1]:
             raise ValueError(
                 f"seen[{index}] is no observation under {rules}: a tile is face up just when a "
                 "neighbour is empty or of its kind"

@@ -14,7 +14,7 @@ from llk_env.kernels.children import GENERATOR, run_playouts
 from llk_env.kernels.positions import UNPAIRED, count_most_pairs
 from llk_env.kernels.storage import workspace
 from llk_env.planning.expansion import Children, children_of, legal_of
-from llk_env.planning.hiding import hidden_view, samples_of
+from llk_env.planning.hiding import hide_in_place, samples_of
 from llk_env.planning.moves import Refusal, refusal
 from llk_env.planning.solver import node_cost, same_kind_pairs
 from llk_env.planning.symmetry import keys_of, symmetries
@@ -112,12 +112,14 @@ class Model:
 
     def hide(self, boards: ArrayLike) -> Board:
         """What `hidden=True` shows of each board: covered tiles become `HIDDEN`."""
-        return hidden_view(self._checked(boards)[1], self.rules)[0]
+        seen = self._checked(boards)[1].copy()
+        hide_in_place(seen, self.rules)
+        return seen
 
     def hidden_counts(self, boards: ArrayLike) -> NDArray[np.int16]:
         """For each board, at index k, how many tiles of kind k `hide` turns face down."""
         _, stack = self._checked(boards)
-        return hidden_view(stack, self.rules, int(stack.max(initial=0)))[1]
+        return hide_in_place(stack.copy(), self.rules, int(stack.max(initial=0)))
 
     def sample(
         self, seen: ArrayLike, hidden_counts: ArrayLike, count: int, seed: Seed = 0
@@ -128,13 +130,8 @@ class Model:
         tiles of a kind, they fit but are not uniform. A ValueError says if none was found.
         """
         count = checks.integer("count", count, 0, _MOST_GAMES)
-        return samples_of(
-            checked_stack("seen", seen, HIDDEN),
-            hidden_counts,
-            count,
-            self.rules,
-            _generator(seed)._state,
-        )
+        stack = checked_stack("seen", seen, HIDDEN)
+        return samples_of(stack, hidden_counts, count, self.rules, _generator(seed)._state)
 
     def expand_seen(self, seen: ArrayLike, *, among: ArrayLike | None = None) -> Children:
         """As `expand`, for boards with hidden tiles: what each pair leaves before any turns over.
@@ -161,9 +158,8 @@ class Model:
         )
         generator, at_once = _generator(seed), _GAMES_AT_ONCE // max(len(stack), 1) or 1
         for played in range(0, games or 1, at_once):  # so that memory does not grow with `games`
-            winner, actions, _ = self.play_randomly(
-                stack, min(at_once, games - played), generator, True
-            )
+            some = min(at_once, games - played)
+            winner, actions, _ = self.play_randomly(stack, some, generator, stop_at_win=True)
             if winner >= 0 or not len(stack):
                 break
         return winner, actions
@@ -243,5 +239,4 @@ def are_among(parents: Array, actions: Array, among: ArrayLike, shape: tuple[int
     checks.within("among", table, -1, span - 2)
     wanted = np.append(np.sort(table) + span * np.arange(len(table))[:, None], span * len(table))
     made = actions + span * parents
-    found: Array = wanted[np.searchsorted(wanted, made)] == made
-    return found
+    return wanted[np.searchsorted(wanted, made)] == made

@@ -48,10 +48,8 @@ def symmetries(shape: tuple[int, int], rules: Rules) -> dict[str, Array]:
 def mirrored(boards: Board) -> list[Board]:
     """A stack in every mirror image of its shape, whatever the rules; itself first."""
     ways = symmetries(boards.shape[1:], Rules()).values()
-    return [
-        boards,
-        *(boards.reshape(len(boards), -1)[:, way].reshape(boards.shape) for way in ways),
-    ]
+    cells = boards.reshape(len(boards), -1)
+    return [boards, *(cells[:, way].reshape(boards.shape) for way in ways)]
 
 
 def keys_of(boards: Board) -> Array:

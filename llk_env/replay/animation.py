@@ -14,6 +14,7 @@ from llk_env.drawing.scene import Scene
 from llk_env.replay.steps import Step, path_of
 
 LOOK_SECONDS, LINK_SECONDS, FALL_SECONDS = 0.45, 0.25, 0.2  # before a step, and its two parts
+STEP_SECONDS = LINK_SECONDS + FALL_SECONDS
 Ratings = dict[Move, float]  # from 0 to 1, for the legal pairs of a board
 _MOST_RATINGS = 24
 
@@ -36,7 +37,7 @@ def draw_board(
     """The scene; or, while it lasts, the `step` that led there, `age` seconds after it began."""
     surface.fill(painter.TABLE)
     painter.draw_counters(surface, scene, note)
-    if step is None or age >= LINK_SECONDS + FALL_SECONDS:
+    if step is None or age >= STEP_SECONDS:
         painter.draw_tiles(surface, geometry, faces, scene.board)
     elif not step.is_legal:
         painter.draw_tiles(surface, geometry, faces, step.before)
@@ -104,9 +105,8 @@ class Film:
         self, surface: pygame.Surface, geometry: painter.Geometry, step: Step
     ) -> None:
         for pair in self.replay.mistake.better:
-            painter.draw_path(
-                surface, geometry, path_of(step.before, pair, step.rules), painter.SKY, 0.6
-            )
+            path = path_of(step.before, pair, step.rules)
+            painter.draw_path(surface, geometry, path, painter.SKY, 0.6)
         painter.draw_path(surface, geometry, step.path, painter.CORAL, 1.5)
         draw_banner(surface, f"Move {step.number} loses; a thin blue pair wins", False)
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from llk_env.board_files.faces import read_pictures
 from llk_env.board_files.formats import read_labelled
 from llk_env.board_files.labels import Reading
-from llk_env.board_files.pictures import read_pictures
 from llk_env.core import checks
 from llk_env.core.rules import Rules, rules_or_default
 from llk_env.core.types import EMPTY, MAX_KINDS, Array, Move
@@ -105,9 +105,8 @@ class Replay:
         if move == 0:
             return Mistake(0, [])
         step = self.steps[move - 1]
-        return Mistake(
-            move, winning_moves(step.before, self.proof.winning_move, step.pair, self.rules)
-        )
+        better = winning_moves(step.before, self.proof.winning_move, step.pair, self.rules)
+        return Mistake(move, better)
 
     @property
     def outcome(self) -> str:
@@ -136,10 +135,10 @@ class Replay:
             return f"{opening} {move} lost the game: it could be won before it, and not after."
         if won == len(self.steps):
             return "No move lost this game: the board could still be won when it stopped."
-        proved = {None: "never proved", 0: "last proved at the start"}.get(won)
+        proved = f"last proved after move {won}" if won else "last proved at the start"
         disproved = "never disproved" if lost is None else f"first disproved after move {lost}"
         return (
-            f"Undecided: the win was {proved or f'last proved after move {won}'}, and {disproved}."
+            f"Undecided: the win was {'never proved' if won is None else proved}, and {disproved}."
         )
 
     def seen(self, board: Array) -> Array:
@@ -186,9 +185,8 @@ def _pair(number: int, move: Any, shape: tuple[int, ...]) -> Move:
         a, b = move
     except (TypeError, ValueError):
         raise TypeError(f"move {number} must be two cells, got {checks.shown(move)}") from None
-    return checks.cell(f"a of move {number}", a, shape), checks.cell(
-        f"b of move {number}", b, shape
-    )
+    name = f"of move {number}"
+    return checks.cell(f"a {name}", a, shape), checks.cell(f"b {name}", b, shape)
 
 
 def _labels_of(board: Array, given: Mapping[int, str] | Sequence[str] | None) -> dict[int, str]:

@@ -11,6 +11,7 @@ from llk_env.core.paths import find_path
 from llk_env.core.rules import Rules
 from llk_env.core.types import EMPTY, HIDDEN, NO_OP_ACTION, WALL, Array, Cell, Move
 from llk_env.planning.moves import apply_move, refusal
+from llk_env.prompts.narration import SHUFFLED
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ def steps_of_game(game: Any, actions: Sequence[int], shuffles: Sequence[int]) ->
         pair = game.decode(action) if action >= 0 else None
         left, is_legal = info["shuffles_left"], pair is not None and not info["illegal"]
         if is_legal:
-            note = "No pair was left, so the tiles were shuffled." if left < had else ""
+            note = SHUFFLED if left < had else ""
         elif action == NO_OP_ACTION:
             note = "A first click, which changes nothing."
         else:

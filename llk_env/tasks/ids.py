@@ -74,14 +74,11 @@ def arguments_of_id(env_id: Any, name: str = "env_id") -> dict[str, Any]:
         try:
             importlib.import_module(module)
         except ImportError as error:
-            raise ValueError(
-                f"{name} is {env_id!r}, but that cannot be imported: {error}"
-            ) from None
+            raise ValueError(f"{name} is {env_id!r}, but importing that fails: {error}") from None
     if bare not in gym.registry:
         variants = [each for each, spec in gym.registry.items() if _is_ours(spec.entry_point)]
-        nearest = checks.suggestion(bare, variants) or checks.suggestion(
-            f"LianLianKan-{bare}-v0", variants
-        )
+        in_full = f"LianLianKan-{bare}-v0"
+        nearest = checks.suggestion(bare, variants) or checks.suggestion(in_full, variants)
         raise ValueError(
             f"{name} is {env_id!r}, which is not registered{nearest}. "
             "Write an id of your own as module:id"

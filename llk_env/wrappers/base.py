@@ -126,11 +126,8 @@ class Shell:
         """A pickle holds the wrapper's public name, its arguments and its state."""
         # The view's state has the pictures, whose folder may be gone.
         arguments = {key: each for key, each in self.arguments.items() if key != "pictures"}
-        attributes = {
-            key: each
-            for key, each in vars(self).items()
-            if key not in ("env", "_view") and not key.endswith("_space")
-        }
+        rebuilt = {"env", "_view", *(key for key in vars(self) if key.endswith("_space"))}
+        attributes = {key: each for key, each in vars(self).items() if key not in rebuilt}
         view = {name: getattr(self._view, name) for name in self._view.saved}
         state = {"version": _PICKLE_VERSION, "attributes": attributes, "view": view}
         return functools.partial(self.wrapper_class, **arguments), (self.env,), state
@@ -179,10 +176,7 @@ class SingleWrapper(Shell, gym.Wrapper[Any, Any, Any, Any], RecordConstructorArg
 
 class BatchWrapper(Shell, VectorWrapper):
     def __init__(
-        self,
-        env: VectorEnv[Any, Any, Any],
-        wrapper_class: type[SingleWrapper],
-        arguments: dict[str, Any],
+        self, env: Any, wrapper_class: type[SingleWrapper], arguments: dict[str, Any]
     ) -> None:
         if any(isinstance(layer, gym.wrappers.vector.DictInfoToList) for layer in layers_of(env)):
             raise TypeError(f"apply {wrapper_class.__name__} first, and DictInfoToList over it")
@@ -203,11 +197,8 @@ class BatchWrapper(Shell, VectorWrapper):
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Seen:
         # After a `reset_mask`, the info says nothing of the other boards, and a view may need it.
         chosen = options.get("reset_mask") if isinstance(options, dict) else None
-        before = (
-            {}
-            if chosen is None or checks.as_array("reset_mask", chosen).all()
-            else self.inner_observation()[1]
-        )
+        is_partial = chosen is not None and not checks.as_array("reset_mask", chosen).all()
+        before = self.inner_observation()[1] if is_partial else {}
         observations, info = self.env.reset(seed=seed, options=options)
         present, whole = info["_pairs_left"], dict(info)
         for key in _columns(info).keys() & before.keys():

@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from llk_env.core import checks
+from llk_env.core.actions import dense_masks
 from llk_env.core.types import MAX_CELLS, MAX_COUNT, Array, Info
 from llk_env.wrappers.base import SingleWrapper, View, spaces_of
 
@@ -34,9 +35,7 @@ class DictView(View):
         if "action_mask" in info:
             mask = info["action_mask"].astype(dtype)
         else:
-            legal = info["legal_actions"]
-            mask = np.zeros((*legal.shape[:-1], self._action_count), dtype)
-            mask[(*np.nonzero(legal >= 0)[:-1], legal[legal >= 0])] = 1
+            mask = dense_masks(info["legal_actions"], self._action_count, dtype)
         seen = self._named(mask, observation, np.array(info["shuffles_left"], np.int32)[..., None])
         if "hidden_counts" in self.space.keys():  # noqa: SIM118 (`in` asks a space for a sample)
             seen["hidden_counts"] = info["hidden_counts"].copy()

@@ -13,8 +13,7 @@ from llk_env.core.actions import offered_actions
 from llk_env.core.types import ILLEGAL_ACTION, WALL, Array, Info
 from llk_env.drawing.scene import Scene
 from llk_env.prompts.instructions import instructions_for
-from llk_env.prompts.narration import Verdict, board_text, judge, legal_text, symbols_of
-from llk_env.prompts.replies import cells_in, lenient_cells_in
+from llk_env.prompts.narration import SHUFFLED, Verdict, board_text, judge, symbols_of
 from llk_env.wrappers.base import (
     BatchWrapper,
     Seen,
@@ -27,7 +26,8 @@ from llk_env.wrappers.base import (
 )
 from llk_env.wrappers.pixels import PixelView
 
-_LONGEST_SAMPLED_REPLY, _NOTE_LENGTH = 4096, 200
+_LONGEST_SAMPLE = 4096  # of the action space; a reply may be longer
+_NOTE_LENGTH = 200
 _READ_KEYS = ("action_mask", "legal_actions", "legal_count", "shuffles_left", "illegal")
 
 
@@ -84,9 +84,7 @@ class TextView(View):
         longest += 24 * task.action_count if list_legal else 0
         text = TextSpace(longest, charset="".join(sorted(set(string.printable).union(*used))))
         self.space = spaces.Dict({"image": seen, "text": text}) if self._has_images else text
-        self.action_space = spaces.Text(
-            _LONGEST_SAMPLED_REPLY, min_length=0, charset=string.printable
-        )
+        self.action_space = spaces.Text(_LONGEST_SAMPLE, min_length=0, charset=string.printable)
 
     @staticmethod
     def _source_of_boards(env: Any) -> Shell | None:
@@ -112,10 +110,7 @@ class TextView(View):
     def _judge(self, reply: Any, board: Array) -> Verdict:
         if not isinstance(reply, str | None):
             raise TypeError(f"a reply must be text, got {checks.shown(reply)}")
-        cells = (
-            cells_in(reply or "", self._thinking) if self._strict else lenient_cells_in(reply or "")
-        )
-        return judge(cells, board, self.game.task, self._strict)
+        return judge(reply or "", board, self.game.task, self._strict, self._thinking)
 
     def score(self, shell: Shell, replies: Sequence[str], index: int) -> list[Score]:
         if isinstance(replies, str):
@@ -156,13 +151,14 @@ class TextView(View):
                 reason = verdict.reason or "blocked"  # a wrapper beneath showed another board
                 self._notes[index] = f"Your last move was illegal: {verdict.words or reason}.\n"
             elif info["shuffles_left"] < shuffles:
-                self._notes[index] = "No pair was left, so the tiles were shuffled.\n"
+                self._notes[index] = f"{SHUFFLED}\n"
         scene, legal = Scene(board, int(info["shuffles_left"])), offered_actions(info)
         text = self._notes[index] + board_text(scene, task, self._symbols)
         if not len(legal):
             text += "\nThe game is over." if scene.pairs_left else "\nThe board is clear. You win."
         elif self._list_legal:
-            text += legal_text(map(task.decode, legal.tolist()))
+            moves = map(task.decode, legal.tolist())
+            text += "\nLegal pairs: " + "; ".join(f"{a}, {b}" for a, b in moves)
         return text, reason
 
     def _seen(self, image: Any, info: Info, text: Any, reason: Any) -> Seen:
@@ -177,12 +173,11 @@ class TextView(View):
         return self._seen(observation, info, texts, np.array(reasons, object))
 
     def show_ended(self, observation: Any, info: Info, index: int) -> Seen:
-        boards = (
-            self.source.inner_observation()[1]["final_obs"]
-            if self.source
-            else self.game.final_boards
-        )
-        board = boards[index] if self._has_images else observation
+        board = observation
+        if self.source:
+            board = self.source.inner_observation()[1]["final_obs"][index]
+        elif self._has_images:
+            board = self.game.final_boards[index]
         return self._seen(observation, info, *self._tell(index, board, info))
 
 

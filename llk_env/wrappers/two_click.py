@@ -18,9 +18,7 @@ class ClickView(View):
     def __init__(self, env: Any) -> None:
         boards, self.game = spaces_of(env)[0], env.unwrapped
         if not hasattr(self.game, "select"):
-            raise TypeError(
-                "TwoClick needs the native vector environment; in another, wrap each single one"
-            )
+            raise TypeError("TwoClick needs our own vector environment; in another, wrap each one")
         if not isinstance(boards, spaces.Box) or boards.shape != self.game.task.shape:
             raise TypeError("TwoClick needs plain boards: apply it before the other wrappers")
         self.cells, bounds = boards.low.size, (int(boards.low.min()), int(boards.high.max()))

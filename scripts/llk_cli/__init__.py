@@ -112,8 +112,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, OSError, MemoryError, extras.MissingExtraError) as error:
         if os.environ.get("LLK_TRACEBACK"):
             raise
-        print(
-            f"llk: error: {checks.printable(str(error) or type(error).__name__)}", file=sys.stderr
-        )
+        cause = checks.printable(str(error) or type(error).__name__)
+        print(f"llk: error: {cause}", file=sys.stderr)
         return _MISTAKE
     return 0

@@ -47,9 +47,7 @@ def add_game(
     add = parser.add_argument_group("reading a board file").add_argument
     add("--minus-one", choices=("empty", "wall"), help="what -1 means")
     add("--zero", choices=("empty", "kind"), help="what 0 means (empty)")
-    add(
-        "--mark", action="append", type=_mark, metavar="MARK=WHAT", help="'*=empty', =wall or =kind"
-    )
+    add("--mark", action="append", type=_mark, metavar="MARK=WHAT", help="'*=empty', wall or kind")
     add("--headings", action=argparse.BooleanOptionalAction, help="are rows or columns numbered")
     add("--encoding", metavar="NAME", help="such as gbk (UTF-8)")
 
@@ -57,9 +55,7 @@ def add_game(
 def _mark(text: str) -> tuple[str, str]:
     mark, _, meaning = text.rpartition("=")
     if not mark or meaning not in ("empty", "wall", "kind"):
-        raise argparse.ArgumentTypeError(
-            f"must be like '*=empty', '*=wall' or '*=kind', got {text!r}"
-        )
+        raise argparse.ArgumentTypeError(f"must be like '*=empty', =wall or =kind; got {text!r}")
     return mark, meaning
 
 
@@ -92,11 +88,8 @@ def label_and_source(text: str) -> tuple[str | None, str]:
     """Of LABEL=SOURCE. A path with = in it, such as runs/rate=0.1, has no label."""
     label, mark, source = text.partition("=")
     paths = text, text.rpartition(":")[0], text.rpartition("@")[0], f"{text}.zip"
-    if not (mark and label and source) or any(
-        "=" in each and os.path.exists(each) for each in paths
-    ):
-        return None, text
-    return label, source
+    is_path = any("=" in each and os.path.exists(each) for each in paths)
+    return (label, source) if mark and label and source and not is_path else (None, text)
 
 
 def labelled(texts: Sequence[str]) -> list[str] | dict[str, str]:
@@ -136,14 +129,9 @@ def reading(options: argparse.Namespace) -> Reading:
 
 def env_arguments(options: argparse.Namespace) -> dict[str, Any]:
     arguments = given(options, *EVERY)
-    # The environment reads a file itself, unless flags say how.
-    for name, names, read in FILE_ARGUMENTS:
-        source = arguments.get(name)
-        if (
-            source
-            and source not in names
-            and reading(options) != Reading()
-            and os.path.exists(source)
-        ):
-            arguments[name] = read(source, reading(options))
+    if reading(options) != Reading():  # otherwise the environment reads a file itself
+        for name, names, read in FILE_ARGUMENTS:
+            source = arguments.get(name)
+            if source and source not in names and os.path.exists(source):
+                arguments[name] = read(source, reading(options))
     return arguments

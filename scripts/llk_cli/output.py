@@ -2,14 +2,13 @@
 
 import argparse
 import json
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from llk_agents import Evaluation, plot_clear_rates, plot_nodes, plot_time, write_report
+from llk_agents import plot_clear_rates, plot_nodes, plot_time, write_report
 from llk_agents.reports.page import check_can_write_report
-from llk_agents.reports.plots import check_can_plot
-from llk_agents.tables import Table
+from llk_agents.reports.plots import Evaluations, check_can_plot
+from llk_env.core.writing import check_writable
 
 _PLOTS = {"plot": plot_clear_rates, "plot_nodes": plot_nodes, "plot_time": plot_time}
 
@@ -18,8 +17,9 @@ def print_json(content: Any) -> None:
     print(json.dumps(content))
 
 
-def print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
-    print(Table("", rows).as_text(), flush=True)
+def print_result(options: argparse.Namespace, content: Any, *lines: str) -> None:
+    """The content with --json, and otherwise the lines."""
+    print(json.dumps(content) if options.json else "\n".join(lines))
 
 
 def add_result_files(group: Any) -> None:
@@ -32,14 +32,17 @@ def add_result_files(group: Any) -> None:
 
 
 def check_result_files(options: argparse.Namespace) -> None:
-    """Before any long work."""
-    for path in filter(None, (getattr(options, name) for name in _PLOTS)):
-        check_can_plot(path)
-    if options.html:
-        check_can_write_report(options.html)
+    """Before any long work. A file may go into a results folder that is not there yet."""
+    checks = dict.fromkeys(_PLOTS, check_can_plot) | {"html": check_can_write_report}
+    folder = getattr(options, "out", None)
+    for name, check in (checks | {"csv": check_writable}).items():
+        if path := getattr(options, name, None):
+            if folder and path.parent.resolve() == folder.resolve():
+                path = next(filter(Path.exists, path.absolute().parents)) / path.name
+            check(path)
 
 
-def write_result_files(options: argparse.Namespace, evaluations: Sequence[Evaluation]) -> None:
+def write_result_files(options: argparse.Namespace, evaluations: Evaluations) -> None:
     for name, plot in _PLOTS.items():
         if path := getattr(options, name):
             plot(evaluations, path)

@@ -27,9 +27,9 @@ def _given(options: argparse.Namespace, names: str) -> Iterator[tuple[str, Path]
 
 
 def _is_same(one: Path, other: Path) -> bool:
-    return (
-        one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
-    )
+    if one.exists() and other.exists():
+        return one.samefile(other)
+    return one.resolve() == other.resolve()
 
 
 def refuse_lost_inputs(options: argparse.Namespace) -> None:

@@ -71,9 +71,9 @@ def write_chats(
     with whole_file(target, text=True) as file:
         for start, actions, won in games.each(progress):
             wins += won
-            for step, seen, reply in _moves(
-                setup, shown, start, actions if won or not wins_only else []
-            ):
+            if wins_only and not won:
+                continue
+            for step, seen, reply in _moves(setup, shown, start, actions):
                 about = {"env": setup.env_id, "seed": start.seed, "step": step, "cleared": won}
                 line = _conversation(shown.instructions, seen, reply, target) | about
                 file.write(json.dumps(line | {"version": _VERSION}, ensure_ascii=False) + "\n")

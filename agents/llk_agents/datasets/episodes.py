@@ -1,14 +1,13 @@
 """Writes a policy's episodes as a Minari dataset."""
 
-import contextlib
 import itertools
 import os
 import re
 import tempfile
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypedDict
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -16,13 +15,11 @@ import numpy as np
 import llk_env
 from llk_agents.datasets.games import PlayedGames
 from llk_agents.evaluation.schedule import Start
-from llk_env import Setup
 from llk_env.core import extras
 from llk_env.core.writing import plain
 
 _EPISODES_PER_WRITE = 20
 _ID = re.compile(r"(\w[-\w]+/)*\w[-\w]*-v\d+", re.ASCII)
-_ROOT = "MINARI_DATASETS_PATH"
 
 
 class DatasetSummary(TypedDict):
@@ -55,7 +52,9 @@ def collect(
     import minari
 
     games = PlayedGames(policy, env_id, episodes, seed, arguments)
-    env, env_id, schedule = _storable(games.setup), games.setup.env_id, games.schedule
+    env_id, schedule = games.setup.env_id, games.schedule
+    # So that its spec is plain JSON, which needs no file of boards.
+    env = gym.make(games.setup.preset, **plain(games.setup.arguments))
     label = re.sub(r"\W+", "-", Path(games.label).name, flags=re.ASCII).strip("-") or "policy"
     game = env_id.removesuffix("-v0")
     dataset_id = f"llk/{game}/{label}-v0" if dataset_id is None else dataset_id
@@ -68,7 +67,7 @@ def collect(
     steps = wins = 0
     # Minari passes over hidden folders, so nothing here can be taken for a dataset.
     with tempfile.TemporaryDirectory(prefix=".collecting-", dir=root) as staging:
-        with _minari_root(staging), warnings.catch_warnings():
+        with mock.patch.dict(os.environ, MINARI_DATASETS_PATH=staging), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "`.*` is set to None")
             dataset = minari.create_dataset_from_buffers(
                 dataset_id,
@@ -98,26 +97,9 @@ def collect(
     }
 
 
-def _storable(setup: Setup) -> gym.Env[Any, Any]:
-    """An environment whose spec is plain JSON that needs no file of boards."""
-    return gym.make(setup.preset, **plain(setup.arguments))
-
-
 def _check_free(target: Path, overwrite: bool) -> None:
     if target.exists() and not (overwrite and (target / "data").is_dir()):
         raise ValueError(f"{target} already exists; use another --dataset-id, or --overwrite")
-
-
-@contextlib.contextmanager
-def _minari_root(folder: str) -> Iterator[None]:
-    before = os.environ.get(_ROOT)
-    os.environ[_ROOT] = folder
-    try:
-        yield
-    finally:
-        del os.environ[_ROOT]
-        if before is not None:
-            os.environ[_ROOT] = before
 
 
 def _episode(env: gym.Env[Any, Any], start: Start, actions: list[int]) -> Any:

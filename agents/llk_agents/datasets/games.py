@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from llk_agents.evaluation.labels import by_label, runs_of, setup_for
+from llk_agents.evaluation.labels import runs_in, setup_for
 from llk_agents.evaluation.player import Player
 from llk_agents.evaluation.schedule import Schedule, Start
 from llk_agents.policies.loading import warn_of_misfit
@@ -21,7 +21,7 @@ class PlayedGames:
         seed: int,
         arguments: dict[str, Any],
     ) -> None:
-        labelled, *others = [run for each in by_label(policy).items() for run in runs_of(*each)]
+        labelled, *others = runs_in(policy)
         if others:
             raise ValueError(f"{labelled.label} holds several runs; name the folder of one")
         self.label, self.setup = labelled.label, setup_for([labelled], env_id, arguments)
@@ -34,8 +34,6 @@ class PlayedGames:
         with progress_bar(self.schedule.episodes, self.label, progress, unit="game") as bar:
             for line in self._player.lines():
                 if "shuffles" in line:
-                    raise ValueError(
-                        "the policy spent a shuffle by itself, which no action can stand for"
-                    )
+                    raise ValueError("the policy spent a shuffle, which no action can stand for")
                 yield Start(line["seed"], line["board_index"]), line["actions"], line["cleared"]
                 bar.update()

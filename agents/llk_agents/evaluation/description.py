@@ -13,6 +13,7 @@ from llk_agents.evaluation.results import game_arguments
 from llk_agents.evaluation.schedule import MAX_EPISODES, Schedule
 from llk_env import LAYOUTS, Setup
 from llk_env.core import checks
+from llk_env.core.reading import naming_damage, read_stored
 from llk_env.core.writing import write_whole
 from llk_env.tasks.arguments import ONLY_FOR_SHOW
 from llk_env.tasks.ids import BOARD_SETS
@@ -52,11 +53,8 @@ def describe(schedule: Schedule, wrappers: Sequence[Wrapper]) -> Description:
             state = game.get_state()
             starts.append({"board": state["board"], "rng": state["rng"]})
         schedule, description["starts"] = dataclasses.replace(schedule, states=starts), starts
-    return description | {
-        "boards_sha256": boards_checksum(schedule),
-        "policies": [],
-        "replacements": [],
-    }
+    description["boards_sha256"] = boards_checksum(schedule)
+    return description | {"policies": [], "replacements": []}
 
 
 def task_of(setup: Setup) -> dict[str, Any]:
@@ -69,10 +67,10 @@ def boards_checksum(schedule: Schedule) -> str:
         return hashlib.sha256(json.dumps(schedule.states).encode()).hexdigest()
     setup = schedule.setup
     digest = hashlib.sha256(setup.boards[: schedule.episodes].tobytes())
-    seeds = range(0 if setup.board_count else schedule.episodes)
-    for first in seeds[::_BOARDS_AT_ONCE]:
-        some = [schedule.first_seed + each for each in seeds[first : first + _BOARDS_AT_ONCE]]
-        digest.update(setup.deal(some).tobytes())
+    if not setup.board_count:
+        seeds = range(schedule.first_seed, schedule.first_seed + schedule.episodes)
+        for first in range(0, len(seeds), _BOARDS_AT_ONCE):
+            digest.update(setup.deal(seeds[first : first + _BOARDS_AT_ONCE]).tobytes())
     return digest.hexdigest()
 
 
@@ -81,9 +79,8 @@ def _wrapper_name(layer: Any) -> str:
     kind = type(layer)
     if not isinstance(layer, Shell) or kind.__module__ != "llk_env.wrappers":
         return f"{kind.__module__}.{kind.__qualname__}"
-    return (
-        f"{kind.__name__}({', '.join(f'{key}={each!r}' for key, each in layer.arguments.items())})"
-    )
+    options = ", ".join(f"{key}={each!r}" for key, each in layer.arguments.items())
+    return f"{kind.__name__}({options})"
 
 
 def first_difference(one: Description, other: Description) -> str | None:
@@ -104,18 +101,15 @@ def with_stored_seeds(schedule: Schedule, folder: Path) -> Schedule:
 def schedule_of(description: Description, folder: Path) -> Schedule:
     """It needs no module of the user's, and reads no file that the description names."""
     arguments = description["arguments"] | {"preset": description["preset"]}
-    try:
+    with naming_damage(folder / DESCRIPTION):
         for name, allowed in (("boards", BOARD_SETS), ("layout", LAYOUTS)):
             if isinstance(arguments.get(name), str) and arguments[name] not in allowed:
                 raise ValueError(f"its {name} names a file")
         symbols = {int(kind): each for kind, each in dict(description.get("symbols", {})).items()}
         setup = Setup(description["env"], **arguments, symbols=symbols or None)
         states = description["starts"] if arguments.get("deal") == "solvable" else None
-        return Schedule(
-            setup, description["episodes"], description["seed"], description["first_seed"], states
-        )
-    except (ValueError, TypeError, KeyError) as error:
-        raise ValueError(damage(str(folder / DESCRIPTION), error)) from None
+        numbers = {key: description[key] for key in ("episodes", "seed", "first_seed")}
+        return Schedule(setup, states=states, **numbers)
 
 
 def write_description(folder: Path, description: Description) -> None:
@@ -127,40 +121,21 @@ def read_description(folder: Path) -> Description:
     path = folder / DESCRIPTION
     if not path.is_file():
         raise ValueError(f"{folder} is not a results folder: it has no {DESCRIPTION}")
-    try:
-        description = json.loads(path.read_bytes())
-        if (version := description["version"]) in (1, _VERSION):
-            description = _from_version_1(description) if version == 1 else description
-            check_types(description, _SETTINGS | {"policies": list, "replacements": list})
-            checks.integer("episodes", description["episodes"], 1, MAX_EPISODES)
-            for policy in description["policies"] + description["replacements"]:
-                check_types(policy, {"name": str, "run": int | None})
-            own = description["arguments"].items()
-            return description | {
-                "arguments": {key: each for key, each in own if key not in ONLY_FOR_SHOW}
-            }
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise ValueError(damage(str(path), error)) from None
-    raise ValueError(
-        f"{path} has format version {version!r}, but this release reads {_VERSION}; upgrade llk-env"
-    )
-
-
-def _from_version_1(old: Description) -> Description:
-    """There, game `i` was reset with `seed + i`."""
-    return old | {
-        "version": _VERSION,
-        "preset": old["env"],
-        "first_seed": old["seed"],
-        "replacements": [],
-    }
+    description = read_stored(path, _VERSION)
+    with naming_damage(path):
+        if description["version"] == 1:  # there, game `i` was reset with `seed + i`
+            description |= {"preset": description["env"], "first_seed": description["seed"]}
+            description |= {"version": _VERSION, "replacements": []}
+        check_types(description, _SETTINGS | {"policies": list, "replacements": list})
+        checks.integer("episodes", description["episodes"], 1, MAX_EPISODES)
+        for policy in description["policies"] + description["replacements"]:
+            check_types(policy, {"name": str, "run": int | None})
+    for name in ONLY_FOR_SHOW:
+        description["arguments"].pop(name, None)
+    return description
 
 
 def check_types(values: dict[str, Any], types: dict[str, Any]) -> None:
     for name, kind in types.items():
         if not isinstance(values[name], kind):
             raise TypeError(f"its {name} is {checks.shown(values[name])}")
-
-
-def damage(place: str, error: Exception) -> str:
-    return f"{place} is damaged: {f'it lacks {error}' if isinstance(error, KeyError) else error}"

@@ -16,7 +16,7 @@ import cloudpickle
 from llk_agents.evaluation.description import describe, with_stored_seeds
 from llk_agents.evaluation.folder import ResultsFolder
 from llk_agents.evaluation.games import Games, with_blunders
-from llk_agents.evaluation.labels import Labelled, Policies, by_label, runs_of, setup_for
+from llk_agents.evaluation.labels import Labelled, Policies, runs_in, setup_for
 from llk_agents.evaluation.player import Line, Player
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.schedule import Schedule
@@ -74,8 +74,7 @@ def evaluate(
         device: Where the networks of built-in policies, runs and zips are placed.
         **arguments: For the environment, such as `boards="test"`.
     """
-    given = by_label(policies, numbered=out is None)
-    runs = [run for label, policy in given.items() for run in runs_of(label, policy)]
+    runs = runs_in(policies, numbered=out is None)
     setup = setup_for(runs, env_id, arguments)
     schedule = Schedule.of(setup, episodes, seed, _DEFAULT_EPISODES)
     _check_storing(out, resume, overwrite, shard)
@@ -110,11 +109,8 @@ def evaluate(
                 stored = folder.lines_of(games.about, blocks)
                 games.add(with_blunders(stored, schedule) if blunders else stored)
         tasks = _tasks(here, played, blocks, worker_count(workers))
-        bar = stack.enter_context(
-            progress_bar(
-                count * len(runs), "", progress, unit="game", initial=sum(map(len, played))
-            )
-        )
+        total, done = count * len(runs), sum(map(len, played))
+        bar = stack.enter_context(progress_bar(total, "", progress, unit="game", initial=done))
         results = map_unordered(play, tasks, workers, ray_address, needs_gpu=device == "cuda")
         try:
             for (index, _), lines in stack.enter_context(contextlib.closing(results)):
@@ -167,9 +163,8 @@ class _Job:
 
     def player(self, index: int) -> Player:
         if index not in self.players:
-            self.players[index] = Player(
-                self.schedule, self.runs[index], self.wrappers, self.device
-            )
+            run = self.runs[index]
+            self.players[index] = Player(self.schedule, run, self.wrappers, self.device)
         return self.players[index]
 
     def play(self, task: _Task) -> list[Line]:
@@ -191,20 +186,16 @@ def _tasks(job: _Job, played: list[Games], blocks: range, workers: int) -> Itera
 
 def _in_a_worker(job: _Job) -> Callable[[_Task], list[Line]]:
     try:
-        packed = cloudpickle.dumps(job)
+        packed = cloudpickle.dumps((uuid.uuid4(), job))  # so that no earlier job passes for it
     except Exception as error:
         raise ValueError(
             f"a policy or a wrapper cannot be sent to a worker ({error}); "
             "name it as file.py:name, or a model as its zip"
         ) from error
-    return functools.partial(_play_packed, uuid.uuid4().hex, packed)
+    return lambda task: _unpacked(packed).play(task)
 
 
-_WORKERS_JOB: dict[str, _Job] = {}  # in a worker: the one that it serves, by its token
-
-
-def _play_packed(token: str, packed: bytes, task: _Task) -> list[Line]:
-    if token not in _WORKERS_JOB:
-        _WORKERS_JOB.clear()
-        _WORKERS_JOB[token] = pickle.loads(packed)
-    return _WORKERS_JOB[token].play(task)
+@functools.lru_cache(maxsize=1)
+def _unpacked(packed: bytes) -> _Job:
+    """A worker keeps its job, and so builds each policy once."""
+    return pickle.loads(packed)[1]

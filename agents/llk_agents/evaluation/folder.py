@@ -1,9 +1,9 @@
 """Writing to a results folder: which stored games may be kept, and how new ones replace them."""
 
 import contextlib
+import copy
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from llk_agents.evaluation.description import (
     DESCRIPTION,
@@ -14,8 +14,10 @@ from llk_agents.evaluation.description import (
 )
 from llk_agents.evaluation.game_files import (
     Entry,
+    check_labels,
     files_by_stem,
     key_of,
+    name_of,
     read_games,
     stem_of,
     text_of,
@@ -28,6 +30,7 @@ from llk_env.core.writing import locked, whole_file, write_whole
 
 _LOCK = ".lock"
 _OVERWRITE = "--overwrite (in Python, overwrite=True) to play it anew"
+_NOT_THE_SAME = f", so they cannot be resumed. Use another label, or {_OVERWRITE}"
 _EITHER = f"Use --resume (resume=True) if it is the same policy, or {_OVERWRITE}"
 
 
@@ -75,37 +78,23 @@ class ResultsFolder:
             self.finish(entry, only_if_needed=True)  # in case a kill came just before it
 
     def _stored(self, description: Description) -> Description:
-        if not (self._path / DESCRIPTION).exists():
-            if any(files_by_stem(self._path)):
-                raise ValueError(
-                    f"{self._path} has games, but no {DESCRIPTION}; choose another folder"
-                )
+        path = self._path
+        if not (path / DESCRIPTION).exists():
+            if any(files_by_stem(path)):
+                raise ValueError(f"{path} has games, but no {DESCRIPTION}; choose another folder")
             return description | {"policies": [], "replacements": []}
-        stored = read_description(self._path)
+        stored = read_description(path)
         if difference := first_difference(stored, description):
-            raise ValueError(
-                f"{self._path} holds another evaluation: {difference}. Choose another folder"
-            )
+            raise ValueError(f"{path} holds another evaluation: {difference}. Use another folder")
         return stored
 
     def _enter(
         self, description: Description, about: Entry, is_ours: bool, resume: bool, overwrite: bool
     ) -> Entry:
         """Changes the description's lists, and returns the entry that the games go to."""
-        policies, replacements, name = (
-            description["policies"],
-            description["replacements"],
-            about["name"],
-        )
-        if any(
-            each["name"] == name and (each["run"] is None) != (about["run"] is None)
-            for each in policies
-        ):
-            raise ValueError(
-                f"{self._path}: {name!r} cannot be both one policy and a method's runs; "
-                "use another label"
-            )
-        old, pending = (_find(each, about) for each in (policies, replacements))
+        policies, replacements = description["policies"], description["replacements"]
+        check_labels([*policies, about], self._path)
+        old, pending = _find(policies, about), _find(replacements, about)
         if old is None:
             policies.append(entry := about | {"generation": 0})
             return entry
@@ -126,29 +115,16 @@ class ResultsFolder:
         return entry
 
     def _check_is_same(self, stored: Entry, about: Entry, is_ours: bool, resume: bool) -> None:
-        which = (
-            f"{about['name']!r}"
-            if about["run"] is None
-            else f"{about['name']!r}, run {about['run']}"
-        )
-        held = f"{self._path} already has games of {which}"
+        held = f"{self._path} already has games of {name_of(about)}"
         if stored.get("policy") != about.get("policy"):
-            raise ValueError(
-                f"{held}, which was another policy, so they cannot be resumed. Use another label, "
-                f"or {_OVERWRITE}"
-            )
+            raise ValueError(f"{held}, which was another policy{_NOT_THE_SAME}")
         if "policy" in about and stored.get("sha256") != about["sha256"]:
-            raise ValueError(
-                f"{held}, whose file or weights have changed since, so they cannot be resumed. "
-                f"Use another label, or {_OVERWRITE}"
-            )
+            raise ValueError(f"{held}, whose file or weights have changed since{_NOT_THE_SAME}")
         if not resume and not is_ours:
             raise ValueError(f"{held}, and cannot tell whether it has changed. {_EITHER}")
         if not resume and stored.get("release") != about["release"]:
-            raise ValueError(
-                f"{held} from llk-env {stored.get('release')}, which may have played otherwise. "
-                f"{_EITHER}"
-            )
+            held += f" from llk-env {stored.get('release')}"
+            raise ValueError(f"{held}, which may have played otherwise. {_EITHER}")
 
     def lines_of(self, entry: Entry, blocks: range) -> Iterator[Line]:
         with self._turn():
@@ -168,24 +144,19 @@ class ResultsFolder:
             files, target = files_by_stem(self._path).get(stem, []), self._path / f"{stem}.jsonl"
             is_pending = entry in before["replacements"]
             damages: list[str] = []
-            texts = {
-                each.number: text_of(each.line)
-                for each in read_games(self._path, before, entry, damages)
-            }
+            games = read_games(self._path, before, entry, damages)
+            texts = {each.number: text_of(each.line) for each in games}
             is_tidy = not (is_pending or damages or any("+" in path.name for path in files))
             if len(texts) < before["episodes"] or (only_if_needed and is_tidy):
                 return
             with whole_file(target) as file:
                 file.writelines(texts[number] for number in sorted(texts))
-            after: dict[str, Any] = before | {
-                "replacements": [each for each in before["replacements"] if each != entry]
-            }
-            after["policies"] = [
-                {"generation": 0} | entry
-                if each == entry or (is_pending and key_of(each) == key_of(entry))
-                else each
-                for each in before["policies"]
-            ]
+            after = copy.deepcopy(before)
+            if is_pending:
+                after["replacements"].remove(entry)
+            for place, each in enumerate(before["policies"]):
+                if each == entry or (is_pending and key_of(each) == key_of(entry)):
+                    after["policies"][place] = {"generation": 0} | entry
             if after != before:
                 write_description(self._path, after)
             for path in set(files) - {target}:
@@ -194,12 +165,14 @@ class ResultsFolder:
 
     def _delete_dropped(self, before: Description, after: Description) -> None:
         """The files of the entries that are gone."""
-        old, new = (
-            {*map(stem_of, each["policies"] + each["replacements"])} for each in (before, after)
-        )
         files = files_by_stem(self._path)
-        for path in (path for stem in old - new for path in files.get(stem, [])):
-            path.unlink()
+        for stem in _stems(before) - _stems(after):
+            for path in files.get(stem, []):
+                path.unlink()
+
+
+def _stems(description: Description) -> set[str]:
+    return {stem_of(each) for each in description["policies"] + description["replacements"]}
 
 
 def _find(entries: list[Entry], about: Entry) -> Entry | None:

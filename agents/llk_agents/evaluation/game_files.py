@@ -14,8 +14,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from llk_agents.evaluation.description import Description, check_types, damage
+from llk_agents.evaluation.description import Description, check_types
 from llk_agents.evaluation.player import Line
+from llk_env.core.reading import UNREADABLE, damage
 
 Entry = dict[str, Any]
 _OUR_NAME = re.compile(r"(.*-[0-9a-f]{8})(-\d+\+\d+)?\.jsonl(\.gz)?")
@@ -37,6 +38,21 @@ class Stored(NamedTuple):
 
 def key_of(entry: Entry) -> tuple[str, int | None]:
     return entry["name"], entry["run"]
+
+
+def name_of(entry: Entry) -> str:
+    """For messages."""
+    return repr(entry["name"]) + ("" if entry["run"] is None else f" (run {entry['run']})")
+
+
+def check_labels(entries: list[Entry], folder: Path) -> None:
+    methods = {entry["name"] for entry in entries if entry["run"] is not None}
+    for entry in entries:
+        if entry["run"] is None and entry["name"] in methods:
+            raise ValueError(
+                f"{folder}: {entry['name']!r} cannot be both one policy and a method's runs; "
+                "use another label"
+            )
 
 
 def stem_of(entry: Entry) -> str:
@@ -63,9 +79,8 @@ def read_games(
 ) -> Iterator[Stored]:
     """Each of an entry's games, once. What cannot be read is told in `damages`, and passed over."""
     files, seen = files_by_stem(folder), set[int]()
-    shared = [
-        path for path in files.get(None, []) if "generation" not in entry and _holds_games(path)
-    ]
+    others = [] if "generation" in entry else files.get(None, [])
+    shared = list(filter(_holds_games, others))
     for path in files.get(stem_of(entry), []) + shared:
         if path.suffix == ".gz" and path.with_suffix("").exists():  # a copy beside its original
             continue
@@ -102,7 +117,7 @@ def _lines_of(path: Path, damages: list[str]) -> Iterator[tuple[str, Line]]:
                     if text.strip():
                         check_types(line := json.loads(text), FIELDS)
                         yield place, line
-                except (ValueError, KeyError, TypeError, RecursionError) as error:
+                except UNREADABLE as error:
                     damages.append(damage(place, error))
     except (OSError, EOFError, zlib.error) as error:
-        damages.append(damage(str(path), error))
+        damages.append(damage(path, error))

@@ -8,8 +8,6 @@ from llk_agents.evaluation.player import Line
 from llk_agents.evaluation.schedule import Schedule
 from llk_env import LianLianKanEnv, Replay
 
-_NO_PART_OF_AN_EPISODE = ("track", "actions", "shuffles", "replies")
-
 # As "return" is a keyword, that key cannot be declared in a class.
 _Return = TypedDict("_Return", {"return": float})
 
@@ -45,9 +43,9 @@ class Games:
 
     def __init__(self, about: dict[str, Any], first_seed: int, blunders: bool = True) -> None:
         self.about, self.label, self._first_seed = about, about["name"], first_seed
-        self._left_out = (
-            _NO_PART_OF_AN_EPISODE if blunders else (*_NO_PART_OF_AN_EPISODE, "blunder_move")
-        )
+        self._left_out = {"track", "actions", "shuffles", "replies"}  # of an `Episode`
+        if not blunders:
+            self._left_out.add("blunder_move")
         self.track: str | None = None
         self.episodes: dict[int, Episode] = {}  # all three are by the game's number
         self._actions: dict[int, array[int]] = {}
@@ -76,10 +74,7 @@ class Games:
     def moves_of(self, number: int) -> Line | None:
         if number not in self._actions:
             return None
-        return {
-            "actions": self._actions[number].tolist(),
-            "shuffles": self._shuffles.get(number, []),
-        }
+        return {"actions": list(self._actions[number]), "shuffles": self._shuffles.get(number, [])}
 
 
 def replay_of(
@@ -87,11 +82,9 @@ def replay_of(
 ) -> Replay:
     """`game` is the schedule's `bare_game`."""
     schedule.begin(game, number)
-    options = {"labels": game.faces["symbols"], "pictures": game.faces["pictures"], "title": title}
-    hidden = schedule.setup.task.hidden
-    return Replay.of_game(
-        game, moves["actions"], moves.get("shuffles", ()), hidden=hidden, **options
-    )
+    shown = {"labels": game.faces["symbols"], "pictures": game.faces["pictures"], "title": title}
+    shown["hidden"] = schedule.setup.task.hidden
+    return Replay.of_game(game, moves["actions"], moves.get("shuffles", ()), **shown)
 
 
 def with_blunders(lines: Iterable[Line], schedule: Schedule) -> Iterator[Line]:

@@ -52,7 +52,11 @@ def _name_of(policy: Any) -> str:
     return os.fspath(policy) if isinstance(policy, str | os.PathLike) else Source.of(policy).name
 
 
-def runs_of(label: str, given: Any) -> list[Labelled]:
+def runs_in(policies: Policies, numbered: bool = True) -> list[Labelled]:
+    return [run for each in by_label(policies, numbered).items() for run in _runs_of(*each)]
+
+
+def _runs_of(label: str, given: Any) -> list[Labelled]:
     """A list, a dict by seed and a folder of seeds each stand for the runs of one method."""
     runs = dict(enumerate(given)) if isinstance(given, list | tuple) else given
     if not isinstance(runs, Mapping):
@@ -61,10 +65,8 @@ def runs_of(label: str, given: Any) -> list[Labelled]:
         if not seeds:
             return [Labelled(label, None, source)]
         check_one_method(Path(source.name))
-        return [
-            Labelled(label, seed, Source("run", str(path), source.budget))
-            for seed, path in seeds.items()
-        ]
+        sources = {seed: Source("run", str(path), source.budget) for seed, path in seeds.items()}
+        return [Labelled(label, seed, sources[seed]) for seed in seeds]
     if not runs:
         raise ValueError(f"{label!r} must hold at least one run")
     numbered = {checks.integer("a run's seed", run, 0): each for run, each in runs.items()}
@@ -80,10 +82,8 @@ def setup_for(policies: Sequence[Labelled], env_id: str | None, arguments: dict[
     if arguments.get("boards") is not None:  # in place of those that it was trained on
         games = [game | {"boards": None, "levels": None, "deal": None} for game in games]
     setups = [Setup(**game | arguments) for game in games]
-    if any(
-        (each.env_id, plain(each.changes)) != (setups[0].env_id, plain(setups[0].changes))
-        for each in setups
-    ):
+    played = [(each.env_id, plain(each.changes)) for each in setups]
+    if any(each != played[0] for each in played):
         names = ", ".join(dict.fromkeys(each.env_id for each in setups))
         raise ValueError(
             f"these runs were trained on different games ({names}, with their own arguments); "

@@ -12,9 +12,10 @@ from llk_agents.evaluation.description import (
     read_description,
     schedule_of,
 )
-from llk_agents.evaluation.game_files import Entry, Stored, key_of, read_games
+from llk_agents.evaluation.game_files import Entry, Stored, check_labels, key_of, read_games
 from llk_agents.evaluation.games import Games
 from llk_agents.evaluation.results import Evaluation
+from llk_env.core.reading import damage
 
 Folder = str | os.PathLike[str]
 REMEDY = "To play them, run the same evaluation again with --resume (in Python, resume=True)"
@@ -39,10 +40,7 @@ class Shards:
                             f"{folder} has games of another policy named {name!r}: its {key} "
                             "differs. Report these folders one by one"
                         )
-                if (name, None) in joined and sum(key[0] == name for key in joined) > 1:
-                    raise ValueError(
-                        f"{folder}: {name!r} cannot be both one policy and a method's runs"
-                    )
+            check_labels(list(joined.values()), folder)
         return list(joined.values())
 
     def games_of(self, entry: Entry) -> Iterator[Stored]:
@@ -61,15 +59,14 @@ class Shards:
                         )
 
     def load(self) -> Evaluation:
-        schedule, played, missing = schedule_of(self.description, self.folder), [], dict[str, int]()
-        for entry in self.entries():
-            played.append(games := Games(entry, schedule.first_seed))
+        schedule = schedule_of(self.description, self.folder)
+        played = [Games(entry, schedule.first_seed) for entry in self.entries()]
+        missing: dict[str, int] = {}
+        for games in played:
             try:
-                games.add(stored.line for stored in self.games_of(entry))
+                games.add(stored.line for stored in self.games_of(games.about))
             except (TypeError, OverflowError) as error:
-                raise ValueError(
-                    f"{self.folder}: the moves of {games.label!r} are damaged: {error}"
-                ) from None
+                raise ValueError(damage(f"{self.folder}: {games.label!r}", error)) from None
             if absent := schedule.episodes - len(games):
                 missing[games.label] = missing.get(games.label, 0) + absent
         for warning in self._warnings(missing):
@@ -112,7 +109,7 @@ def load_results(*folders: Folder) -> Evaluation:
     Games that are missing get a warning, and are counted in the result's `missing`.
     """
     first, *others = evaluations_in(folders)
-    for other in others:
-        difference = first_difference(other.description, first.description)
-        raise ValueError(f"{other.folder} cannot be joined with {first.folder}: {difference}")
+    if others:
+        difference = first_difference(others[0].description, first.description)
+        raise ValueError(f"{others[0].folder} cannot be joined with {first.folder}: {difference}")
     return first.load()

@@ -2,19 +2,18 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from llk_agents.evaluation.generators import seeded
 from llk_agents.evaluation.labels import Labelled
-from llk_agents.evaluation.schedule import BLOCK, Schedule, scrambled
+from llk_agents.evaluation.schedule import BLOCK, Schedule, Start, scrambled, seeded
 from llk_agents.evaluation.stand_in import StandIn
 from llk_agents.evaluation.turns import ManyGames, OneGame
 from llk_agents.policies.loading import build_policy
 from llk_agents.tracks import SEARCH, TRACKS
 from llk_env.core.types import Array
-from llk_env.wrappers.base import Shell, Wrapper, layers_of, wrapped
+from llk_env.wrappers.base import Shell, Wrapper, layers_of, spaces_of, wrapped
 
 Line = dict[str, Any]  # a game as it is stored: an `Episode`, with its moves and its policy's track
 _MOST_BLOCKS_AT_ONCE, _MOST_MASK_BYTES = 20, 2**24
@@ -24,6 +23,16 @@ def wrapper_layers(env: Any, inner: Any) -> list[Any]:
     """The wrappers of `env` over `inner`, the innermost first."""
     layers = list(layers_of(env))
     return layers[: len(layers) - len(list(layers_of(inner)))][::-1]
+
+
+class _Log(NamedTuple):
+    """Each field has a row for each step, and a column for each game."""
+
+    running: Array
+    reward: Array
+    illegal: Array
+    pairs_left: Array
+    won: Array
 
 
 class Player:
@@ -37,14 +46,12 @@ class Player:
         device: str = "cpu",
     ) -> None:
         self._schedule, self._labelled, self._device = schedule, labelled, device
-        self._setup, self._wrappers, is_ours = schedule.setup, wrappers, labelled.source.is_ours
+        self._setup, self._wrappers = schedule.setup, wrappers
         self._single = OneGame(self._setup, wrappers, labelled.label)
-        env, bare = self._single.env, self._single.recorder
-        if is_ours and (env.observation_space, env.action_space) != (
-            bare.observation_space,
-            bare.action_space,
-        ):
-            self._wrappers, self._single = (), OneGame(self._setup, (), labelled.label)
+        is_ours = labelled.source.is_ours
+        if is_ours and spaces_of(self._single.env) != spaces_of(self._single.recorder):
+            self._wrappers = ()
+            self._single = OneGame(self._setup, (), labelled.label)
         if is_ours and not self._wrappers:
             self._setup = self._setup.replace(masks="compact")  # which a batch makes faster
         self._batches: dict[int, ManyGames] = {}
@@ -75,11 +82,8 @@ class Player:
 
     def play(self, blocks: Sequence[int]) -> list[Line]:
         seed = self._schedule.policy_seed(blocks[0])
-        if (
-            self._is_class
-            and not hasattr(self.policy, "reseed")
-            and self._unplayed_block != blocks[0]
-        ):
+        is_used = self._unplayed_block != blocks[0]
+        if self._is_class and is_used and not hasattr(self.policy, "reseed"):
             self._build(blocks[0])
         self._unplayed_block = None
         numbers = [number for block in blocks for number in self._schedule.games_of(block)]
@@ -99,9 +103,8 @@ class Player:
     def _games_for(self, count: int) -> OneGame | ManyGames:
         """Only our own wrappers are known to take a batch. Under others, games go one by one."""
         layers = wrapper_layers(self._single.env, self._single.recorder)
-        if not (
-            hasattr(self.policy, "act_batch") and all(isinstance(each, Shell) for each in layers)
-        ):
+        takes_batches = all(isinstance(each, Shell) for each in layers)
+        if not (takes_batches and hasattr(self.policy, "act_batch")):
             return self._single
         size = min(count, _MOST_MASK_BYTES // self._setup.task.action_count)
         if size not in self._batches:
@@ -110,67 +113,44 @@ class Player:
 
     def _play_together(self, games: OneGame | ManyGames, numbers: list[int]) -> Iterator[Line]:
         starts = [self._schedule.start(number) for number in numbers]
-        seen = games.reset(
-            starts, [scrambled("game", start.seed, *self._secret) for start in starts]
-        )
+        names = [scrambled("game", start.seed, *self._secret) for start in starts]
+        seen = games.reset(starts, names)
         pairs = np.ravel(seen[1]["pairs_left"])
         running = np.arange(games.size) < len(starts)
+        nodes = np.zeros(games.size)
         log: list[tuple[Any, ...]] = []
-        chosen, nodes = [], np.zeros(games.size)
+        chosen, calls = [], []
         while running.any():
             before = _nodes_of(self.policy)
             actions, seconds = games.choose(self.policy, seen, running, len(log))
             if _nodes_of(self.policy) not in (None, before):
                 nodes[running] += self._new_nodes(before or 0, int(running.sum()))
             observation, reward, terminated, truncated, info = games.step(actions, running)
-            log.append(
-                (running, seconds, reward, info["illegal"], info["pairs_left"], info["is_success"])
-            )
+            log.append((running, reward, info["illegal"], info["pairs_left"], info["is_success"]))
             chosen.append(actions)
-            seen, running = (observation, info), running & ~np.logical_or(terminated, truncated)
+            calls.append(seconds)
+            seen = observation, info
+            running = running & ~np.logical_or(terminated, truncated)
 
-        played, times, rewards, illegal, left, won = (
-            np.reshape(each, (len(log), -1)) for each in zip(*log, strict=True)
-        )
-        steps = played.sum(axis=0).tolist()
-        totals = zip(
-            self._seconds(times[:, 0], played).tolist(),
-            np.where(played, rewards, 0).cumsum(axis=0)[-1].tolist(),  # in order, as in any batch
-            (played & illegal).sum(axis=0).tolist(),
-            strict=True,
-        )
-        track, label, run = getattr(self.policy, "track", None), *self._labelled[:2]
-        for row, (start, moves, (seconds, paid, faults)) in enumerate(
-            zip(starts, games.actions(steps), totals, strict=False)
-        ):
-            last, made = steps[row] - 1, float(nodes[row])
-            line = {
-                "policy": label,
-                "seed": start.seed,
-                "board_index": start.board_index,
-                "cleared": bool(won[last, row]),
-                "return": float(paid),
-                "steps": steps[row],
-                "illegal_moves": faults,
-                "pairs_left": int(left[last, row]),
-                "ms_per_move": round(1000 * seconds / steps[row], 6),
-                "cleared_share": float(1 - left[last, row] / pairs[row]),
-                "seconds": round(seconds, 9),
-                "nodes": None
-                if _nodes_of(self.policy) is None
-                else int(made)
-                if made.is_integer()
-                else made,
-                "track": track if track in TRACKS else None,
-                "actions": moves,
-            }
-            if run is not None:
-                line["run"] = run
+        steps = _Log(*(np.reshape(each, (len(log), -1)) for each in zip(*log, strict=True)))
+        outcomes = _outcomes(steps, pairs, self._seconds(np.array(calls), steps.running))
+        moves = games.actions([each["steps"] for each in outcomes])
+        for row, start in enumerate(starts):
+            line = self._line(start, outcomes[row], float(nodes[row]), moves[row])
             if games.shuffles:
                 line["shuffles"] = games.shuffles
             if isinstance(chosen[0][row], str):
-                line["replies"] = [actions[row] for actions in chosen[: steps[row]]]
+                line["replies"] = [actions[row] for actions in chosen[: line["steps"]]]
             yield line
+
+    def _line(self, start: Start, outcome: Line, nodes: float, moves: list[int]) -> Line:
+        label, run, _ = self._labelled
+        track = getattr(self.policy, "track", None)
+        line = {"policy": label, **start._asdict(), **outcome, "nodes": None}
+        if _nodes_of(self.policy) is not None:
+            line["nodes"] = int(nodes) if nodes.is_integer() else nodes
+        line |= {"track": track if track in TRACKS else None, "actions": moves}
+        return line if run is None else line | {"run": run}
 
     def _new_nodes(self, before: int, games: int) -> Any:
         """For each running game: as the policy says, or else an even share."""
@@ -190,6 +170,25 @@ class Player:
         self._single.env.close()
         for games in self._batches.values():
             games.env.close()
+
+
+def _outcomes(steps: _Log, pairs: Array, seconds: Array) -> list[Line]:
+    """For each game, which began with so many `pairs`."""
+    counts = steps.running.sum(axis=0)
+    last = counts - 1, np.arange(len(counts))
+    columns = {
+        "cleared": steps.won[last].astype(bool),
+        # Added in order, so that the sum rounds alike in any batch.
+        "return": np.where(steps.running, steps.reward, 0).cumsum(axis=0)[-1].astype(float),
+        "steps": counts,
+        "illegal_moves": (steps.running & steps.illegal).sum(axis=0),
+        "pairs_left": steps.pairs_left[last],
+        "ms_per_move": (1000 * seconds / np.maximum(counts, 1)).round(6),
+        "cleared_share": 1 - steps.pairs_left[last] / pairs,
+        "seconds": seconds.round(9),
+    }
+    rows = zip(*(each.tolist() for each in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _nodes_of(policy: Any) -> int | None:

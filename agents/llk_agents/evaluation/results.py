@@ -12,11 +12,11 @@ from llk_agents.evaluation.games import Episode, Games, replay_of
 from llk_agents.evaluation.results_table import results_table
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.scores import Result, common_episodes, result_of
-from llk_agents.stored_files import check_not_stored
-from llk_agents.tables import arguments_text, write_csv
+from llk_agents.stored_files import save_csv
+from llk_agents.tables import arguments_text
 from llk_env import LianLianKanEnv, Replay, Setup, load_verdicts
 from llk_env.core import checks
-from llk_env.core.writing import plain, whole_file
+from llk_env.core.writing import plain
 from llk_env.tasks.arguments import ONLY_FOR_SHOW
 
 
@@ -43,25 +43,19 @@ class Evaluation:
     def of(
         cls, schedule: Schedule, played: Sequence[Games], missing: dict[str, int] | None = None
     ) -> "Evaluation":
-        methods: dict[str, list[Games]] = {games.label: [] for games in played}
-        for games in sorted(played, key=lambda games: games.about["run"] or 0):
-            methods[games.label].append(games)
+        methods: dict[str, list[Games]] = {run.label: [] for run in played}
+        for run in sorted(played, key=lambda run: run.about["run"] or 0):
+            methods[run.label].append(run)
         scored = {label: each for label, runs in methods.items() if (each := common_episodes(runs))}
-        baseline, results = list[Episode](), []
-        for label, episodes in scored.items():
-            results.append(result_of(methods[label], episodes, baseline))
-            baseline = baseline or episodes
+        games = {label: methods[label] for label in scored}
+        first = next(iter(scored), "")
+        results = [
+            result_of(games[label], episodes, [] if label == first else scored[first])
+            for label, episodes in scored.items()
+        ]
         every = [episode for episodes in scored.values() for episode in episodes]
-        setup, games_by_label = schedule.setup, {label: methods[label] for label in scored}
-        return cls(
-            setup.env_id,
-            results,
-            every,
-            game_arguments(setup),
-            missing or {},
-            schedule,
-            games_by_label,
-        )
+        arguments = game_arguments(schedule.setup)
+        return cls(schedule.setup.env_id, results, every, arguments, missing or {}, schedule, games)
 
     @property
     def title(self) -> str:
@@ -89,9 +83,8 @@ class Evaluation:
 
     def _runs_of(self, policy: str) -> list[Games]:
         if (label := str(policy)) not in self.games:
-            raise ValueError(
-                f"there is no policy {label!r}; there are {', '.join(map(repr, self.games))}"
-            )
+            known = ", ".join(map(repr, self.games))
+            raise ValueError(f"there is no policy {label!r}; there are {known}")
         return self.games[label]
 
     def replay(self, policy: str, game: int, run: int | None = None) -> Replay:
@@ -102,16 +95,13 @@ class Evaluation:
             raise ValueError(f"{policy!r} has no run {run!r}; it has {known}")
         run = next(iter(runs)) if run is None else run
         if isinstance(game, bool) or game not in runs[run].episodes:
-            raise ValueError(
-                f"{policy!r} has no game {checks.shown(game)}; "
-                f"its games are {_spans(sorted(runs[run].episodes))}"
-            )
+            known = _spans(sorted(runs[run].episodes))
+            raise ValueError(f"{policy!r} has no game {checks.shown(game)}; its games are {known}")
         if (moves := runs[run].moves_of(game)) is None:
             raise ValueError(f"the games of {policy!r} were stored without their moves")
         which = f"game {game}" if run is None else f"run {run}, game {game}"
-        return replay_of(
-            self.schedule, self._bare_game, int(game), moves, f"{policy}, {which} of {self.env}"
-        )
+        title = f"{policy}, {which} of {self.env}"
+        return replay_of(self.schedule, self._bare_game, int(game), moves, title)
 
     @functools.cached_property
     def _bare_game(self) -> LianLianKanEnv:
@@ -125,9 +115,7 @@ class Evaluation:
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """A row for each episode."""
-        check_not_stored(Path(path))
-        with whole_file(Path(path), text=True) as file:
-            write_csv(file, self.csv_rows)
+        save_csv(Path(path), self.csv_rows)
 
     def __repr__(self) -> str:
         return results_table(self).as_text()

@@ -9,14 +9,13 @@ from llk_agents.tracks import SEARCH
 Result = Mapping[str, Any]
 ELSEWHERE = "† marks a network that was trained on another game."
 FEWER_BOARDS = "‡ marks a policy that played fewer boards, so it cannot be compared with the rest."
+Results = Sequence[Result]
 
 
 class Column(NamedTuple):
     heading: str
-    cell: Callable[[Result], Any]  # None leaves it empty
-    is_telling: Callable[[Sequence[Result]], bool] = lambda _: (
-        True
-    )  # or else it is shown on request
+    cell: Callable[[Result], Any]  # None leaves it empty, and a column that is empty is left out
+    is_telling: Callable[[Results], bool] = bool  # or else it is shown only on request
 
 
 def estimate(value: float, bounds: Sequence[float], sign: str = "") -> Cell:
@@ -33,15 +32,15 @@ def seconds_of(result: Result) -> str:
     return f"{seconds:.{places}f}"
 
 
-def steps_text(counts: Sequence[int | None] | None) -> str | None:
+def has_search_costs(result: Result) -> bool:
+    return result["track"] in (SEARCH, None) and bool(nodes_of(result))
+
+
+def _steps(counts: Sequence[int | None] | None) -> str | None:
     """One for each run; or just one, if they are all the same."""
     if not counts or None in counts:
         return None
     return "; ".join(f"{count:,}" for count in (counts if len(set(counts)) > 1 else counts[:1]))
-
-
-def is_from_elsewhere(result: Result, env: str) -> bool:
-    return result.get("trained_on", env) != env or result.get("other_rules", False)
 
 
 def _difference(result: Result) -> Cell | None:
@@ -49,73 +48,53 @@ def _difference(result: Result) -> Cell | None:
     return None if gain is None else estimate(gain, result["difference_ci"], "+")
 
 
-def _any_has(key: str) -> Callable[[Sequence[Result]], bool]:
-    return lambda results: any(result.get(key) is not None for result in results)
+def _training_steps(result: Result) -> str | None:
+    return _steps(result.get("steps_by_run", [result.get("training_steps")]))
 
 
-def _differ_in(key: str) -> Callable[[Sequence[Result]], bool]:
-    return lambda results: len({result[key] for result in results}) > 1
+def _any(key: str) -> Callable[[Results], bool]:
+    return lambda results: any(result.get(key) for result in results)
 
 
-def _any_searches(results: Sequence[Result]) -> bool:
-    return any(result["track"] in (SEARCH, None) and nodes_of(result) for result in results)
+def _boards_differ(results: Results) -> bool:
+    return len({result["episodes"] for result in results}) > 1
 
 
-def _never(results: Sequence[Result]) -> bool:
+def _any_searches(results: Results) -> bool:
+    return any(map(has_search_costs, results))
+
+
+def _never(results: Results) -> bool:
     return False
 
 
 COLUMNS = (
-    Column("policy", lambda result: result["policy"]),
-    Column(
-        "runs",
-        lambda result: len(result.get("clear_rate_by_run", [0])),
-        _any_has("clear_rate_by_run"),
-    ),
-    Column("boards", lambda result: result["episodes"], _differ_in("episodes")),
-    Column("clear rate", lambda result: estimate(result["clear_rate"], result["clear_rate_ci"])),
-    Column("against {baseline}", _difference, _any_has("difference")),
-    Column("cleared share", lambda result: f"{result['cleared_share']:.3f}"),
+    Column("policy", lambda row: row["policy"]),
+    Column("runs", lambda row: len(row.get("clear_rate_by_run", [0])), _any("clear_rate_by_run")),
+    Column("boards", lambda row: row["episodes"], _boards_differ),
+    Column("clear rate", lambda row: estimate(row["clear_rate"], row["clear_rate_ci"])),
+    Column("against {baseline}", _difference),
+    Column("cleared share", lambda row: f"{row['cleared_share']:.3f}"),
     Column("seconds a game", seconds_of),
-    Column("track", lambda result: result["track"], _any_searches),
+    Column("track", lambda row: row["track"], _any_searches),
     Column("nodes a game", nodes_of, _any_searches),
-    Column(
-        "illegal moves",
-        lambda result: result["illegal_moves"],
-        lambda results: any(each["illegal_moves"] for each in results),
-    ),
-    Column(
-        "training steps",
-        lambda result: steps_text(result.get("steps_by_run", [result.get("training_steps")])),
-        _any_has("steps_by_run"),
-    ),
-    Column(
-        "checkpoint at step",
-        lambda result: steps_text(result.get("checkpoint_by_run")),
-        _any_has("steps_by_run"),
-    ),
-    Column(
-        "unwinnable deals",
-        lambda result: result.get("unwinnable_deals"),
-        _any_has("unwinnable_deals"),
-    ),
-    Column(
-        "median losing move{hindsight}",
-        lambda result: result.get("median_blunder_move"),
-        _any_has("unwinnable_deals"),
-    ),
-    Column("mean return", lambda result: f"{result['mean_return']:.2f}", _never),
-    Column("ms a move", lambda result: f"{result['ms_per_move']:.3f}", _never),
+    Column("illegal moves", lambda row: row["illegal_moves"], _any("illegal_moves")),
+    Column("training steps", _training_steps, _any("steps_by_run")),
+    Column("checkpoint at step", lambda row: _steps(row.get("checkpoint_by_run"))),
+    Column("unwinnable deals", lambda row: row.get("unwinnable_deals")),
+    Column("median losing move{hindsight}", lambda row: row.get("median_blunder_move")),
+    Column("mean return", lambda row: f"{row['mean_return']:.2f}", _never),
+    Column("ms a move", lambda row: f"{row['ms_per_move']:.3f}", _never),
 )
 
 
 def results_table(evaluation: Any, all_columns: bool = False) -> Table:
-    results, notes = evaluation.results, []
+    results = evaluation.results
     words = {"baseline": results[0]["policy"] if results else ""}
     words["hindsight"] = ", in hindsight" if evaluation.schedule.setup.task.hidden else ""
     shown = [column for column in COLUMNS if all_columns or column.is_telling(results)]
     shown = [column for column in shown if any(column.cell(each) is not None for each in results)]
-    rows = []
+    rows, notes = [], []
     for result in results:
         row = {column.heading.format(**words): column.cell(result) for column in shown}
         marks = marks_of(result, evaluation)
@@ -135,8 +114,9 @@ def has_fewer_boards(result: Result, evaluation: Any) -> bool:
 
 def marks_of(result: Result, evaluation: Any) -> list[str]:
     """The notes that apply to a result. Each begins with its mark."""
-    applies = {
-        ELSEWHERE: is_from_elsewhere(result, evaluation.env),
-        FEWER_BOARDS: has_fewer_boards(result, evaluation),
-    }
-    return [note for note in applies if applies[note]]
+    notes = []
+    if result.get("trained_on", evaluation.env) != evaluation.env or result.get("other_rules"):
+        notes.append(ELSEWHERE)
+    if has_fewer_boards(result, evaluation):
+        notes.append(FEWER_BOARDS)
+    return notes

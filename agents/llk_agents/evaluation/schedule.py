@@ -1,9 +1,15 @@
 """Which boards an evaluation plays, and with which seeds."""
 
+import contextlib
 import hashlib
 import math
+import random
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from llk_env import LianLianKanEnv, Setup
 from llk_env.core import checks
@@ -16,6 +22,22 @@ _RESERVED = range(2**50, 2**53)  # the seeds of levels, of validation deals and 
 def scrambled(*parts: object, size: int = 6) -> int:
     """A number of `size` bytes that depends on the parts, but is unrelated to any of them."""
     return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=size).digest())
+
+
+@contextlib.contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds the global generators, and afterwards puts them back as they were."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        if torch := sys.modules.get("torch"):
+            gpus = torch.cuda.default_generators  # none until CUDA is in use
+            for generator in (torch.default_generator, *gpus):
+                stack.callback(generator.set_state, generator.get_state())
+                generator.manual_seed(seed)
+        yield
 
 
 class Start(NamedTuple):
@@ -50,9 +72,7 @@ class Schedule:
         count = (available or default) if episodes is None else episodes
         count = checks.integer("episodes", count, 1, MAX_EPISODES)
         if available is not None and count > available:
-            raise ValueError(
-                f"episodes is {count}, but there are {available} boards, each played once"
-            )
+            raise ValueError(f"episodes is {count}, but there are only {available} boards")
         seed = checks.integer("seed", seed, 0)
         first = seed * MAX_EPISODES  # so that no two seeds share a game
         if first + MAX_EPISODES > _RESERVED.start:
@@ -75,12 +95,8 @@ class Schedule:
 
     def bare_game(self) -> LianLianKanEnv:
         """An environment in which to play stored moves again. It shows whole boards."""
-        changes: dict[str, Any] = {
-            "hidden": False,
-            "max_episode_steps": None,
-            "render_mode": None,
-            "masks": None,
-        }
+        changes: dict[str, Any] = dict.fromkeys(["max_episode_steps", "render_mode", "masks"])
+        changes["hidden"] = False
         if self.states:
             changes |= {"deal": None, "levels": None}
         game = LianLianKanEnv(preset=self.setup.preset, **self.setup.arguments | changes)

@@ -66,8 +66,10 @@ def wins_of(episodes: Sequence[Episode], boards: Any = None) -> Array:
 
 
 def result_of(runs: Sequence[Games], episodes: list[Episode], baseline: list[Episode]) -> Result:
-    wins, nodes = wins_of(episodes), [each["nodes"] for each in episodes]
-    (rate, interval), gain = clear_rate(wins), None
+    wins = wins_of(episodes)
+    rate, interval = clear_rate(wins)
+    nodes = round(sum(each["nodes"] or 0 for each in episodes))
+    gain = None
     if common := set(map(_board_of, baseline)).intersection(map(_board_of, episodes)):
         gain = difference(wins_of(episodes, common), wins_of(baseline, common))
     seconds = sum(each["seconds"] for each in episodes)
@@ -83,9 +85,7 @@ def result_of(runs: Sequence[Games], episodes: list[Episode], baseline: list[Epi
         "ms_per_move": 1000 * seconds / max(sum(each["steps"] for each in episodes), 1),
         "cleared_share": statistics.fmean(each["cleared_share"] for each in episodes),
         "track": runs[0].track,
-        "nodes_per_game": None
-        if nodes[-1] is None
-        else round(sum(filter(None, nodes))) / len(nodes),
+        "nodes_per_game": None if episodes[-1]["nodes"] is None else nodes / len(episodes),
         "seconds_per_game": seconds / len(episodes),
     }
     if "run" in episodes[0]:
@@ -99,11 +99,8 @@ def result_of(runs: Sequence[Games], episodes: list[Episode], baseline: list[Epi
 
 
 def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
-    training: dict[str, Any] = {
-        key: runs[0][key]
-        for key in ("trained_on", "training_steps", "other_rules")
-        if key in runs[0]
-    }
+    keys = "trained_on", "training_steps", "other_rules"
+    training = {key: runs[0][key] for key in keys if key in runs[0]}
     if all("checkpoint_steps" in run for run in runs):
         training["steps_by_run"] = [run["training_steps"] for run in runs]
         training["checkpoint_by_run"] = [run["checkpoint_steps"] for run in runs]

@@ -65,10 +65,8 @@ def _distinct(wins: Array) -> Array:
 
 def _margins(wins: Array) -> list[float | Array]:
     """Of the seeds, and of the boards. The latter keeps a width when every game ends alike."""
-    return [
-        margin(wins.mean(axis=1)),
-        max(float(margin(wins.mean(axis=0))), wilson(0, wins.shape[1])[1]),
-    ]
+    of_boards = max(float(margin(wins.mean(axis=0))), wilson(0, wins.shape[1])[1])
+    return [margin(wins.mean(axis=1)), of_boards]
 
 
 def clear_rate(wins: Array) -> Estimate:
@@ -85,9 +83,8 @@ def difference(ours: Array, theirs: Array) -> Estimate:
         return paired_difference(ours[0].tolist(), theirs[0].tolist())
     gains = ours.mean(axis=0) - theirs.mean(axis=0)
     of_boards = max(float(margin(gains)), _Z / (len(gains) + 2))
-    return _around(
-        gains.mean(), [*(margin(each.mean(axis=1)) for each in (ours, theirs)), of_boards], -1
-    )
+    of_seeds = [margin(each.mean(axis=1)) for each in (ours, theirs)]
+    return _around(gains.mean(), [*of_seeds, of_boards], -1)
 
 
 def mean_over_ids(wins: Sequence[Array]) -> Estimate:

@@ -10,10 +10,8 @@ from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.evaluation.labels import Policies, by_label
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.networks.shipped import NETWORKS, UnfitError, weights_path
-from llk_agents.stored_files import check_not_stored
-from llk_agents.tables import write_csv
+from llk_agents.stored_files import save_csv
 from llk_env import SUITE_IDS, Task, load_boards
-from llk_env.core.writing import whole_file
 from llk_env.tasks.ids import bare_id
 
 
@@ -48,9 +46,7 @@ class Suite:
             for env_id, evaluation in self.evaluations.items():
                 yield from ({"env": env_id, **row} for row in evaluation.csv_rows())
 
-        check_not_stored(Path(path))
-        with whole_file(Path(path), text=True) as file:
-            write_csv(file, rows)
+        save_csv(Path(path), rows)
 
 
 def evaluate_suite(

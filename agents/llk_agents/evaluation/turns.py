@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import VectorWrapper
 from gymnasium.vector.utils import concatenate, create_empty_array
 
-from llk_agents.evaluation.recorder import BatchRecorder, Recorder
 from llk_agents.evaluation.schedule import Start
 from llk_agents.policies.protocol import PolicyError, described
 from llk_env import Setup, State
@@ -21,6 +22,30 @@ from llk_env.wrappers.base import Seen, Step, Wrapper, wrapped
 Where = Callable[[], str]  # names the policy, the board and the step, for an error
 
 
+class _Recording:
+    """Notes the actions that reach the game beneath any wrappers, so that it can be replayed."""
+
+    env: Any
+    actions: list[Array]
+
+    def reset(self, **options: Any) -> Any:
+        self.actions = []
+        return self.env.reset(**options)
+
+    def step(self, action: Any) -> Any:
+        result = self.env.step(action)
+        self.actions.append(np.array(action))
+        return result
+
+
+class Recorder(_Recording, gym.Wrapper[Any, Any, Any, Any]):
+    pass
+
+
+class BatchRecorder(_Recording, VectorWrapper):
+    pass
+
+
 class OneGame:
     size = 1
 
@@ -30,7 +55,7 @@ class OneGame:
         self.is_shared = False  # whether the policy holds this environment too
 
     def reset(self, starts: list[Start], games: list[int]) -> Seen:
-        (self._start,), (self._game,) = starts, games
+        self._start, self._game = starts[0], games[0]
         self.shuffles: list[int] = []  # the steps before which the policy spent one
         return self.env.reset(seed=self._start.seed, options=self._start.options)
 
@@ -41,12 +66,9 @@ class OneGame:
             return _failed(self._label, self._start, move)
 
         def act() -> Any:
-            action = (
-                policy(seen[0], info)
-                if callable(policy)
-                else self._in_a_batch(policy, seen[0], info)
-            )
-            return _arrived(action)
+            if callable(policy):
+                return _arrived(policy(seen[0], info))
+            return _arrived(self._in_a_batch(policy, seen[0], info))
 
         info, played = _for_the_policy(seen[1], self._game, move), len(self.recorder.actions)
         before = self.env.unwrapped.get_state() if self.is_shared else None
@@ -97,7 +119,8 @@ class ManyGames:
 
     def reset(self, starts: list[Start], games: list[int]) -> Seen:
         self._starts, self._games = starts, np.array(games)
-        seeds, indices = zip(*starts, *starts[:1] * (self.size - len(starts)), strict=True)
+        spare = [starts[0]] * (self.size - len(starts))  # boards that are held, and never played
+        seeds, indices = zip(*starts, *spare, strict=True)
         options = None if indices[0] is None else {"board_index": indices}
         return self.env.reset(seed=list(seeds), options=options)
 
@@ -110,9 +133,7 @@ class ManyGames:
                 board += f" or one of {len(rows) - 1} others"
             return _failed(self._label, board, move)
 
-        observations, info = (
-            seen if len(rows) == self.size else (_rows(each, rows) for each in seen)
-        )
+        observations, info = seen if len(rows) == self.size else (_rows(one, rows) for one in seen)
         info = _for_the_policy(info, self._games[rows], np.full(len(rows), move))
         chosen, seconds = _timed(lambda: _arrived(policy.act_batch(observations, info)), where)
         if not isinstance(chosen, list | tuple) or len(chosen) != len(rows):
@@ -121,10 +142,8 @@ class ManyGames:
             )
         is_plain = isinstance(space, spaces.Discrete) and set(map(type, chosen)) == {int}
         if not (is_plain and min(chosen) >= 0 and max(chosen) < space.n):
-            chosen = [
-                _checked(each, space, functools.partial(where, row))
-                for row, each in enumerate(chosen)
-            ]
+            places = (functools.partial(where, row) for row in range(len(rows)))
+            chosen = [_checked(each, space, at) for each, at in zip(chosen, places, strict=True)]
         # Games that have ended are held, so their actions only fill the places.
         return [chosen[place] for place in np.maximum(np.cumsum(running) - 1, 0).tolist()], seconds
 
@@ -155,10 +174,8 @@ def _arrived(actions: Any) -> Any:
 def _checked(action: Any, space: Any, where: Where) -> Any:
     try:
         if isinstance(space, spaces.Discrete):
-            is_boxed = isinstance(action, list) and len(action) == 1
-            return checks.integer(
-                "its action", action[0] if is_boxed else action, 0, int(space.n) - 1
-            )
+            number = action[0] if isinstance(action, list) and len(action) == 1 else action
+            return checks.integer("its action", number, 0, int(space.n) - 1)
         if isinstance(space, spaces.Text) and not isinstance(action, str):
             raise TypeError(f"its action must be text, got {checks.shown(action)}")
     except (TypeError, ValueError) as error:

@@ -4,23 +4,17 @@ from math import isclose
 from typing import Any
 
 from llk_agents.evaluation.description import DESCRIPTION, boards_checksum, schedule_of, task_of
-from llk_agents.evaluation.game_files import FIELDS, Entry
+from llk_agents.evaluation.game_files import FIELDS, Entry, name_of
 from llk_agents.evaluation.games import replay_of
 from llk_agents.evaluation.loading import REMEDY, Folder, Shards, evaluations_in
 from llk_agents.evaluation.player import Line
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.tracks import ALWAYS_LOOKED_AT, NO_LOOKAHEAD, ONE_MOVE, SEARCH, TRACKS
-from llk_env import ILLEGAL_ACTION
 from llk_env.prompts.narration import judge
-from llk_env.prompts.replies import cells_in, lenient_cells_in
 
 _KEYS = {*FIELDS, "run", "actions", "shuffles", "replies", "blunder_move"}
-_NETWORK_TRACKS = {
-    "ppo": NO_LOOKAHEAD,
-    "raw": NO_LOOKAHEAD,
-    "distilled": ONE_MOVE,
-    "search": SEARCH,
-}
+_WRAPPED = "under wrappers that are not ours"
+_TRACKS = {"ppo": NO_LOOKAHEAD, "raw": NO_LOOKAHEAD, "distilled": ONE_MOVE, "search": SEARCH}
 
 
 class Verified(int):
@@ -37,24 +31,26 @@ def verify(*folders: Folder) -> Verified:
     something other than its moves give. The result's `unchecked` lists what moves cannot show.
     Give all the shards of an evaluation together.
     """
-    count, unchecked = 0, {"who chose the moves, and how long that took": None}
+    count, unchecked = 0, ["who chose the moves, and how long that took"]
     for shards in evaluations_in(folders):
-        checker = _Checker(shards, unchecked)
+        checker = _Checker(shards)
         count += sum(map(checker.check_policy, shards.entries()))
+        unchecked += checker.unchecked
     verified = Verified(count)
-    verified.unchecked = list(unchecked)
+    verified.unchecked = list(dict.fromkeys(unchecked))
     return verified
 
 
 class _Checker:
-    def __init__(self, shards: Shards, unchecked: dict[str, None]) -> None:
-        description, self._shards, self._unchecked = shards.description, shards, unchecked
+    def __init__(self, shards: Shards) -> None:
+        description, self._shards = shards.description, shards
+        self.unchecked: list[str] = []
         self._schedule = schedule_of(description, shards.folder)
         self._task, self._game = self._schedule.setup.task, self._schedule.bare_game()
         for folder, each in shards.parts.items():
             if each.get("task") != task_of(self._schedule.setup):
                 raise ValueError(
-                    f"{folder / DESCRIPTION} is damaged: its task is not that of its arguments"
+                    f"{folder / DESCRIPTION} is damaged: its task and arguments differ"
                 )
         if boards_checksum(self._schedule) != description["boards_sha256"]:
             raise ValueError(
@@ -62,19 +58,17 @@ class _Checker:
                 "boards than its checksum's"
             )
         wrappers = list(map(str, description["wrappers"]))
-        self._text = next((each for each in wrappers if each.startswith("Text(")), None)
+        self._text = next((each for each in wrappers if each.startswith("Text(")), "")
         # Wrappers other than ours may change rewards, repeat actions or end a game early.
         self._is_bare = not any("." in name.partition("(")[0] for name in wrappers)
         if not self._is_bare:
-            self._skip(
-                "each return, number of steps and count of illegal moves, "
-                "under wrappers that are not ours"
-            )
+            self._skip(f"each return, number of steps and count of illegal moves, {_WRAPPED}")
         if self._task.hidden:
             self._skip("that no policy saw a hidden tile")
 
     def _skip(self, what: str) -> None:
-        self._unchecked[what] = None
+        if what not in self.unchecked:
+            self.unchecked.append(what)
 
     def check_policy(self, entry: Entry) -> int:
         """Returns the number of its games."""
@@ -90,16 +84,14 @@ class _Checker:
                 self._check_game(number, line)
             except (ValueError, TypeError, KeyError) as error:
                 cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-                raise ValueError(
-                    f"{place} game {number} of {name!r}, does not agree: {cause}"
-                ) from None
+                game = f"{place} game {number} of {name!r}"
+                raise ValueError(f"{game}, does not agree: {cause}") from None
             played.add(number)
-        for damage in self._shards.damages:
-            raise ValueError(f"{damage}. Those games are lost. {REMEDY}")
+        if damages := self._shards.damages:
+            raise ValueError(f"{damages[0]}. Those games are lost. {REMEDY}")
         if absent := sorted(set(range(self._schedule.episodes)) - played):
-            which = repr(name) if entry["run"] is None else f"{name!r}, run {entry['run']},"
             raise ValueError(
-                f"{self._shards.folder}: game {absent[0]} of {which} is missing, "
+                f"{self._shards.folder}: game {absent[0]} of {name_of(entry)} is missing, "
                 f"of {len(absent):,} in all. {REMEDY}"
             )
         return len(played)
@@ -116,9 +108,8 @@ class _Checker:
             else:
                 derived["blunder_move"] = proof.losing_move
         for key, value in derived.items():
-            is_close = type(value) is float and isclose(
-                line[key], value, abs_tol=1e-9 if key != "ms_per_move" else 2e-6
-            )
+            rounding = 2e-6 if key == "ms_per_move" else 1e-9
+            is_close = type(value) is float and isclose(line[key], value, abs_tol=rounding)
             if line[key] != value and not is_close:
                 raise ValueError(f"it states {key}={line[key]!r}, but its moves give {value!r}")
 
@@ -137,9 +128,7 @@ class _Checker:
                 del shuffles[0]
                 board, info = game.shuffle()
             if replies and self._action_in(replies[step], board) != action:
-                raise ValueError(
-                    f"the reply at step {step + 1} does not name the move that was played"
-                )
+                raise ValueError(f"the reply at step {step + 1} does not name the move played")
             if self._track == ONE_MOVE:
                 choices.append(len(game.legal_actions()))
             board, reward, terminated, truncated, info = game.step(action)
@@ -161,9 +150,8 @@ class _Checker:
         """Ours make none without lookahead; with one move, one for each legal pair."""
         if self._is_ours and self._track == NO_LOOKAHEAD:
             return {"nodes": 0} if line["nodes"] else {}
-        is_counted = (
-            self._is_ours and self._track == ONE_MOVE and self._is_bare and not self._task.hidden
-        )
+        is_plain_game = self._is_bare and not self._task.hidden
+        is_counted = self._is_ours and self._track == ONE_MOVE and is_plain_game
         if is_counted and (line["nodes"] == sum(choices) or max(choices) <= ALWAYS_LOOKED_AT):
             return {"nodes": sum(choices)}
         if line["nodes"] is not None or self._is_ours:
@@ -174,14 +162,10 @@ class _Checker:
 
     def _replies_of(self, line: Line) -> list[str]:
         """Those that can be checked. Our own policies play without `Text`."""
-        if not self._is_bare or (
-            self._text and "strict=True" in self._text and self._entry.get("release") == "0.3.0"
-        ):
+        is_old_reading = "strict=True" in self._text and self._entry.get("release") == "0.3.0"
+        if not self._is_bare or is_old_reading:
             if "replies" in line:
-                self._skip(
-                    "the replies under wrappers that are not ours, "
-                    "or under the strict reading of 0.3"
-                )
+                self._skip(f"the replies {_WRAPPED}, or under the strict reading of 0.3")
             return []
         expected = len(line["actions"]) if self._text and not self._is_ours else 0
         if len(replies := list(line.get("replies", ()))) != expected:
@@ -189,19 +173,13 @@ class _Checker:
         return replies
 
     def _action_in(self, reply: str, board: Any) -> int:
-        options = self._text or ""
-        is_strict = "strict=True" in options
-        cells = (
-            cells_in(reply, "thinking=True" in options) if is_strict else lenient_cells_in(reply)
-        )
-        return (
-            ILLEGAL_ACTION if cells is None else judge(cells, board, self._task, is_strict).action
-        )
+        strict, thinking = "strict=True" in self._text, "thinking=True" in self._text
+        return judge(reply, board, self._task, strict, thinking).action
 
 
 def _known_track(entry: Entry) -> str | None:
     """That of a built-in policy, or of a search with a run's network."""
     name, at, _ = str(entry.get("policy")).partition("@")
     if "trained_on" in entry:
-        return SEARCH if at else _NETWORK_TRACKS.get(name)
+        return SEARCH if at else _TRACKS.get(name)
     return SCRIPTED[name].track if name in SCRIPTED and entry.get("sha256") is None else None

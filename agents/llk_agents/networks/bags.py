@@ -38,9 +38,8 @@ class Bags(NamedTuple):
         if is_compiled(rows):
             return _BagSum.apply(rows, self, mean)  # type: ignore[no-any-return]
         mode = "mean" if mean else "sum"
-        return embedding_bag(
-            self.items.int(), rows, self.offsets, mode=mode, include_last_offset=True
-        )
+        items, offsets = self
+        return embedding_bag(items.int(), rows, offsets, mode=mode, include_last_offset=True)
 
 
 class _BagSum(torch.autograd.Function):
@@ -144,9 +143,8 @@ def describe_tiles(
     per_tile = tiles.OWN_ITEMS + tiles.HIDDEN_OWN_ITEMS
     per_tile += 2 * analysis.PARTNERS * (tiles.RELATION_ITEMS + 1)
     per_move = 12 + analysis.PARTNERS + 2 * (rows + cols), tiles.CONTEXT_BAGS, tiles.RELATION_ITEMS
-    of_tiles = tiles.TileBags(
-        np.empty(total * per_tile + 1, np.int16), *_room_for(total, total, count)
-    )
+    items = np.empty(total * per_tile + 1, np.int16)
+    of_tiles = tiles.TileBags(items, *_room_for(total, total, count))
     of_pairs = tiles.PairBags(*_room_for(*(moves * each for each in per_move), moves, count))
     keys = keys_of(boards, actions) if memo else []
     if not (memo and memo.recall(keys, of_tiles, of_pairs)):

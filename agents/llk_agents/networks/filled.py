@@ -41,15 +41,10 @@ class Filled:
         firsts = (ranks * begins).cummax(1).values
         sizes = torch.zeros_like(firsts).scatter_add_(1, firsts, torch.ones_like(firsts))
         kept = kinds.flatten().nonzero()[:, 0]
-        self.board, self.kind, self.cell, earlier, self.partners = (
-            kept // self.size,
-            *(
-                each.take(kept)
-                for each in (kinds, cells, ranks - firsts, sizes.gather(1, firsts) - 1)
-            ),
-        )
+        self.board, self.kind, self.cell = kept // self.size, kinds.take(kept), cells.take(kept)
+        self.partners = sizes.gather(1, firsts).take(kept) - 1
         rows = torch.arange(kept.shape[0], device=boards.device)
-        self.first = rows - earlier  # the first row of the same kind
+        self.first = rows - (ranks - firsts).take(kept)  # the first row of the same kind
         self.place = self.board * self.size + self.cell  # among the cells of all boards
         self.row_of = rows.new_zeros(boards.numel()).index_copy_(0, self.place, rows)  # by place
         self.share = _share(self.partners)
@@ -61,9 +56,8 @@ class Filled:
     def face_down_partners(self) -> Tensor:
         """Where no counts were given, the fewest that leave no tile alone."""
         coded = self.board * _KINDS + (HIDDEN - self.kind).clamp(min=0)
-        counts = coded.new_zeros(self.shape[0] * _KINDS).index_add_(
-            0, coded, torch.ones_like(coded)
-        )
+        counts = coded.new_zeros(self.shape[0] * _KINDS)
+        counts.index_add_(0, coded, torch.ones_like(coded))
         unseen = counts[self.board * _KINDS + self.kind.clamp(min=0)]
         return (unseen + (unseen + self.partners + 1) % 2) * (self.kind > 0)
 
@@ -95,12 +89,8 @@ class Filled:
         window = near(grid.reshape(count, rows, cols, width).permute(0, 3, 1, 2))
         higher = grid.new_ones(rows, rows).tril(-1) * _ABOVE_SCALE
         column = higher.expand(count, -1, -1) @ grid.reshape(count, rows, cols * width)
-        window, column = (
-            each.reshape(-1, width).index_select(0, self.place)
-            for each in (window.permute(0, 2, 3, 1), column)
-        )
-        heard: Tensor = window.addmm_(column, above.weight.T)
-        return heard
+        window = window.permute(0, 2, 3, 1).reshape(-1, width).index_select(0, self.place)
+        return window.addmm_(column.reshape(-1, width).index_select(0, self.place), above.weight.T)
 
 
 class CompiledFilled(Filled):
@@ -117,9 +107,8 @@ class CompiledFilled(Filled):
 
         ringed = np.full((count, rows + 2, cols + 2), NONE, np.int32)
         ringed[:, 1:-1, 1:-1] = row_of.reshape(boards.shape)
-        lines = (
-            np.indices((rows, cols)).reshape(2, -1).take(listed.place - listed.board * self.size, 1)
-        )
+        numbers = listed.place - listed.board * self.size
+        lines = np.indices((rows, cols)).reshape(2, -1).take(numbers, 1)
         related = int(listed.partners.sum())
         bags = cells.CellBags(*(np.empty(size, np.int32) for size in (related, related, total + 1)))
         cells.write_partners(listed, lines, bags)

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from llk_agents.networks.base import IMPOSSIBLE, PolicyNetwork
 from llk_agents.networks.features.memo import FeatureMemo
-from llk_env import Rules, Task
+from llk_env import Rules
+from llk_env.core.actions import count_actions
 from llk_env.core.types import Array
 
 
@@ -17,7 +18,7 @@ class MlpNetwork(PolicyNetwork):
         super().__init__(Rules())  # it reads none
         board, pairs = (
             spaces.Box(-1, 127, shape, np.int8),
-            spaces.Discrete(Task(shape, 1).action_count),
+            spaces.Discrete(count_actions(shape)),
         )
         self.policy = policy or MaskableActorCriticPolicy(board, pairs, lambda _: 0.0)
 

@@ -22,9 +22,8 @@ class PairingsNetwork(ValueNetwork):
         self.value = scalar_head(2 * width, 2 * width)
 
     def forward(self, observations: Array) -> Tensor:
-        pairings, matchings, kinds, boards, counts = describe_pairings(
-            observations, self.rules, self.device
-        )
+        inputs = describe_pairings(observations, self.rules, self.device)
+        pairings, matchings, kinds, boards, counts = inputs
         by_matching = self.matching(matchings.sum(pairings.sum(self.features).relu_())).relu_()
         by_kind = self.kind(kinds.sum(by_matching)).relu_()
         whole = torch.cat([boards.sum(by_kind) / 4, counts.sum(self.features)], dim=1)

@@ -38,9 +38,8 @@ class _Trunk(nn.Module):
         stage = self.stage(inputs.pairs_left.clamp(max=_STAGES - 1))
         if inputs.face_down is not None:
             features = torch.cat([features, self.unseen])
-            stage = stage + self.face_down.index_select(
-                0, (inputs.face_down // 2).clamp(max=_STAGES - 1)
-            )
+            pairs_down = (inputs.face_down // 2).clamp(max=_STAGES - 1)
+            stage = stage + self.face_down.index_select(0, pairs_down)
         kinds, contexts = inputs.pooled(features)
         kinds = self.kind(kinds).relu_()
         return contexts, (self.board(inputs.boards.sum(kinds) / 8 + more_kinds) + stage).relu_()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from llk_agents.networks.catalog import is_for_hidden_tiles
 from llk_env import Rules, Task
+from llk_env.core.reading import UNREADABLE
 
 FOLDER = Path(__file__).parents[1] / "weights"
 NETWORKS = ("ppo", "distilled", "raw")
@@ -17,7 +18,7 @@ class UnfitError(ValueError):
 
 def tensor_file(description: Path) -> Path | None:
     """The file that a description of weights names, if it can be read."""
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+    with contextlib.suppress(*UNREADABLE):
         named = description.with_name(json.loads(description.read_bytes())["tensors"])
         return named if named.suffix == ".safetensors" else None
     return None

@@ -4,7 +4,6 @@ The description names its tensor file and is replaced last, so the two change as
 """
 
 import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,8 @@ from llk_agents.networks.catalog import network_class
 from llk_agents.networks.shipped import tensor_file
 from llk_env import Task
 from llk_env.core import checks
-from llk_env.core.writing import write_whole
+from llk_env.core.reading import naming_damage, read_stored
+from llk_env.core.writing import write_json, write_whole
 
 _VERSION = 1
 Description = dict[str, Any]
@@ -29,52 +29,31 @@ def save(path: Path, tensors: dict[str, Tensor], description: Description) -> No
     target = path.with_name(f"{path.stem}.{digest[:8]}.safetensors")
     replaced = tensor_file(path)
     write_whole(target, data)
-    content = {"version": _VERSION, "tensors": target.name, "sha256": digest, **description}
-    write_whole(path, (json.dumps(content, indent=1) + "\n").encode())
+    write_json(path, {"version": _VERSION, "tensors": target.name, "sha256": digest, **description})
     if replaced and replaced != target:
         replaced.unlink(missing_ok=True)
 
 
 def load(path: Path) -> tuple[dict[str, Tensor], Description]:
-    try:
-        description = json.loads(path.read_bytes())
-        version = description["version"]
-        if version == _VERSION:
-            data = path.with_name(description["tensors"]).read_bytes()
-            if hashlib.sha256(data).hexdigest() != description["sha256"]:
-                raise ValueError(f"{description['tensors']} fails its checksum")
-            return safetensors.torch.load(data), description
-    except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
-        raise damaged(path, error) from None
-    raise ValueError(
-        f"{path} has format version {version!r}, newer than this release reads ({_VERSION}); "
-        "upgrade llk-env"
-    )
-
-
-def damaged(path: Path, error: Exception) -> ValueError:
-    cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
-    return ValueError(f"{path} is damaged: {cause}")
+    description = read_stored(path, _VERSION)
+    with naming_damage(path, safetensors.SafetensorError):
+        data = path.with_name(description["tensors"]).read_bytes()
+        if hashlib.sha256(data).hexdigest() != description["sha256"]:
+            raise ValueError(f"{description['tensors']} fails its checksum")
+        return safetensors.torch.load(data), description
 
 
 def load_network(path: Path, task: Task, device: str = "cpu") -> Network:
     """A stored network, set up to play a task."""
-    (tensors, description), shape, rules, place = (
-        load(path),
-        task.shape,
-        task.rules,
-        device_named(device),
-    )
-    try:
+    tensors, description = load(path)
+    with naming_damage(path):
         name, made_for = description["network"], tuple(description["shape"])
-        if name != "mlp" or made_for == shape:
-            width = checks.integer("width", description["width"], 1, 1024)
-            with torch.random.fork_rng([]):  # its first weights are random, and are not used
-                network: Network = network_class(name)(
-                    *([shape] if name == "mlp" else [rules, width])
-                )
-            network.load_state_dict(tensors)
-            return network.to(place)
-    except (ValueError, KeyError, TypeError, RuntimeError) as error:
-        raise damaged(path, error) from None
-    raise ValueError(f"{path} is an MLP made for boards of shape {made_for}, not {shape}")
+        width = checks.integer("width", description["width"], 1, 1024)
+    if name == "mlp" and made_for != task.shape:
+        raise ValueError(f"{path} is an MLP made for boards of shape {made_for}, not {task.shape}")
+    arguments = [task.shape] if name == "mlp" else [task.rules, width]
+    # Its first weights are random, and must not use up the caller's random numbers.
+    with naming_damage(path, RuntimeError), torch.random.fork_rng([]):
+        network: Network = network_class(name)(*arguments)
+        network.load_state_dict(tensors)
+    return network.to(device_named(device))

@@ -11,7 +11,11 @@ import gymnasium as gym
 from llk_agents.policies.network import NetworkPolicy
 from llk_agents.policies.on_samples import OnSamples
 from llk_agents.policies.planner import SearchPolicy
-from llk_agents.policies.protocol import Policy, PolicyError, described, is_policy
+from llk_agents.policies.protocol import (
+    Policy,
+    check_is_policy,
+    loading,
+)
 from llk_agents.policies.sb3_model import ModelPolicy, is_model, network_in_zip
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.policies.sources import Source
@@ -52,23 +56,16 @@ def build_policy(source: Source, env: Any, seed: int, device: str) -> Any:
         return ModelPolicy(source.found, env, f"the model {source.name}")
     if not isinstance(source.found, type):
         return source.found
-    try:
+    with loading(source.name):
         policy = source.found(env, seed)
-    except (Exception, SystemExit) as error:
-        raise PolicyError(
-            f"policy {source.name!r} could not be loaded: {described(error)}"
-        ) from error
-    if not is_policy(policy):
-        raise PolicyError(
-            f"policy {source.name!r} is {checks.shown(policy)}, which cannot be called"
-        )
+    check_is_policy(source.name, policy)
     return policy
 
 
 def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
     task, path = env.unwrapped.task, source.weights(env.unwrapped.task)
     budget = [source.budget] if source.budget else []
-    scripted = None if path else SCRIPTED[source.name](task.rules, seed, *budget)
+    scripted: Any = None if path else SCRIPTED[source.name](task.rules, seed, *budget)
     if scripted and not hasattr(scripted, "judge"):  # it reads only the mask
         return scripted
     if env.action_space != env.unwrapped.action_space:
@@ -86,9 +83,7 @@ def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
         policy = NetworkPolicy(network, task.rules)
         return OnSamples(policy, seed) if task.hidden and not network.hidden else policy
     if network.track != ONE_MOVE or network.hidden:
-        raise ValueError(
-            f"{source.name} cannot guide a search: its network does not rate whole boards"
-        )
+        raise ValueError(f"{source.name} cannot guide a search: it does not rate whole boards")
     search = SearchPolicy(task, network.chances, *budget)
     search.reseed(seed)
     return search

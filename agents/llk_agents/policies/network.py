@@ -12,16 +12,8 @@ from llk_env.planning import Model
 
 class NetworkPolicy(BoardPolicy):
     def __init__(self, network: Any, rules: Rules) -> None:
-        self._network, self.model = network, Model(rules)
-
-    @property
-    def network(self) -> Any:
-        """The `torch.nn.Module`."""
-        return self._network
-
-    @property
-    def track(self) -> str:
-        return str(self._network.track)
+        self.network = network  # the `torch.nn.Module`
+        self.model, self.track = Model(rules), network.track
 
     def ratings(self, observation: Array, info: Info) -> dict[int, float]:
         """A rating from 0 to 1 for each legal action."""
@@ -30,11 +22,11 @@ class NetworkPolicy(BoardPolicy):
         return dict(zip(legal.tolist(), np.maximum(ratings, 0).tolist(), strict=True))
 
     def _boards(self, observations: Array, infos: Info) -> Array:
-        if not self._network.hidden or "hidden_counts" not in infos:
+        if not self.network.hidden or "hidden_counts" not in infos:
             return observations
         from llk_agents.networks.base import with_counts  # which loads torch
 
         return with_counts(observations, infos["hidden_counts"])
 
     def judge(self, boards: Array, legal: Array) -> Array:
-        return self._network.rate(boards, legal, self.model)
+        return self.network.rate(boards, legal, self.model)

@@ -1,36 +1,20 @@
 """How a policy for whole boards plays with hidden tiles."""
 
-from typing import Any, Protocol
-
 import numpy as np
 
-from llk_agents.policies.protocol import best_of, legal_now, one_board
+from llk_agents.policies.protocol import Judge, best_of, legal_now, one_board
 from llk_env import offered_actions
 from llk_env.core.types import Array, Info
-from llk_env.planning import Generator, Model
+from llk_env.planning import Generator
 
 _SAMPLES_AT_ONCE = 2048
-
-
-class Judge(Protocol):
-    model: Model
-    track: str
-
-    def reseed(self, seed: int) -> None: ...
-
-    def sample_count(self, seen: Array, choices: int) -> int:
-        """How many boards to draw, for a move with this many legal pairs. With 0 it just moves."""
-
-    def judge(self, boards: Array, legal: Array) -> Array:
-        """A rating for each action of `legal`, which has a row for each whole board."""
 
 
 class OnSamples:
     """Draws whole boards that fit what it sees, and plays the pair that does best on average."""
 
-    def __init__(self, judge: Any, seed: int = 0) -> None:
-        self._judge: Judge = judge
-        self.track = judge.track
+    def __init__(self, judge: Judge, seed: int = 0) -> None:
+        self._judge, self.track = judge, judge.track
         self.reseed(seed)
 
     def reseed(self, seed: int) -> None:
@@ -39,7 +23,7 @@ class OnSamples:
 
     @property
     def nodes(self) -> int:
-        return self._judge.model.nodes
+        return self._judge.nodes
 
     def __call__(self, observation: Array, info: Info) -> int:
         counts = np.atleast_2d(_hidden_counts(info))
@@ -50,13 +34,10 @@ class OnSamples:
         return self._choose(seen, offered_actions(infos), counts)
 
     def _choose(self, seen: Array, legal: Array, counts: Array) -> Array:
-        choices, actions = (legal >= 0).sum(axis=1).tolist(), legal[:, 0].copy()
-        wanted = np.array(
-            [
-                self._judge.sample_count(board, count) if count > 1 else 0
-                for board, count in zip(seen, choices, strict=True)
-            ]
-        )
+        actions, wanted = legal[:, 0].copy(), np.zeros(len(seen), np.int64)
+        for row, choices in enumerate((legal >= 0).sum(axis=1).tolist()):
+            if choices > 1:
+                wanted[row] = self._judge.sample_count(seen[row], choices)
         rows = np.flatnonzero(wanted)
         groups = np.cumsum(wanted[rows]) // _SAMPLES_AT_ONCE
         for group in np.unique(groups):

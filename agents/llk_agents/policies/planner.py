@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from llk_agents.policies.on_samples import OnSamples
-from llk_agents.policies.protocol import legal_now, one_board
+from llk_agents.policies.protocol import Judge, legal_now, one_board
 from llk_agents.tracks import SEARCH, node_budgets, rated
 from llk_env import Rules, Task, offered_actions
 from llk_env.core import checks
@@ -17,12 +17,10 @@ from llk_env.planning import Children, Model, beam_search
 _MOST_GAMES_REMEMBERED = 2**14
 # Of one game: the board that is expected next, the rest of the plan, and the nodes left to spend.
 _Course = tuple[bytes, list[int], int]
-
-
 _Plans = tuple[list[list[int]], Array, Array]  # for each game: its plan, nodes left, nodes spent
 
 
-class Planner:
+class Planner(Judge):
     """It plans anew when a board is not the one that it expects, or the mask forbids its move."""
 
     track = SEARCH
@@ -30,14 +28,6 @@ class Planner:
     def __init__(self, rules: Rules) -> None:
         self.model = Model(rules)
         self._courses: dict[Any, _Course] = {}  # by `game`, or else by the expected board
-
-    @property
-    def nodes(self) -> int:
-        """The positions made so far, in all games."""
-        return self.model.nodes
-
-    def reseed(self, seed: int) -> None:
-        pass
 
     def share_of_a_move(self, seen: Array, nodes: int) -> int:
         """With hidden tiles no plan lasts, so a game's budget is spread over its moves."""
@@ -121,16 +111,13 @@ class SearchPolicy(Planner):
         return plans, left - found.nodes, found.nodes
 
 
-class _Sampled:
+class _Sampled(Judge):
     """A `SearchPolicy` as the judge of samples."""
 
     track = SEARCH
 
     def __init__(self, policy: SearchPolicy) -> None:
         self.model, self._policy = policy.model, policy
-
-    def reseed(self, seed: int) -> None:
-        pass
 
     def sample_count(self, seen: Array, choices: int) -> int:
         return self._policy.share_of_a_move(seen, self._policy._budget) // choices

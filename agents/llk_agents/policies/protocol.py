@@ -10,12 +10,14 @@ Wherever we run a policy, its info also has `game`, a number that differs betwee
 `move`, which is 0 at the first step of each.
 """
 
-from collections.abc import Callable, Mapping
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol
 
 import numpy as np
 
 from llk_env import offered_actions
+from llk_env.core import checks
 from llk_env.core.types import Array, Info
 from llk_env.planning import Model
 
@@ -37,6 +39,20 @@ def is_policy(value: Any) -> bool:
     return callable(value) or hasattr(value, "act_batch")
 
 
+@contextlib.contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Around the user's code that makes a policy."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise PolicyError(f"policy {name!r} could not be loaded: {described(error)}") from error
+
+
+def check_is_policy(name: str, value: Any) -> None:
+    if not is_policy(value):
+        raise PolicyError(f"policy {name!r} is {checks.shown(value)}, which cannot be called")
+
+
 def described(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".splitlines()[0]
 
@@ -48,26 +64,34 @@ def legal_now(info: Mapping[str, Any]) -> Array:
     return legal
 
 
-class BoardPolicy:
-    """A deterministic policy on bare boards, for one game or many."""
+class Judge:
+    """Rates the legal pairs of whole boards. With hidden tiles, `OnSamples` shows it guesses."""
 
     model: Model
-    is_exact = False
-    """Whether a board's choice is the same in any batch. A network's sums may round differently."""
+    track: str
 
     @property
     def nodes(self) -> int:
+        """The positions made so far, in all games."""
         return self.model.nodes
 
     def reseed(self, seed: int) -> None:
         pass
 
     def sample_count(self, seen: Array, choices: int) -> int:
+        """How many boards to draw, for a move with this many legal pairs. With 0 it just moves."""
         return 8
 
     def judge(self, boards: Array, legal: Array) -> Array:
         """A rating for each action of `legal`, which is padded with -1. Padding gets the lowest."""
         raise NotImplementedError
+
+
+class BoardPolicy(Judge):
+    """Plays the pair that it rates best, in one game or many."""
+
+    is_exact = False
+    """Whether a board's choice is the same in any batch. A network's sums may round differently."""
 
     def _boards(self, observations: Array, infos: Info) -> Array:
         return observations

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from llk_agents.tracks import NO_LOOKAHEAD
 from llk_env import offered_actions
 from llk_env.core import extras
+from llk_env.core.actions import dense_masks
 from llk_env.core.types import Array, Info
 
 
@@ -40,14 +41,11 @@ def network_in_zip(path: Path, device: str) -> Any:
     from llk_agents.networks.base import device_named
 
     steps_in_zip(path)
-    place, data, parameters = device_named(device), *load_from_zip_file(path, device="cpu")[:2]
+    data, parameters, _ = load_from_zip_file(path, device="cpu")
     assert data is not None
     last, space = data.get("_last_obs"), data["observation_space"]
-    if (
-        data.get("_last_original_obs") is not None
-        and isinstance(last, np.ndarray)
-        and last.dtype != space.dtype
-    ):
+    was_normalized = data.get("_last_original_obs") is not None
+    if was_normalized and isinstance(last, np.ndarray) and last.dtype != space.dtype:
         raise ValueError(
             f"{path} learned from observations that VecNormalize scaled, and does not hold the "
             "scale. Load it with its VecNormalize, and give evaluate the model"
@@ -58,7 +56,7 @@ def network_in_zip(path: Path, device: str) -> Any:
     with torch.random.fork_rng([]):  # its first weights are random, and are not used
         network = network_class(space, data["action_space"], **options)
     network.load_state_dict(parameters["policy"])
-    return network.to(place)
+    return network.to(device_named(device))
 
 
 class ModelPolicy:
@@ -86,10 +84,7 @@ class ModelPolicy:
     def act_batch(self, observations: Any, infos: Info) -> Array:
         options: dict[str, Any] = {"deterministic": True}
         if self._takes_masks:
-            legal = offered_actions(infos)
-            masks = np.zeros((len(legal), self._action_count + 1), bool)
-            np.put_along_axis(masks, legal, True, axis=1)  # the padding lands in the last column
-            options["action_masks"] = masks[:, :-1]
+            options["action_masks"] = dense_masks(offered_actions(infos), self._action_count)
         games = np.asarray(infos.get("game", [0])).tolist()
         if all(game in self._memories for game in games) and np.all(infos.get("move", 1)):
             parts = zip(*(self._memories[game] for game in games), strict=True)
@@ -99,7 +94,7 @@ class ModelPolicy:
         actions, state = self._model.predict(observations, **options)
         if state is not None:
             self._memories = {
-                game: [part[:, row] for part in state] for row, game in enumerate(games)
+                game: [one[:, row] for one in state] for row, game in enumerate(games)
             }
         return np.asarray(actions)
 

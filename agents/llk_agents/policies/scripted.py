@@ -1,21 +1,15 @@
 """The built-in policies that need no network."""
 
 import functools
-import itertools
 from typing import Any
 
 import numpy as np
 
 from llk_agents.policies.planner import Planner
 from llk_agents.policies.protocol import BoardPolicy, best_of, legal_now
-from llk_agents.tracks import (
-    NO_LOOKAHEAD,
-    ONE_MOVE,
-    legal_children,
-    node_budgets,
-    rated,
-)
-from llk_env import Rules, Solution, Task, offered_actions, solve
+from llk_agents.tracks import NO_LOOKAHEAD, ONE_MOVE, legal_children, node_budgets, rated
+from llk_env import Rules, Solution, offered_actions, solve
+from llk_env.core.actions import decode, encode
 from llk_env.core.types import Array, Info
 from llk_env.planning import Children, Generator, Model
 
@@ -45,9 +39,6 @@ class First:
     def __init__(self, rules: Rules, seed: int) -> None:
         pass
 
-    def reseed(self, seed: int) -> None:
-        pass
-
     def __call__(self, observation: Array, info: Info) -> int:
         return int(legal_now(info)[0])
 
@@ -68,14 +59,13 @@ class Greedy(BoardPolicy):
 
 
 def _merits(model: Model, boards: Array, children: Children) -> Array:
-    task = Task(boards.shape[1:], 1)  # for its action numbers
-    kinds = boards[children.parent, *task.decode(children.action)[0].T]
+    kinds = boards[children.parent, *decode(children.action, boards.shape[1:])[0].T]
     rest = children.board == kinds[:, None, None]
     # A kind is settled when it has no tile left, or two that link.
     left = rest.sum(axis=(1, 2))
     settled, two = left == 0, left == 2
     cells = np.argwhere(rest[two])[:, 1:]
-    last_pairs = task.encode(cells[::2], cells[1::2])
+    last_pairs = encode(cells[::2], cells[1::2], boards.shape[1:])
     settled[two] = (model.legal(children.board[two])[0] == last_pairs[:, None]).any(axis=1)
     return np.where(settled, _SETTLED, children.legal_count)
 
@@ -95,9 +85,8 @@ class Rollout(Planner):
         self._generator = Generator(seed)
 
     def sample_count(self, seen: Array, choices: int) -> int:
-        return int(node_budgets(self.model, seen[None], self._games * seen.size * choices)[0]) // (
-            seen.size * choices
-        )
+        nodes = seen.size * choices  # at most, for one sample
+        return int(node_budgets(self.model, seen[None], self._games * nodes)[0]) // nodes
 
     def judge(self, boards: Array, legal: Array) -> Array:
         """One random game after each pair: a win counts most, and then how far it went."""
@@ -126,9 +115,8 @@ class Solver(Planner):
         self._node_limit = node_limit
 
     def sample_count(self, seen: Array, choices: int) -> int:
-        return max(
-            1, self.share_of_a_move(seen, self._node_limit) // (choices * _NODES_FOR_A_SAMPLE)
-        )
+        nodes = self.share_of_a_move(seen, self._node_limit)
+        return max(1, nodes // (choices * _NODES_FOR_A_SAMPLE))
 
     def judge(self, boards: Array, legal: Array) -> Array:
         """Whether it finds a win after each pair. Most pairs keep one, so `greedy` breaks ties."""
@@ -162,8 +150,7 @@ class Solver(Planner):
         return plan
 
     def _winning_actions(self, board: Array, node_limit: int) -> list[int]:
-        moves = self._solve(board, node_limit).moves
-        return list(itertools.starmap(Task(board.shape, 1).encode, moves))
+        return [encode(a, b, board.shape) for a, b in self._solve(board, node_limit).moves]
 
     def _solve(self, board: Array, node_limit: int) -> Solution:
         solution = solve(board, self.model.rules, None, node_limit=node_limit)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import llk_env
 from llk_agents.networks.shipped import NETWORKS, weights_path
-from llk_agents.policies.protocol import PolicyError, described, is_policy
+from llk_agents.policies.protocol import check_is_policy, is_policy, loading
 from llk_agents.policies.sb3_model import is_model, steps_in_zip
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.policies.user_code import UserCode
@@ -20,6 +20,7 @@ from llk_agents.runs.claims import settle
 from llk_agents.runs.folder import read_progress
 from llk_env import Rules, Setup, Task
 from llk_env.core import checks
+from llk_env.core.reading import UNREADABLE
 from llk_env.core.types import MAX_NODES
 
 POLICIES = (*SCRIPTED, *NETWORKS, "search")
@@ -85,16 +86,10 @@ class Source:
         """With the user's code run."""
         if self.code is None or self.found is not None:
             return self
-        try:
+        with loading(self.name):
             found = self.code.load()
-        except (Exception, SystemExit) as error:
-            raise PolicyError(
-                f"policy {self.name!r} could not be loaded: {described(error)}"
-            ) from error
-        if not (is_model(found) or is_policy(found)):
-            raise PolicyError(
-                f"policy {self.name!r} is {checks.shown(found)}, which cannot be called"
-            )
+        if not is_model(found):
+            check_is_policy(self.name, found)
         return dataclasses.replace(self, found=found)
 
     def imports(self) -> contextlib.AbstractContextManager[None]:
@@ -104,15 +99,12 @@ class Source:
         """The description of its network, if it has one of ours."""
         if self.sort == "run":
             return weights_path(os.path.join(".", self.name), task)
-        if self.sort == "built in" and self.name == "search":
-            return weights_path(
-                "distilled", dataclasses.replace(task, hidden=False), any_rules=True
-            )
-        return (
-            weights_path(self.name, task)
-            if self.sort == "built in" and self.name in NETWORKS
-            else None
-        )
+        if self.sort != "built in" or self.name in SCRIPTED:
+            return None
+        if self.name == "search":
+            whole = dataclasses.replace(task, hidden=False)
+            return weights_path("distilled", whole, any_rules=True)
+        return weights_path(self.name, task)
 
     def identity(self, setup: Setup) -> dict[str, Any]:
         """What a results folder says of it. `sha256` is of its weights or its file."""
@@ -130,9 +122,7 @@ class Source:
         name = A_RUN if self.sort == "run" else self.name
         about["policy"] = f"{name}@{self.budget}" if self.budget else name
         if path := self.weights(setup.task):
-            with contextlib.suppress(
-                ValueError, KeyError, TypeError
-            ):  # loading it names the damage
+            with contextlib.suppress(*UNREADABLE):  # loading it names the damage
                 about |= _about_weights(path, setup, self.sort == "run")
         return about
 
@@ -151,9 +141,8 @@ def _about_weights(path: Path, setup: Setup, is_run: bool) -> dict[str, Any]:
     has_played = setup.env_id in made.get("recipe", {}).get("other_envs", ())
     about = {"sha256": made["sha256"], "trained_on": setup.env_id if has_played else made["env"]}
     is_same_size = has_played or tuple(made["shape"]) == setup.task.shape
-    if about["trained_on"] == setup.env_id and not (
-        is_same_size and Rules(**made["rules"]) == setup.task.rules
-    ):
+    is_same_game = is_same_size and Rules(**made["rules"]) == setup.task.rules
+    if about["trained_on"] == setup.env_id and not is_same_game:
         about["other_rules"] = True
     if not is_run:
         return about | {"training_steps": made["progress"]["steps"]}

@@ -14,23 +14,25 @@ def stored_evaluations(folders: Sequence[Folder], baselines: bool) -> list[Evalu
     """In the order of their ids. Our runs join those that were played on the same boards."""
     found = evaluations_in(folders) if folders or not baselines else []
     evaluations = [shards.load() for shards in found]
-    for ours in (shards.load() for shards in evaluations_in([BASELINES])) if baselines else ():
-        alike = [
-            at
-            for at, each in enumerate(evaluations)
-            if (each.env, each.arguments) == (ours.env, ours.arguments)
-        ]
-        for at in alike:
-            own = evaluations[at]
-            games = own.games | {
-                label: runs for label, runs in ours.games.items() if label not in own.games
-            }
-            evaluations[at] = Evaluation.of(
-                own.schedule, [run for runs in games.values() for run in runs], own.missing
-            )
-        if not alike and (not folders or any(each.env == ours.env for each in evaluations)):
-            evaluations.append(ours)
+    if baselines:
+        ids = {each.env for each in evaluations}
+        for ours in (shards.load() for shards in evaluations_in([BASELINES])):
+            if any(_is_alike(each, ours) for each in evaluations):
+                evaluations = [_joined(each, ours) for each in evaluations]
+            elif ours.env in ids or not folders:
+                evaluations.append(ours)
     order = {env_id: place for place, env_id in enumerate(ENV_IDS + HIDDEN_IDS)}
-    return sorted(
-        (each for each in evaluations if each.results), key=lambda each: order.get(each.env, -1)
-    )
+    evaluations.sort(key=lambda each: order.get(each.env, -1))
+    return [each for each in evaluations if each.results]
+
+
+def _is_alike(one: Evaluation, other: Evaluation) -> bool:
+    return (one.env, one.arguments) == (other.env, other.arguments)
+
+
+def _joined(own: Evaluation, ours: Evaluation) -> Evaluation:
+    if not _is_alike(own, ours):
+        return own
+    methods = own.games | ours.games | own.games  # the user's come first, and keep their labels
+    played = [run for runs in methods.values() for run in runs]
+    return Evaluation.of(own.schedule, played, own.missing)

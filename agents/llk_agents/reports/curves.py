@@ -2,7 +2,6 @@
 
 import csv
 import functools
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -19,13 +18,14 @@ from llk_agents.runs.claims import settle
 from llk_agents.runs.folder import Progress
 from llk_agents.runs.seeds import seed_folders, unfinished_seeds
 from llk_agents.tables import arguments_text
-from llk_env import Setup
+from llk_env import Rewards, Setup
 from llk_env.core import checks
-from llk_env.core.reading import read_text
+from llk_env.core.reading import read_stored, read_text
 from llk_env.tasks.ids import PRESETS, arguments_of_id, bare_id
 
 COLUMNS = ("env", "seed", "steps", "clear_rate")
 REFERENCES = ("random", "first")
+_ONLY_TRAINING = (*Rewards._fields, "levels", "deal")  # they leave a run's validation as it is
 Sources = Sequence[Any] | Mapping[str, Any]
 
 
@@ -40,20 +40,17 @@ class Curve(NamedTuple):
 
     @classmethod
     def of(cls, game: str, label: str, progress: Progress) -> "Curve":
-        steps, rates = (
-            [row[key] for row in progress.history] for key in ("steps", "valid_clear_rate")
-        )
+        steps = [row["steps"] for row in progress.history]
+        rates = [row["valid_clear_rate"] for row in progress.history]
         return cls(game, label, steps, rates, progress.baselines)
 
 
 def read_curves(
     sources: Sources, baselines: bool = False, encoding: str | None = None
 ) -> list[Curve]:
-    curves = [
-        curve
-        for label, source in _labelled(sources)
-        for curve in _curves_of(source, label, encoding)
-    ]
+    curves: list[Curve] = []
+    for label, source in _labelled(sources):
+        curves += _curves_of(source, label, encoding)
     games = {curve.game for curve in curves}
     for path in sorted(BASELINES.glob("*.csv")) if baselines else ():
         ours = _from_csv(path, f"protocol {path.stem}", None)
@@ -67,8 +64,7 @@ def _labelled(sources: Sources) -> list[tuple[str, str]]:
     """A source with no label is its own; a CSV file's is its stem, unless two have the same."""
     if isinstance(sources, Mapping):
         lists = {
-            label: each if isinstance(each, list | tuple) else [each]
-            for label, each in sources.items()
+            key: one if isinstance(one, list | tuple) else [one] for key, one in sources.items()
         }
         return [(str(label), os.fspath(each)) for label in lists for each in lists[label]]
     given = [sources] if isinstance(sources, str | os.PathLike) else sources
@@ -82,12 +78,10 @@ def _labelled(sources: Sources) -> list[tuple[str, str]]:
 
 def references_of(curves: Sequence[Curve]) -> dict[str, float]:
     """What `random` and `first` clear of the boards that one game's curves were measured on."""
-    stored, game = (
-        {name: rate for curve in curves for name, rate in curve.baselines.items()},
-        curves[0].game,
-    )
-    known = (name for name in REFERENCES if name in stored or game in PRESETS)
-    return {name: stored[name] if name in stored else _rate_on_valid(name, game) for name in known}
+    stored = {name: rate for curve in curves for name, rate in curve.baselines.items()}
+    if (game := curves[0].game) in PRESETS:
+        stored |= {name: _rate_on_valid(name, game) for name in REFERENCES if name not in stored}
+    return {name: stored[name] for name in REFERENCES if name in stored}
 
 
 @functools.cache
@@ -98,19 +92,13 @@ def _rate_on_valid(policy: str, env_id: str) -> float:
 def _curves_of(source: str, label: str, encoding: str | None) -> list[Curve]:
     if source in shipped.NETWORKS:
         check_is_no_run(source)
-        made = [
-            json.loads(path.read_bytes())
-            for path in sorted(shipped.FOLDER.glob(f"{source}-*.json"))
-        ]
+        made = map(read_stored, sorted(shipped.FOLDER.glob(f"{source}-*.json")))
         return [Curve.of(each["env"], label, Progress(**each["progress"])) for each in made]
     if (path := Path(source)).is_file():
         return _from_csv(path, label, encoding)
     settle(path)
     if not (seeds := seed_folders(path)):
-        curve = _of_run(path, label)
-        return [
-            curve if run_folder.is_finished(path) else curve._replace(label=f"{label} (unfinished)")
-        ]
+        return [_of_run(path, label if run_folder.is_finished(path) else f"{label} (unfinished)")]
     unfinished = unfinished_seeds(path)
     return [
         _of_run(run, f"{label}, seed {seed} (unfinished)" if seed in unfinished else label)
@@ -123,15 +111,9 @@ def _of_run(folder: Path, label: str) -> Curve:
     if not (run_folder.is_run(folder) and (progress := run_folder.read_progress(folder))):
         raise ValueError(f"{folder} is not a run's folder, or has no checkpoint")
     setup = Setup(**run_folder.read_game(folder))
-    # Rewards, and the deals that it trained on, leave its validation as it is.
-    own = {
-        key: each
-        for key, each in game_arguments(setup).items()
-        if not key.endswith(("reward", "bonus", "levels", "deal"))
-    }
-    return Curve.of(
-        f"{setup.env_id}, {arguments_text(own)}" if own else setup.env_id, label, progress
-    )
+    own = {key: each for key, each in game_arguments(setup).items() if key not in _ONLY_TRAINING}
+    game = f"{setup.env_id}, {arguments_text(own)}" if own else setup.env_id
+    return Curve.of(game, label, progress)
 
 
 def _named(fields: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from llk_agents.evaluation.results_table import (
     Result,
     estimate,
     has_fewer_boards,
+    has_search_costs,
     marks_of,
     nodes_of,
     seconds_of,
@@ -16,7 +17,7 @@ from llk_agents.evaluation.results_table import (
 from llk_agents.evaluation.scores import wins_of
 from llk_agents.evaluation.statistics import interquartile_mean, mean_over_ids
 from llk_agents.tables import Cell, Table, arguments_text
-from llk_agents.tracks import SEARCH, TRACKS
+from llk_agents.tracks import TRACKS
 from llk_env.tasks.ids import TWINS
 
 _COSTS = "In round brackets: nodes and seconds a game."
@@ -30,18 +31,14 @@ def short_name(env_id: str) -> str:
 
 def why_no_means(evaluations: Sequence[Evaluation]) -> str | None:
     if len({each.env for each in evaluations}) < len(evaluations):
-        return (
-            "There is no mean over the ids, as one comes twice, "
-            "with settings that cannot be compared."
-        )
-    if len({TWINS.get(each.env, each.env) for each in evaluations}) < len(evaluations):
-        return "There is no mean over the ids, as twins share their boards."
-    if len({str(each.arguments.get("boards")) for each in evaluations}) > 1:
-        return (
-            "There is no mean over the ids, as their boards are of different sets, "
-            "and cannot be compared."
-        )
-    return None
+        reason = "one comes twice, with settings that cannot be compared"
+    elif len({TWINS.get(each.env, each.env) for each in evaluations}) < len(evaluations):
+        reason = "twins share their boards"
+    elif len({str(each.arguments.get("boards")) for each in evaluations}) > 1:
+        reason = "their boards are of different sets, and cannot be compared"
+    else:
+        return None
+    return f"There is no mean over the ids, as {reason}."
 
 
 def over_ids(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
@@ -58,9 +55,9 @@ def over_ids(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
     for label, wins in methods.items():
         if len(wins) == len(evaluations):
             (mean, mean_ci), (iqm, iqm_ci) = mean_over_ids(wins), interquartile_mean(wins)
-            about = {"policy": label, "ids": len(wins), "runs": min(map(len, wins))}
+            row = {"policy": label, "ids": len(wins), "runs": min(map(len, wins))}
             rows.append(
-                about | {"mean": mean, "mean_ci": [*mean_ci], "iqm": iqm, "iqm_ci": [*iqm_ci]}
+                row | {"mean": mean, "mean_ci": [*mean_ci], "iqm": iqm, "iqm_ci": [*iqm_ci]}
             )
     return rows
 
@@ -78,7 +75,9 @@ def means_table(evaluations: Sequence[Evaluation]) -> Table:
 
 def grid_table(evaluations: Sequence[Evaluation]) -> Table:
     """A row for each policy, track by track."""
-    (heading, names), rows, notes = _columns(evaluations), dict[str, dict[str, Any]](), []
+    heading, names = _columns(evaluations)
+    rows: dict[str, dict[str, Any]] = {}
+    notes = []
     for name, evaluation in zip(names, evaluations, strict=True):
         for result in evaluation.results:
             blank = {"track": result["track"], "policy": result["policy"]} | dict.fromkeys(names)
@@ -106,15 +105,10 @@ def _columns(evaluations: Sequence[Evaluation]) -> tuple[str, list[str]]:
         own = {key: value for key, value in evaluation.arguments.items() if key not in shared}
         if len({each.schedule.seed for each in evaluations}) > 1:
             own["seed"] = evaluation.schedule.seed
-        parts = [
-            short_name(evaluation.env),
-            arguments_text(own),
-            f"{count:,} boards" if len(set(counts)) > 1 else "",
-        ]
-        name = ", ".join(filter(None, parts))
-        names.append(
-            f"{name} ({len(names) + 1})" if name in (*names, "track", "policy", "mean") else name
-        )
+        boards = f"{count:,} boards" if len(set(counts)) > 1 else ""
+        name = ", ".join(filter(None, [short_name(evaluation.env), arguments_text(own), boards]))
+        is_taken = name in (*names, "track", "policy", "mean")
+        names.append(f"{name} ({len(names) + 1})" if is_taken else name)
     heading = "Clear rates and 95% intervals"
     heading += f", on {counts[0]:,} boards" if len(set(counts)) == 1 else ""
     return f"{heading}, with {arguments_text(shared)}." if shared else f"{heading}.", names
@@ -127,7 +121,7 @@ def _cell(result: Result, evaluation: Evaluation) -> tuple[Cell, list[str]]:
         marks_of(result, evaluation),
     )
     details, marks = list(cell.details), " ".join(note[0] for note in notes)
-    if result["track"] in (SEARCH, None) and nodes_of(result):
+    if has_search_costs(result):
         details.append(f"({nodes_of(result):,}; {seconds_of(result)} s)")
         notes.append(_COSTS)
     if FEWER_BOARDS in notes:
@@ -137,9 +131,8 @@ def _cell(result: Result, evaluation: Evaluation) -> tuple[Cell, list[str]]:
 
 def _training_notes(evaluations: Sequence[Evaluation]) -> Iterator[str]:
     def span(values: list[int]) -> str:
-        return (
-            f"{min(values):,}" if len(set(values)) == 1 else f"{min(values):,} to {max(values):,}"
-        )
+        low, high = min(values), max(values)
+        return f"{low:,}" if low == high else f"{low:,} to {high:,}"
 
     trained: dict[str, list[Result]] = {}
     for result in (result for each in evaluations for result in each.results):
@@ -147,10 +140,8 @@ def _training_notes(evaluations: Sequence[Evaluation]) -> Iterator[str]:
             trained.setdefault(result["policy"], []).append(result)
     for label, results in trained.items():
         runs = [len(result["steps_by_run"]) for result in results]
-        steps, chosen = (
-            [value for result in results for value in result[key]]
-            for key in ("steps_by_run", "checkpoint_by_run")
-        )
+        steps = [each for result in results for each in result["steps_by_run"]]
+        chosen = [each for result in results for each in result["checkpoint_by_run"]]
         length = "" if None in steps else f" of {span(steps)} steps"
         how = ", the best on valid" if "trained_on" in results[0] else ""
         yield (
@@ -164,20 +155,14 @@ def result_rows(evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:
     for evaluation in evaluations:
         about = {"env": evaluation.env, "arguments": arguments_text(evaluation.arguments)}
         for result in evaluation.results:
-            row: dict[str, Any] = {
-                **about,
-                **result,
-                "runs": len(result.get("clear_rate_by_run", [0])),
-            }
+            runs = len(result.get("clear_rate_by_run", [0]))
+            row: dict[str, Any] = {**about, **result, "runs": runs}
             for key in ("clear_rate", "difference"):
                 row[f"{key}_low"], row[f"{key}_high"] = row.pop(f"{key}_ci") or (None, None)
             row["note"] = " ".join(marks_of(result, evaluation))
-            yield {
-                key: " ".join("?" if one is None else str(one) for one in each)
-                if isinstance(each, list)
-                else each
-                for key, each in row.items()
-            }
+            for key in row.keys() & {"clear_rate_by_run", "steps_by_run", "checkpoint_by_run"}:
+                row[key] = " ".join("?" if each is None else str(each) for each in row[key])
+            yield row
     for mean in over_ids(evaluations):
         for key, name in (("mean", "mean over ids"), ("iqm", "interquartile mean over ids")):
             (low, high), row = mean[f"{key}_ci"], {"env": name, "policy": mean["policy"]}

@@ -64,16 +64,14 @@ def write_report(
 
     check_can_write_report(target := Path(path))
     every = listed(evaluations)
-    total = sum(
-        min(len(_lost(each, label)), _MOST_EXAMINED) for each in every for label in each.games
-    )
+    lost = (_lost(each, label) for each in every for label in each.games)
+    total = sum(min(len(games), _MOST_EXAMINED) for games in lost)
     with progress_bar(total, "finding mistakes", progress, unit="game") as bar:
         parts = [(each, [_losses(each, label, bar) for label in each.games]) for each in every]
     replays = [replay for _, part in parts for losses in part for _, replay in losses.shown]
     template = templates(__package__).get_template("report.html")
-    write_whole(
-        target, template.render(parts=parts, replays=replays, table_of=results_table).encode()
-    )
+    page = template.render(parts=parts, replays=replays, table_of=results_table)
+    write_whole(target, page.encode())
 
 
 def _lost(evaluation: Evaluation, label: str) -> list[Any]:
@@ -86,11 +84,9 @@ def _losses(evaluation: Evaluation, label: str, bar: Any) -> Losses:
     lost, work = _lost(evaluation, label), 0
     losses = Losses(label, len(evaluation.episodes_of(label)), len(lost))
     has_moves = bool(lost) and evaluation.games[label][0].moves_of(lost[0]["game"]) is not None
+    can_prove = not evaluation.schedule.setup.task.shuffles
     for episode in lost[:_MOST_EXAMINED]:
-        is_shown, can_prove = (
-            len(losses.shown) < _SHOWN,
-            not evaluation.schedule.setup.task.shuffles,
-        )
+        is_shown = len(losses.shown) < _SHOWN
         if has_moves and (is_shown or (can_prove and work < _WORK_FOR_A_POLICY)):
             replay = evaluation.replay(label, episode["game"], run := episode.get("run"))
             work += replay.proof.work

@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -49,9 +50,8 @@ def listed(evaluations: Evaluations) -> list[Evaluation]:
 def plot_clear_rates(evaluations: Evaluations, path: File = None) -> "Figure":
     """A bar for each policy, with its interval. With a `path`, it is saved as PNG, SVG or PDF."""
     panels = listed(evaluations)
-    figure, all_axes = _panels(
-        len(panels), 5.2, 0.9 + 0.42 * max(len(each.results) for each in panels)
-    )
+    most = max(len(each.results) for each in panels)
+    figure, all_axes = _panels(len(panels), 5.2, 0.9 + 0.42 * most)
     for axes, evaluation in zip(all_axes, panels, strict=True):
         for place, result in enumerate(results := evaluation.results):
             rate, (low, high) = result["clear_rate"], result["clear_rate_ci"]
@@ -59,9 +59,7 @@ def plot_clear_rates(evaluations: Evaluations, path: File = None) -> "Figure":
             axes.barh(place, rate, 0.6, xerr=errors, color="#5b9bd5", capsize=4)
             marks = "".join(note[0] for note in marks_of(result, evaluation))
             axes.text(high + 0.015, place, f"{rate:.3f} {marks}", va="center")
-        axes.set_yticks(
-            range(len(results)), [checks.printable(result["policy"]) for result in results]
-        )
+        axes.set_yticks(range(len(results)), [checks.printable(one["policy"]) for one in results])
         axes.set_xticks([0, 0.2, 0.4, 0.6, 0.8, 1])
         axes.set(xlim=(0, 1.15), xlabel="clear rate, with its 95% interval")
         axes.invert_yaxis()
@@ -93,21 +91,17 @@ def _cost_figure(panels: list[Evaluation], cost: str) -> "Figure":
     for axes, evaluation in zip(all_axes, panels, strict=True):
         lines: dict[str, list[Any]] = {}
         for result in (result for result in evaluation.results if result.get(key)):
-            name, _, budget = result["policy"].rpartition("@")
-            lines.setdefault(name if name and budget.isdigit() else result["policy"], []).append(
-                result
-            )
+            name = re.sub(r"(?<=.)@\d+$", "", result["policy"])
+            lines.setdefault(name, []).append(result)
         for name, points in lines.items():
             points.sort(key=lambda point: point.get("nodes_per_game") or point[key])
             costs, rates = ([point[each] for point in points] for each in (key, "clear_rate"))
             errors = np.abs(np.transpose([point["clear_rate_ci"] for point in points]) - rates)
-            legend[name] = axes.errorbar(
-                costs, rates, errors, capsize=3, **_style([*legend, name].index(name))
-            )
+            style = _style([*legend, name].index(name))
+            legend[name] = axes.errorbar(costs, rates, errors, capsize=3, **style)
         axes.set(xscale="log", ylim=(0, 1.02), xlabel=f"mean {cost} a game")
-        axes.xaxis.set_major_locator(
-            ticker.LogLocator(subs=(1, 2, 5) if np.ptp(np.log10(axes.get_xlim())) < 2.2 else (1,))
-        )
+        decades = np.ptp(np.log10(axes.get_xlim()))
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades < 2.2 else (1,)))
         axes.xaxis.set_major_formatter(ticker.EngFormatter(sep="") if cost == "nodes" else "{x:g}")
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
         axes.grid(alpha=0.25)
@@ -133,8 +127,10 @@ def plot_curves(
 
 
 def draw_curves(curves: Sequence[Curve], path: File) -> "Figure":
-    games, labels = (list(dict.fromkeys(each)) for each in list(zip(*curves, strict=True))[:2])
-    (figure, all_axes), legend, references = _panels(len(games), 3.6, 3.4), {}, {}
+    games = list(dict.fromkeys(curve.game for curve in curves))
+    labels = list(dict.fromkeys(curve.label for curve in curves))
+    figure, all_axes = _panels(len(games), 3.6, 3.4)
+    legend, references = {}, {}
     from matplotlib import ticker
 
     for axes, game in zip(all_axes, games, strict=True):

@@ -14,14 +14,14 @@ from typing import Any
 import llk_env
 from llk_agents.networks.shipped import tensor_file
 from llk_agents.runs.recipe import Recipe, share_spent
-from llk_env.core.writing import plain, write_whole
+from llk_env.core.reading import UNREADABLE, naming_damage, read_stored
+from llk_env.core.writing import write_json, write_whole
 from llk_env.tasks.arguments import ONLY_FOR_SHOW
 
 SETTINGS, POLICY, CHECKPOINT = "run.json", "policy.json", "checkpoint.json"
 HISTORY, CURVE, LOGS = "progress.csv", "curve.png", "tensorboard"
 VERSION = 1
 _LIBRARIES = ("gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray")
-_UNREADABLE = (OSError, ValueError, KeyError, TypeError)
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Progress:
 
 def is_run(folder: Path) -> bool:
     """Other programs write a `run.json` too."""
-    with contextlib.suppress(*_UNREADABLE):
+    with contextlib.suppress(*UNREADABLE):
         return "llk-env" in json.loads((folder / SETTINGS).read_bytes())["versions"]
     return False
 
@@ -59,13 +59,13 @@ def has_begun(folder: Path) -> bool:
 
 
 def _best_steps(folder: Path) -> int:
-    with contextlib.suppress(*_UNREADABLE):
+    with contextlib.suppress(*UNREADABLE):
         return int(json.loads((folder / POLICY).read_bytes())["steps"])
     return 0
 
 
 def read_progress(folder: Path) -> Progress | None:
-    with contextlib.suppress(*_UNREADABLE):
+    with contextlib.suppress(*UNREADABLE):
         return Progress(**json.loads((folder / CHECKPOINT).read_bytes())["progress"])
     return None
 
@@ -74,10 +74,8 @@ def is_finished(folder: Path, recipe: dict[str, Any] | None = None) -> bool:
     """Whether it has spent its budget, or that of `recipe`. Without a checkpoint, who can say."""
     if not (is_run(folder) and (progress := read_progress(folder))):
         return _best_steps(folder) > 0
-    return (
-        share_spent(recipe or read_settings(folder)["recipe"], progress.steps, progress.seconds)
-        >= 1
-    )
+    recipe = recipe or read_settings(folder)["recipe"]
+    return share_spent(recipe, progress.steps, progress.seconds) >= 1
 
 
 def write_settings(folder: Path, recipe: Recipe, device: str) -> None:
@@ -85,7 +83,7 @@ def write_settings(folder: Path, recipe: Recipe, device: str) -> None:
     for library in _LIBRARIES:
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)
-    game = recipe.setup.__getstate__()
+    game = recipe.setup.as_arguments()
     content = {
         "version": VERSION,
         "recipe": dataclasses.asdict(recipe),
@@ -93,20 +91,16 @@ def write_settings(folder: Path, recipe: Recipe, device: str) -> None:
         "device": device,
         "versions": versions,
     }
-    write_whole(folder / SETTINGS, (json.dumps(plain(content), indent=1) + "\n").encode())
+    write_json(folder / SETTINGS, content)
 
 
 def read_settings(folder: Path, name: str = SETTINGS) -> dict[str, Any]:
     path = folder / name
     if not path.is_file():
         raise ValueError(f"{folder} holds no run to resume: it has no {name}")
-    try:
-        content: dict[str, Any] = json.loads(path.read_bytes())
-        if content["version"] == VERSION:
-            return content | {"recipe": dict(content["recipe"])}
-    except _UNREADABLE as error:
-        raise ValueError(f"{path} cannot be used: {error}") from None
-    raise ValueError(f"{path} has a newer format, version {content['version']}; upgrade llk-env")
+    content = read_stored(path, VERSION)
+    with naming_damage(path):
+        return content | {"recipe": dict(content["recipe"])}
 
 
 def read_recipe(folder: Path, name: str = SETTINGS) -> Recipe:

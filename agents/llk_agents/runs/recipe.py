@@ -75,8 +75,7 @@ class Recipe:
     teacher: str | None = None  # with hidden tiles: a network for whole boards, which gives labels
 
     def __post_init__(self) -> None:
-        if self.version != _VERSION:
-            raise ValueError(f"version is {self.version!r}, but this release reads {_VERSION}")
+        checks.version("the recipe", self.version, _VERSION)
         object.__setattr__(self, "env", _checked_id("env", self.env))
         if not isinstance(self.other_envs, list | tuple):
             raise TypeError(f"other_envs must be a list of ids, got {self.other_envs!r}")
@@ -115,10 +114,8 @@ class Recipe:
             raise ValueError(f"boards={boards!r} is for reporting results; never train on it")
         task = self.task
         for other in self.other_envs:
-            if (
-                self.method != "expert"
-                or Task.from_id(other, **self.env_arguments).rules != task.rules
-            ):
+            rules = Task.from_id(other, **self.env_arguments).rules
+            if self.method != "expert" or rules != task.rules:
                 raise ValueError(f'other_envs needs method "expert", and the rules of {self.env}')
         if self.teacher and not task.hidden:
             raise ValueError("teacher is for games with hidden tiles")
@@ -223,9 +220,7 @@ def load_recipe(source: str | os.PathLike[str], *, encoding: str | None = None) 
     path, shipped = Path(source), shipped_recipes()
     if not path.is_file():
         if path.stem not in shipped or path.parent not in (Path(), Path("configs")):
-            raise ValueError(
-                f"there is no recipe {str(source)!r}; shipped are {', '.join(shipped)}"
-            )
+            raise ValueError(f"there is no recipe '{source}'; shipped are {', '.join(shipped)}")
         path = shipped[path.stem]
     text = read_text(path, encoding)
     try:

@@ -1,14 +1,13 @@
 """A folder of seeds: the runs of one method, in `seed-0`, `seed-1` and so on."""
 
 import dataclasses
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from llk_agents.runs import folder as run_folder
 from llk_agents.runs.recipe import Recipe, first_difference
-from llk_env.core.writing import plain, write_whole
+from llk_env.core.writing import write_json
 
 PLAN = "unfinished.json"  # the seeds and their recipe, for as long as some are still to be trained
 
@@ -31,12 +30,8 @@ def _planned(folder: Path) -> list[int]:
 
 def write_plan(folder: Path, recipe: Recipe, seeds: Iterable[int]) -> None:
     planned = sorted({*seeds, *_planned(folder)})
-    content = {
-        "version": run_folder.VERSION,
-        "seeds": planned,
-        "recipe": dataclasses.asdict(recipe),
-    }
-    write_whole(folder / PLAN, (json.dumps(plain(content), indent=1) + "\n").encode())
+    content = {"seeds": planned, "recipe": dataclasses.asdict(recipe)}
+    write_json(folder / PLAN, {"version": run_folder.VERSION, **content})
 
 
 def unfinished_seeds(folder: Path) -> list[int]:

@@ -14,10 +14,11 @@ from torch import Tensor
 from llk_agents.networks.base import PolicyNetwork, dense_logits
 from llk_agents.networks.catalog import network_class, stored_name
 from llk_agents.networks.features.memo import FeatureMemo
-from llk_env import HIDDEN, Rules, Task, offered_actions
+from llk_env import Rules, Task, offered_actions
 from llk_env.core import checks
 from llk_env.core.types import Array
 from llk_env.planning.expansion import legal_of_seen
+from llk_env.wrappers.base import hides_tiles
 
 
 def _boards(observations: Tensor) -> Array:
@@ -40,6 +41,10 @@ def _chosen(legal: Tensor, log_chances: Tensor, deterministic: bool) -> tuple[Te
         drawn = (1 - torch.rand_like(running[:, -1:])) * running[:, -1:]
         places = (running < drawn).sum(1, keepdim=True)
     return legal.gather(1, places)[:, 0].clamp(min=0), places
+
+
+def _as_text(rules: set[tuple[str, Any]]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in sorted(rules))
 
 
 _UNKNOWN_RULES = (
@@ -89,9 +94,7 @@ class PairPolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, **options)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        name = stored_name(
-            self._network_name, bool(np.min(vars(self.observation_space)["low"]) == HIDDEN)
-        )
+        name = stored_name(self._network_name, hides_tiles(self.observation_space))
         self.network: PolicyNetwork = network_class(name)(self.rules or Rules(), self.width)
         self._memo = FeatureMemo()
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
@@ -106,18 +109,12 @@ class PairPolicy(MaskableActorCriticPolicy):
     def misfit(self, task: Task) -> str | None:
         """Why it cannot play a game of its shape."""
         if self.rules and self.rules != task.rules:
-            differing = [
-                key for key, each in vars(self.rules).items() if each != vars(task.rules)[key]
-            ]
-            theirs, ours = (
-                ", ".join(f"{key}={vars(each)[key]!r}" for key in differing)
-                for each in (self.rules, task.rules)
-            )
+            learned, played = vars(self.rules).items(), vars(task.rules).items()
+            theirs, ours = _as_text(learned - played), _as_text(played - learned)
             return f"it learned the rules {theirs}, and this game has {ours}"
         if self.network.hidden != task.hidden:
             return (
-                f"it learned with hidden={self.network.hidden}, "
-                f"and this game has hidden={task.hidden}"
+                f"it learned with hidden={not task.hidden}, and this game has hidden={task.hidden}"
             )
         return None
 
@@ -171,6 +168,5 @@ class PairPolicy(MaskableActorCriticPolicy):
     def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
         """The distribution over all actions. It is dense, so training does not use it."""
         legal, log_chances, _ = self._choices(obs, action_masks)
-        return self.action_dist.proba_distribution(
-            dense_logits(legal, log_chances, self._action_count)
-        )
+        logits = dense_logits(legal, log_chances, self._action_count)
+        return self.action_dist.proba_distribution(logits)

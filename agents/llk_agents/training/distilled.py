@@ -116,9 +116,8 @@ class DistilledLearner(ValueLearner):
             positions.append(children.board)
             labels.append(teacher.chances(teacher.look_ahead(whole, legal, self.model)[0]))
             parents.append(children.parent + step * len(whole))
-        return self.fit(
-            np.concatenate(positions), np.concatenate(labels), progress, np.concatenate(parents)
-        )
+        boards, chances, moves = map(np.concatenate, (positions, labels, parents))
+        return self.fit(boards, chances, progress, moves)
 
     def close(self) -> None:
         self._envs.close()

@@ -43,10 +43,8 @@ class ExpertLearner(ValueLearner):
             boards, games = level.children.board[kept], level.game[kept]
         labels = self._labels(depths)
         loss = self.fit(np.concatenate(positions), labels, progress)
-        return len(labels), {
-            "train/loss": loss,
-            "train/clear_rate": len(winners) / self.recipe.envs,
-        }
+        clear_rate = len(winners) / self.recipe.envs
+        return len(labels), {"train/loss": loss, "train/clear_rate": clear_rate}
 
     def _best_of_each_game(self, level: Any) -> Array:
         alive = np.flatnonzero(level.children.legal_count)

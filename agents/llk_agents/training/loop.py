@@ -30,6 +30,7 @@ from llk_agents.runs.folder import CHECKPOINT, CURVE, LOGS, POLICY, Progress
 from llk_agents.runs.recipe import Recipe, method_of
 from llk_agents.training.learner import Learner
 from llk_env import load_boards
+from llk_env.core.reading import naming_damage
 from llk_env.core.types import Array
 
 _CHECKPOINT_SECONDS = 20
@@ -66,10 +67,8 @@ def _checkpoint(folder: Path) -> tuple[dict[str, Tensor], Progress]:
             )
     weights.load(folder / POLICY)
     tensors, description = weights.load(folder / CHECKPOINT)
-    try:
+    with naming_damage(folder / CHECKPOINT):
         return tensors, Progress(**description["progress"])
-    except (KeyError, TypeError) as error:
-        raise weights.damaged(folder / CHECKPOINT, error) from None
 
 
 def _first_weights(recipe: Recipe) -> dict[str, Tensor]:
@@ -131,7 +130,7 @@ class _Run:
                 bar.update(self._share_done() - bar.n)
 
     def _clear_rate(self, policy: Any) -> float:
-        return evaluate(policy, **self._validation.__getstate__()).results[0]["clear_rate"]
+        return evaluate(policy, **self._validation.as_arguments()).results[0]["clear_rate"]
 
     def _evaluate(self, folder: Path) -> float:
         progress, recipe, learner = self.progress, self.recipe, self.learner

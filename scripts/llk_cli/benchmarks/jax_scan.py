@@ -1,43 +1,37 @@
-"""The JAX environment, in a process of its own that is held to one core."""
+"""The JAX environment, on one core or on an accelerator."""
 
 import os
 import time
 from collections.abc import Iterator
-from typing import Any
 
-from llk_cli.benchmarks.timing import Bench, Row, rate_of, with_extra
+from llk_cli.benchmarks.timing import Bench, Row, rate_of
+from llk_env import Setup
 
 _STEPS = 64  # in one compiled scan
 _POOL_PER_BOARD = 4  # more deals than the games that end in a scan
 
 
 def jax_steps(bench: Bench) -> Iterator[Row]:
-    return with_extra("jax", _rows, bench)
-
-
-def _rows(bench: Bench) -> list[Row]:
     import jax
 
     device = jax.devices()[0]
     on_cpu = device.platform == "cpu"
     name = "cpu, one core" if on_cpu and hasattr(os, "sched_setaffinity") else device.device_kind
-    rows = []
-    for env_id, arguments in bench.games(("LianLianKan-Inward-8x12-v0",)):
+    for setup in bench.games("Inward-8x12"):
         for boards in (bench.size(1024),) if on_cpu else (1024, 16_384, 131_072):
-            about = {"env": env_id, "device": name, "boards": boards}
             try:
-                rows.append(about | _measure(bench, env_id, arguments, boards))
-            except ValueError as error:
-                return [about | {"skipped": str(error)}]
-    return rows
+                rates = _measure(bench, setup, boards)
+            except ValueError as error:  # JAX refuses some arguments
+                rates = {"skipped": str(error)}
+            yield {"env": setup.env_id, "device": name, "boards": boards, **rates}
 
 
-def _measure(bench: Bench, env_id: str, arguments: dict[str, Any], boards: int) -> Row:
+def _measure(bench: Bench, setup: Setup, boards: int) -> Row:
     import jax
 
     from llk_env.jax import JaxState, make
 
-    env, key = make(env_id, **arguments), jax.random.key(bench.seed)
+    env, key = make(**setup.as_arguments()), jax.random.key(bench.seed)
 
     def rollout(states: JaxState, key: jax.Array) -> JaxState:
         pool = env.deal_pool(key, _POOL_PER_BOARD * boards)

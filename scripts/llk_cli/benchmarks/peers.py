@@ -13,27 +13,23 @@ import numpy as np
 
 import llk_env
 from llk_cli.benchmarks.stepping import batch_row
-from llk_cli.benchmarks.timing import Bench, Row, Timing, on_one_core, rate_of
+from llk_cli.benchmarks.timing import Bench, Row, Timing, rate_of
 
 _BOARDS = 1024
 _SCAN_STEPS = 64
 
 
 def peers(bench: Bench) -> Iterator[Row]:
-    yield from on_one_core(_rows, bench)
-
-
-def _rows(bench: Bench) -> list[Row]:
-    boards, rows = bench.size(_BOARDS), []
-    ours = [(*game, "compact") for game in bench.games(("LianLianKan-Inward-8x12-v0",))]
-    for env_id, arguments, masks in ((bench.env_id, bench.arguments, "dense"), *ours):
-        row = batch_row(bench, env_id, arguments, boards, masks, 1)
+    boards = bench.size(_BOARDS)
+    ours = [(bench.setup, "dense"), *((each, "compact") for each in bench.games("Inward-8x12"))]
+    for setup, masks in ours:
+        row = batch_row(bench, setup, boards, masks, 1)
         rates = {key: row[key] for key in row if "second" in key or "times" in key}
-        about = {"library": f"llk-env {llk_env.__version__}", "game": f"{env_id}, {masks}"}
-        rows.append(about | {"boards": boards} | rates)
+        about = {"library": f"llk-env {llk_env.__version__}", "game": f"{setup.env_id}, {masks}"}
+        yield {**about, "boards": boards, **rates}
     for library, (timing_of, games) in _PEERS.items():
         if importlib.util.find_spec(library) is None:
-            rows.append({"library": library, "skipped": "it is not installed"})
+            yield {"library": library, "skipped": "it is not installed"}
             continue
         for game in games:
             about = {"library": f"{library} {importlib.metadata.version(library)}", "game": game}
@@ -41,14 +37,11 @@ def _rows(bench: Bench) -> list[Row]:
                 rates = bench.beside_cartpole(timing_of(bench, game, boards))
             except Exception as error:  # another release of theirs may lack the game
                 rates = {"skipped": repr(error)[:100]}
-            rows.append(about | {"boards": boards} | rates)
-    return rows
+            yield {**about, "boards": boards, **rates}
 
 
 def _random_steps(bench: Bench, envs: Any, actions: int, boards: int, steps: int) -> Timing:
-    chosen = np.random.default_rng(bench.seed).integers(
-        actions, size=(steps, boards), dtype=np.int32
-    )
+    chosen = np.random.default_rng(bench.seed).integers(0, actions, (steps, boards), np.int32)
     envs.reset()
     return rate_of(lambda: all(envs.step(each) for each in chosen), 1, chosen.size)
 

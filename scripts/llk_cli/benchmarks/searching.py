@@ -1,6 +1,5 @@
 """The planning model and the solver."""
 
-import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -45,11 +44,6 @@ def calls(bench: Bench) -> Iterator[Row]:
 
 
 def solver(bench: Bench) -> Iterator[Row]:
-    cartpole = bench.cartpole()
-
-    def cartpole_rate() -> float:
-        return statistics.median(cartpole() for _ in range(5))
-
     for env_id, limit, deals in (
         ("LianLianKan-8x18-v0", 10.0, 300),
         ("LianLianKan-Gravity-8x18-v0", 2.0, 300),
@@ -59,7 +53,8 @@ def solver(bench: Bench) -> Iterator[Row]:
         boards = Setup(env_id).deal(range(first, first + bench.size(deals)))
         rules = Task.from_id(env_id).rules
         solve(boards[0], rules, None, node_limit=1000)
-        limit, began = limit or _HARD_CARTPOLE_STEPS / cartpole_rate(), time.perf_counter()
+        limit = limit or _HARD_CARTPOLE_STEPS / bench.cartpole()
+        began = time.perf_counter()
         verdicts = Counter(solve(board, rules, limit).status for board in boards)
         seconds = (time.perf_counter() - began) / len(boards)
         yield {
@@ -68,5 +63,5 @@ def solver(bench: Bench) -> Iterator[Row]:
             "limit_seconds": round(limit, 2),
             **{status: verdicts[status] for status in ("solved", "unsolvable", "unknown")},
             "mean_ms": round(1000 * seconds, 1),
-            "mean_cartpole_steps": round(seconds * cartpole_rate()),
+            "mean_cartpole_steps": round(seconds * bench.cartpole()),
         }

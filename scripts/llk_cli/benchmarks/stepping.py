@@ -1,6 +1,6 @@
 """Steps, memory and the time to start."""
 
-import functools
+import contextlib
 import os
 import subprocess
 import sys
@@ -10,10 +10,10 @@ import tracemalloc
 from collections.abc import Iterator
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
-from llk_cli.benchmarks.timing import Bench, Row, replay
+from llk_cli.benchmarks.timing import Bench, Row, Timing, replay_timing
+from llk_env import Setup
 from llk_env.core.types import Array
 
 _COMPACT = ("Gravity-8x8", "Hidden-8x8", "Gravity-8x18", "Hidden-8x18", "Inward-8x12")
@@ -38,71 +38,53 @@ def recorded_actions(bench: Bench, env: Any, steps: int) -> list[int]:
 
 
 def single(bench: Bench) -> Iterator[Row]:
-    for env_id, arguments in bench.games(("LianLianKan-8x18-v0", "LianLianKan-Gravity-8x18-v0")):
-        env = gym.make(env_id, **arguments)
-        actions = recorded_actions(bench, env, bench.size(40_000))
-        timing = functools.partial(replay, env, actions, bench.seed)
-        yield {"env": env_id, **bench.beside_cartpole(timing)}
+    for setup in bench.games("8x18", "Gravity-8x18"):
+        env = setup.make()
+        timing = replay_timing(env, recorded_actions(bench, env, bench.size(40_000)), bench.seed)
+        yield {"env": setup.env_id, **bench.beside_cartpole(timing)}
 
 
 def batch(bench: Bench) -> Iterator[Row]:
-    others = (
-        "LianLianKan-Gravity-6x6-v0",
-        "LianLianKan-8x18-v0",
-        "LianLianKan-Gravity-8x18-v0",
-    )
-    main, *rest = bench.games(others)
     for boards in (16, 1024) if bench.quick else (16, 256, 1024, 4096, 10_240):
-        yield batch_row(bench, *main, boards, "dense", 1)
+        yield batch_row(bench, bench.setup, boards, "dense", 1)
     for boards in (1024,) if bench.quick else (1024, 4096, 10_240):
         for threads in (1, 2):
-            yield batch_row(bench, *main, boards, "compact", threads)
-    for game in rest:
-        yield batch_row(bench, *game, 1024, "dense", 1)
-    for game in bench.games(tuple(f"LianLianKan-{name}-v0" for name in _COMPACT))[1:]:
-        yield batch_row(bench, *game, 1024, "compact", 1)
+            yield batch_row(bench, bench.setup, boards, "compact", threads)
+    for setup in bench.games("Gravity-6x6", "8x18", "Gravity-8x18")[1:]:
+        yield batch_row(bench, setup, 1024, "dense", 1)
+    for setup in bench.games(*_COMPACT)[1:]:
+        yield batch_row(bench, setup, 1024, "compact", 1)
 
 
-def batch_row(
-    bench: Bench, env_id: str, arguments: dict[str, Any], boards: int, masks: str, threads: int
-) -> Row:
+def batch_row(bench: Bench, setup: Setup, boards: int, masks: str, threads: int) -> Row:
     steps = min(max(bench.size(400_000) // boards, bench.size(150)), 5000)
-    recorded = list(random_steps(bench, env_id, arguments, boards, steps))
-
-    def make() -> Any:
-        return gym.make_vec(env_id, boards, masks=masks, threads=threads, **arguments)
-
-    def timing() -> float:
-        envs.reset(seed=bench.seed)
-        began = time.perf_counter()
-        for actions in recorded:
-            _held_as_a_learner_would = envs.step(actions)
-        return boards * steps / (time.perf_counter() - began)
-
-    envs = make()
-    row = {"env": env_id, "boards": boards, "masks": masks, "threads": threads}
-    row |= bench.beside_cartpole(timing)
-    envs.close()
+    recorded = list(random_steps(bench, setup, boards, steps))
+    row = {"env": setup.env_id, "boards": boards, "masks": masks, "threads": threads}
+    with contextlib.closing(setup.make_vec(boards, masks=masks, threads=threads)) as envs:
+        row |= bench.beside_cartpole(batch_timing(envs, recorded, bench.seed))
     tracemalloc.start()
-    envs = make()
-    envs.reset(seed=bench.seed)
-    for actions in recorded[:3]:
-        _held_as_a_learner_would = envs.step(actions)
+    with contextlib.closing(setup.make_vec(boards, masks=masks, threads=threads)) as envs:
+        batch_timing(envs, recorded[:3], bench.seed)()
     row["bytes_per_board"] = tracemalloc.get_traced_memory()[1] // boards
     tracemalloc.stop()
-    envs.close()
     return row
 
 
+def batch_timing(envs: Any, recorded: list[Array], seed: int) -> Timing:
+    def timing() -> float:
+        envs.reset(seed=seed)
+        began = time.perf_counter()
+        for actions in recorded:
+            _held_as_a_learner_would = envs.step(actions)
+        return envs.num_envs * len(recorded) / (time.perf_counter() - began)
+
+    return timing
+
+
 def random_steps(
-    bench: Bench,
-    env_id: str,
-    arguments: dict[str, Any],
-    boards: int,
-    steps: int,
-    masks: str = "compact",
+    bench: Bench, setup: Setup, boards: int, steps: int, masks: str = "compact"
 ) -> Iterator[Array]:
-    envs = gym.make_vec(env_id, boards, masks=masks, **arguments)
+    envs = setup.make_vec(boards, masks=masks)
     generator = np.random.default_rng(bench.seed)
     _, info = envs.reset(seed=bench.seed)
     for _ in range(steps):
@@ -116,11 +98,10 @@ def random_steps(
 def memory(bench: Bench) -> Iterator[Row]:
     """What Python and numpy hold. The kernels allocate nothing."""
     boards, steps = 1000, bench.size(10_000)
-    next(random_steps(bench, bench.env_id, bench.arguments, boards, 1, "both"))  # compiles
+    next(random_steps(bench, bench.setup, boards, 1, "both"))  # compiles
     tracemalloc.start()
     try:
-        run = random_steps(bench, bench.env_id, bench.arguments, boards, steps, "both")
-        for done, _ in enumerate(run, 1):
+        for done, _ in enumerate(random_steps(bench, bench.setup, boards, steps, "both"), 1):
             if done in (steps // 10, steps // 2, steps):
                 held, _ = tracemalloc.get_traced_memory()
                 yield {"steps": done * boards, "held_mib": round(held / 2**20, 1)}
@@ -129,7 +110,6 @@ def memory(bench: Bench) -> Iterator[Row]:
 
 
 def start(bench: Bench) -> Iterator[Row]:
-    cartpole = bench.cartpole()
     with tempfile.TemporaryDirectory() as cache:
         for occasion, processes, folder in (
             ("first use, compiling", 1, "a"),
@@ -142,15 +122,12 @@ def start(bench: Bench) -> Iterator[Row]:
                 subprocess.Popen(command, env=settings, stdout=subprocess.PIPE)
                 for _ in range(processes)
             ]
-            seconds, compiles = np.array(
-                [each.communicate()[0].split() for each in started], float
-            ).T
+            printed = [each.communicate()[0].split() for each in started]
+            seconds, compiles = np.array(printed, float).T
             yield {
                 "start": occasion,
                 "processes": processes,
                 "of_them_compiling": int(np.count_nonzero(compiles)),
                 "seconds_to_first_step": round(float(seconds.max()), 2),
-                "cartpole_steps": int(
-                    round(seconds.max() * np.median([cartpole() for _ in range(5)]), -3)
-                ),
+                "cartpole_steps": int(round(seconds.max() * bench.cartpole(), -3)),
             }

@@ -5,34 +5,28 @@ import functools
 from collections.abc import Iterator
 
 from llk_agents import load_recipe
-from llk_cli.benchmarks.timing import Bench, Row, rate_of, with_extra
+from llk_cli.benchmarks.timing import Bench, Row, rate_of
 
 _ID = "LianLianKan-Gravity-8x8-v0"
 
 
 def training(bench: Bench) -> Iterator[Row]:
-    return with_extra("train", _rows, bench)
-
-
-def _rows(bench: Bench) -> list[Row]:
     import torch
     from stable_baselines3 import PPO
 
     from llk_agents.training.ppo import PpoLearner
 
     torch.set_num_threads(1)
-    rows = []
     for device in ("cpu", "cuda") if torch.cuda.is_available() else ("cpu",):
         for name in ("protocol-ppo", "protocol-raw"):
             recipe = load_recipe(name).replace(env=_ID, device=device)
             recipe = recipe.replace(rollout_steps=bench.size(recipe.rollout_steps))
             with contextlib.closing(PpoLearner(recipe, bench.seed)) as learner:
                 steps = recipe.envs * recipe.rollout_steps
-                cost = bench.in_cartpole_steps(
-                    rate_of(functools.partial(learner.advance, 0), 1, steps)
-                )
-            rows.append({"learner": name, "env": _ID, "device": device, **cost})
+                timing = rate_of(functools.partial(learner.advance, 0), 1, steps)
+                cost = bench.in_cartpole_steps(timing)
+            yield {"learner": name, "env": _ID, "device": device, **cost}
     steps = 64 if bench.quick else 2048  # SB3's own
     stock = PPO("MlpPolicy", "CartPole-v1", n_steps=steps, seed=bench.seed, device="cpu")
     cost = bench.in_cartpole_steps(rate_of(lambda: stock.learn(steps), 1, steps))
-    return [*rows, {"learner": "PPO with MlpPolicy", "env": "CartPole-v1", "device": "cpu", **cost}]
+    yield {"learner": "PPO with MlpPolicy", "env": "CartPole-v1", "device": "cpu", **cost}

@@ -8,10 +8,11 @@ examples:
 import argparse
 
 from llk_agents.progress import progress_bar
+from llk_agents.tables import Table
 from llk_cli import flags
-from llk_cli.benchmarks import SECTIONS
+from llk_cli.benchmarks import SECTIONS, rows_of
 from llk_cli.benchmarks.timing import Bench
-from llk_cli.output import print_json, print_rows
+from llk_cli.output import print_json
 from llk_env import DEFAULT_ID, Setup
 
 USAGE = "[--only PART ...] [options]"
@@ -26,17 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     setup = Setup(flags.env_id(options) or DEFAULT_ID, **flags.env_arguments(options))
-    bench = Bench(setup.preset, setup.arguments, flags.seed(options), options.quick)
+    bench = Bench(setup, flags.seed(options), options.quick)
     results = {}
     for section in options.only or SECTIONS:
-        rows = SECTIONS[section](bench)
+        rows = rows_of(section, bench)
         with progress_bar(None, section, True, unit="row", iterable=rows) as bar:
             results[section] = list(bar)
         if not options.json:
-            print(f"{section}\n")
-            print_rows(
-                [{key.replace("_", " "): row[key] for key in row} for row in results[section]]
-            )
-            print()
+            shown = [{key.replace("_", " "): row[key] for key in row} for row in results[section]]
+            print(Table(section, shown).as_text(), end="\n\n", flush=True)
     if options.json:
         print_json(results)

@@ -12,8 +12,9 @@ import argparse
 from pathlib import Path
 
 from llk_agents import set_building
+from llk_agents.tables import Table
 from llk_cli import flags
-from llk_cli.output import print_json, print_rows
+from llk_cli.output import print_result
 from llk_env import ENV_IDS, HIDDEN_IDS
 from llk_env.core import checks
 from llk_env.core.writing import check_writable
@@ -40,16 +41,16 @@ def run(options: argparse.Namespace) -> None:
             raise ValueError(f"{target} holds the plans, which this would destroy; choose another")
     options.out.mkdir(parents=True, exist_ok=True)
     results = []
-    for env_id in [
-        checks.choice("--env", each, ENV_IDS + HIDDEN_IDS) for each in options.env or ENV_IDS
-    ]:
+    ids = [checks.choice("--env", each, ENV_IDS + HIDDEN_IDS) for each in options.env or ENV_IDS]
+    for env_id in ids:
         if env_id in HIDDEN_IDS:
             raise ValueError(f"{env_id} has no sets of its own: it shares its twin's")
         name = f"{env_id}.json"
         check_writable(options.out / name)
         sets = as_shipped = set_building.shipped_sets(env_id)
         if sets is None or options.search:
-            (sets, plans), replayed = set_building.build_sets(env_id, progress=True, **pool), None
+            sets, plans = set_building.build_sets(env_id, progress=True, **pool)
+            replayed = None
             (options.out / "plans").mkdir(exist_ok=True)
             set_building.write_plans(env_id, plans, options.out / "plans" / name)
         else:
@@ -57,7 +58,4 @@ def run(options: argparse.Namespace) -> None:
         set_building.write_sets(sets, options.out / name)
         about = {"env": env_id, "file": str(options.out / name), "as_shipped": sets == as_shipped}
         results.append(about | {"plans_replayed": replayed})
-    if options.json:
-        print_json({"results": results})
-    else:
-        print_rows(results)
+    print_result(options, {"results": results}, Table("", results).as_text())

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from llk_agents import write_chats
 from llk_cli import flags
-from llk_cli.output import print_json
+from llk_cli.output import print_result
 
 USAGE = "--policy NAME --out FILE [options]"
 
@@ -39,7 +39,5 @@ def run(options: argparse.Namespace) -> None:
         **flags.given(options, "episodes", "list_legal", "wins_only", "overwrite"),
         **flags.env_arguments(options),
     )
-    if options.json:
-        print_json(summary)
-    else:
-        print(f"Wrote {summary['lines']:,} moves of {summary['episodes']:,} games: {options.out}")
+    text = f"Wrote {summary['lines']:,} moves of {summary['episodes']:,} games: {options.out}"
+    print_result(options, summary, text)

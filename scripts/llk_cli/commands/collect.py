@@ -10,7 +10,7 @@ import argparse
 
 from llk_agents import collect
 from llk_cli import flags
-from llk_cli.output import print_json
+from llk_cli.output import print_result
 
 USAGE = "--policy NAME [options]"
 
@@ -29,17 +29,11 @@ def run(options: argparse.Namespace) -> None:
     summary = collect(
         options.policy,
         flags.env_id(options),
-        dataset_id=options.dataset_id,
-        episodes=options.episodes,
         seed=flags.seed(options),
-        overwrite=options.overwrite,
         progress=True,
+        **flags.given(options, "dataset_id", "episodes", "overwrite"),
         **flags.env_arguments(options),
     )
-    if options.json:
-        print_json(summary)
-    else:
-        print(
-            f"Wrote {summary['episodes']:,} episodes, {summary['steps']:,} steps: {summary['path']}"
-        )
-        print(f"Load them with: minari.load_dataset({summary['dataset_id']!r})")
+    wrote = f"Wrote {summary['episodes']:,} episodes, {summary['steps']:,} steps: {summary['path']}"
+    how = f"Load them with: minari.load_dataset({summary['dataset_id']!r})"
+    print_result(options, summary, wrote, how)

@@ -20,33 +20,22 @@ from llk_agents.reports.grid import grid_table
 from llk_cli import flags, output
 from llk_env import SUITE_IDS, wrappers
 from llk_env.core import checks
-from llk_env.core.writing import check_writable
 
 USAGE = "[--policy [LABEL=]NAME ...] [options]"
 _TWINS = ("Gravity-8x8", "Hidden-8x8", "Gravity-8x18", "Hidden-8x18")
 _SUITES = {"default": SUITE_IDS, "hidden": [f"LianLianKan-{name}-v0" for name in _TWINS]}
 _WRAPPERS = [name for name in wrappers.__all__ if hasattr(getattr(wrappers, name), "view_class")]
+_POLICY_HELP = f"{flags.POLICY_HELP}; repeatable"
+_SUITE_HELP = "play nine ids, with no shuffles; or the hidden ones and their twins"
+_WRAPPER_HELP = f"{', '.join(_WRAPPERS)} or file.py:name; innermost first"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--policy", action="append", metavar="[LABEL=]NAME", help=f"{flags.POLICY_HELP}; repeatable"
-    )
+    add("--policy", action="append", metavar="[LABEL=]NAME", help=_POLICY_HELP)
     add("--episodes", type=int, metavar="N", help="by default 1,000, or each of --boards once")
-    add(
-        "--suite",
-        nargs="?",
-        const="default",
-        choices=_SUITES,
-        help="play nine ids, with no shuffles; or the hidden ones and their twins",
-    )
-    add(
-        "--wrapper",
-        action="append",
-        metavar="NAME",
-        help=f"{', '.join(_WRAPPERS)} or file.py:name; innermost first",
-    )
+    add("--suite", nargs="?", const="default", choices=_SUITES, help=_SUITE_HELP)
+    add("--wrapper", action="append", metavar="NAME", help=_WRAPPER_HELP)
     add("--blunders", action="store_true", help="find the move that lost each lost game")
     results = parser.add_argument_group("the results")
     output.add_result_files(results)
@@ -55,9 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     long = parser.add_argument_group("long evaluations")
     long.add_argument("--out", type=Path, metavar="DIR", help="keep every game in this folder")
     stored = long.add_mutually_exclusive_group()
-    stored.add_argument(
-        "--resume", action="store_true", help="your policy is the one in DIR: go on"
-    )
+    stored.add_argument("--resume", action="store_true", help="it is the policy in DIR: go on")
     stored.add_argument("--overwrite", action="store_true", help="it has changed: play it anew")
     long.add_argument("--shard", type=_shard, metavar="I/N", help="play only part I of N, from 0")
     long.add_argument("--device", metavar="NAME", help="for networks: cpu (the default), cuda, ...")
@@ -72,7 +59,7 @@ def _shard(text: str) -> tuple[int, int]:
 
 
 def run(options: argparse.Namespace) -> None:
-    _check_files(options)
+    output.check_result_files(options)
     policies = flags.labelled(options.policy or ["random", "first", "greedy"])
     settings = {
         "seed": flags.seed(options),
@@ -85,45 +72,20 @@ def run(options: argparse.Namespace) -> None:
     played: Evaluation | Suite
     try:
         if options.suite:
-            played = evaluate_suite(
-                policies, _SUITES[options.suite], **settings | _suite_boards(options)
-            )
+            settings["boards"] = _suite_boards(options)
+            played = evaluate_suite(policies, _SUITES[options.suite], **settings)
         else:
             played = evaluate(policies, flags.env_id(options), **settings)
     except KeyboardInterrupt as stop:
         if (finished := vars(stop).get("finished")) and finished.results:
             _print(options, finished)
         if options.out:
-            raise KeyboardInterrupt(
-                "to go on from here, run the same command with --resume"
-            ) from None
+            raise KeyboardInterrupt("to go on, run the same command with --resume") from None
         raise
     _print(options, played)
     if options.csv:
         played.write_csv(options.csv)
-    output.write_result_files(
-        options, [*played.evaluations.values()] if isinstance(played, Suite) else [played]
-    )
-
-
-def _check_files(options: argparse.Namespace) -> None:
-    """A file may go into the results folder, which need not be there yet."""
-    is_new = options.out and not options.out.exists()
-    early = argparse.Namespace(**vars(options))
-    for name in ("csv", "html", "plot", "plot_nodes", "plot_time"):
-        if (
-            is_new
-            and (path := getattr(options, name))
-            and path.parent.resolve() == options.out.resolve()
-        ):
-            setattr(
-                early,
-                name,
-                next(each for each in path.absolute().parents if each.exists()) / path.name,
-            )
-    output.check_result_files(early)
-    if early.csv:
-        check_writable(early.csv)
+    output.write_result_files(options, played)
 
 
 def _wrapper(name: str) -> Any:
@@ -135,12 +97,12 @@ def _wrapper(name: str) -> Any:
         raise ValueError(f"--wrapper {name!r} could not be loaded: {error!r}") from error
 
 
-def _suite_boards(options: argparse.Namespace) -> dict[str, Any]:
+def _suite_boards(options: argparse.Namespace) -> str:
     if fixed := flags.given(options, "env", *flags.all_but("boards")):
         flag = min(fixed).replace("_", "-")
         raise ValueError(f"--suite plays each id as it is, so it cannot go with --{flag}")
     sets = "valid", "test", "unfiltered"
-    return {"boards": checks.choice("with --suite, --boards", options.boards or "test", sets)}
+    return checks.choice("with --suite, --boards", options.boards or "test", sets)
 
 
 def _print(options: argparse.Namespace, played: Evaluation | Suite) -> None:
@@ -154,12 +116,7 @@ def _print(options: argparse.Namespace, played: Evaluation | Suite) -> None:
         for each in played.left_out:
             print(f"llk: left out of {each['env']}: {each['reason']}", file=sys.stderr)
     elif options.json:
-        about = {
-            "env": played.env,
-            **about,
-            "arguments": played.arguments,
-            "results": played.results,
-        }
+        about |= {"env": played.env, "arguments": played.arguments, "results": played.results}
         if played.perfect_play:
             about["perfect_play"] = played.perfect_play
         if options.blunders:

@@ -30,6 +30,8 @@ from llk_env.core.writing import check_writable, write_whole
 
 USAGE = "OLD NEW"
 _UNKNOWN = "is neither a pickled environment of llk-env, nor a zip of stable-baselines3"
+_BAD_ARCHIVE = (zlib.error, zipfile.BadZipFile, gzip.BadGzipFile, EOFError)
+_BAD_PICKLE = (pickle.UnpicklingError, AttributeError, ImportError, LookupError, ValueError)
 # Each wrapper's arguments, from the attributes of the object that held its logic.
 _ARGUMENTS = {
     "TwoClick": lambda view: {},
@@ -47,9 +49,7 @@ _VIEW_ATTRIBUTES = ("_view", "_clicks", "_narrator")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "old", type=Path, metavar="OLD", help="a pickle, which may be gzipped, or a zip"
-    )
+    parser.add_argument("old", type=Path, metavar="OLD", help="a pickle, gzipped or not, or a zip")
     parser.add_argument("new", type=Path, metavar="NEW", help="a file that is not there yet")
 
 
@@ -59,17 +59,7 @@ def run(options: argparse.Namespace) -> None:
     check_writable(options.new)
     try:
         converted = migrated(options.old.read_bytes())
-    except (
-        pickle.UnpicklingError,
-        EOFError,
-        AttributeError,
-        ImportError,
-        LookupError,
-        zlib.error,
-        zipfile.BadZipFile,
-        gzip.BadGzipFile,
-        ValueError,
-    ) as error:
+    except _BAD_ARCHIVE + _BAD_PICKLE as error:
         cause = "" if str(error) == _UNKNOWN else f", or is damaged: {error}"
         raise ValueError(f"{options.old} {_UNKNOWN}{cause}") from None
     write_whole(options.new, converted)
@@ -164,13 +154,9 @@ class _OldWrapper:
         pictures = saved.get("_saved_kwargs", {}).get("pictures")
         if pictures:
             new._saved_kwargs["pictures"] = pictures
-        vars(new).update(
-            {
-                name: each
-                for name, each in saved.items()
-                if name == "_last" or (name[0] != "_" and name not in vars(new))
-            }
-        )
+        for name, each in saved.items():
+            if name == "_last" or (name[0] != "_" and name not in vars(new)):
+                vars(new)[name] = each
         _become(self, new)
 
 

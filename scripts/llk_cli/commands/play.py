@@ -28,18 +28,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--board", metavar="FILE", help="start from the board in this file")
     parser.add_argument("--symbols", metavar="FILE", help="your own symbols for the terminal")
     flags.add_pictures(parser)
-    flags.add_game(
-        parser, flags.all_but(*flags.REWARDS, *flags.ILLEGAL, "boards", "levels"), "deals the board"
-    )
+    unused = (*flags.REWARDS, *flags.ILLEGAL, "boards", "levels")
+    flags.add_game(parser, flags.all_but(*unused), "deals the board")
 
 
 def _arguments(options: argparse.Namespace) -> tuple[dict[str, Any], text.Symbols | None]:
     """With the labels of a board of the user's."""
     arguments, labels = flags.env_arguments(options), None
     if options.board is not None:
-        arguments["boards"], labels = read_labelled(
-            options.board, flags.reading(options)
-        ).with_small_kinds()
+        own = read_labelled(options.board, flags.reading(options))
+        arguments["boards"], labels = own.with_small_kinds()
     arguments = read_arguments(flags.env_id(options) or DEFAULT_ID, arguments)
     return arguments | {"max_episode_steps": None}, labels
 
@@ -63,9 +61,7 @@ def run(options: argparse.Namespace) -> None:
     from llk_env.drawing import display
     from llk_env.drawing.faces import Faces
 
-    faces = Faces(
-        options.pictures or arguments.get("pictures"),
-        labels or text.read_symbols(arguments.get("symbols")),
-    )
+    pictures = options.pictures or arguments.get("pictures")
+    faces = Faces(pictures, labels or text.read_symbols(arguments.get("symbols")))
     display.require_display("play in text with: llk play --terminal")
     PlayWindow(Game.for_player(arguments, options.seed), faces).run()

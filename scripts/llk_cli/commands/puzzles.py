@@ -9,7 +9,7 @@ import argparse
 from pathlib import Path
 
 from llk_cli import flags
-from llk_cli.output import print_json
+from llk_cli.output import print_result
 from llk_env import DEFAULT_ID
 from llk_env.language import write_puzzles
 
@@ -38,7 +38,5 @@ def run(options: argparse.Namespace) -> None:
         **flags.images(options),
         **flags.env_arguments(options),
     )
-    if options.json:
-        print_json({"path": str(options.out), "puzzles": options.count})
-    else:
-        print(f"Wrote {options.count:,} puzzles: {options.out}")
+    summary = {"path": str(options.out), "puzzles": options.count}
+    print_result(options, summary, f"Wrote {options.count:,} puzzles: {options.out}")

@@ -49,9 +49,6 @@ def run(options: argparse.Namespace) -> None:
             tables += [table for table in [grid.means_table(evaluations)] if table.heading]
         print(text := "\n\n".join(table.as_format(options.format) for table in tables))
         if options.format == "latex" and re.search(r"[^\x00-\u017f]", text):
-            warnings.warn(
-                "pdflatex lacks some of these labels' letters; use xelatex, "
-                "with a font that has them",
-                stacklevel=1,
-            )
+            advice = "use xelatex, with a font that has them"
+            warnings.warn(f"pdflatex lacks some of these labels' letters; {advice}", stacklevel=1)
     output.write_result_files(options, evaluations)

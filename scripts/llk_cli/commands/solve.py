@@ -45,9 +45,7 @@ def run(options: argparse.Namespace) -> None:
     solution = solve(board, rules, options.time_limit)
     shown = {"labels": labels, "pictures": options.pictures, "title": Path(options.file).name}
     replay = Replay(board, solution.moves, rules, **shown)
-    tiles = [
-        labels[step.before[a]] for step, (a, _) in zip(replay.steps, solution.moves, strict=True)
-    ]
+    tiles = [labels[step.before[step.path[0]]] for step in replay.steps]
     if options.json:
         result = {"status": solution.status, "moves": solution.moves}
         print_json(result | {"labels": tiles, "shape": board.shape})

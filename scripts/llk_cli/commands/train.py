@@ -15,19 +15,9 @@ from llk_agents import POLICIES, Recipe, load_recipe, train, train_seeds
 from llk_agents.runs.claims import to_resume
 from llk_agents.runs.recipe import shipped_recipes
 from llk_cli import flags
-from llk_cli.output import print_json
+from llk_cli.output import print_result
 
-_RECIPE_FLAGS = (
-    "seed",
-    "steps",
-    "minutes",
-    "method",
-    "network",
-    "backend",
-    "workers",
-    "ray_address",
-)
-
+_RECIPE_FLAGS = ("seed", "steps", "minutes", "method", "network", "backend", "threads", "device")
 USAGE = "--out DIR [options]"
 
 
@@ -38,19 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--steps", type=int, metavar="N", help="environment steps, in all")
     budget.add_argument("--minutes", type=float, metavar="M", help="minutes, in all")
-    add(
-        "--method",
-        metavar="HOW",
-        help="ppo, from rewards alone (the default); distilled; or expert",
-    )
+    add("--method", metavar="HOW", help="ppo, from rewards (the default); distilled; or expert")
     add("--network", metavar="NAME", help="for ppo: pairs (the default), raw or mlp")
     add("--seeds", type=int, metavar="N", help="N runs from --seed on, in DIR/seed-0 and so on")
     add("--resume", action="store_true", help="go on from the run's last checkpoint")
-    add(
-        "--overwrite",
-        action="store_true",
-        help="replace the folder's run, once the new one has ended",
-    )
+    add("--overwrite", action="store_true", help="replace the run, once the new one has ended")
     add("--threads", type=int, metavar="N", help="for torch (1)")
     add("--device", metavar="NAME", help="auto (the default), or any that torch names")
     add("--backend", metavar="NAME", help="sb3 (the default) or rllib")
@@ -69,7 +51,7 @@ def run(options: argparse.Namespace) -> None:
         seeds = stored_seeds if seeds is None else seeds
     else:
         recipe = Recipe()
-    changes = flags.given(options, *_RECIPE_FLAGS, "threads", "device")
+    changes = flags.given(options, *_RECIPE_FLAGS, "workers", "ray_address")
     if env_id:
         changes["env"] = env_id
     changes["env_arguments"] = recipe.env_arguments | flags.env_arguments(options)
@@ -84,15 +66,15 @@ def run(options: argparse.Namespace) -> None:
             summaries = train_seeds(recipe, options.out, seeds, **how)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(f"go on with: llk train --out {options.out} --resume") from None
-    if options.json:
-        print_json({"runs": summaries} if seeds else summaries[0])
-        return
+    lines = []
     for summary in summaries:
         baselines = ", ".join(f"{name} {rate:.3f}" for name, rate in summary["baselines"].items())
         where = f" in {summary['folder']}" if seeds else ""
-        print(f"Trained{where} for {summary['steps']:,} steps in {summary['seconds']:.0f} s.")
-        print(
-            f"Best clear rate on the valid boards: {summary['valid_clear_rate']:.3f} ({baselines})."
+        best = summary["valid_clear_rate"]
+        lines.append(
+            f"Trained{where} for {summary['steps']:,} steps in {summary['seconds']:.0f} s."
         )
+        lines.append(f"Best clear rate on the valid boards: {best:.3f} ({baselines}).")
     folder = f"./{options.out}" if str(options.out) in POLICIES else str(options.out)
-    print(f"Score it with: llk eval --policy {shlex.quote(folder)}")
+    lines.append(f"Score it with: llk eval --policy {shlex.quote(folder)}")
+    print_result(options, {"runs": summaries} if seeds else summaries[0], *lines)

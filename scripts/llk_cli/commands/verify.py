@@ -10,7 +10,7 @@ from pathlib import Path
 
 from llk_agents import verify
 from llk_cli import flags
-from llk_cli.output import print_json
+from llk_cli.output import print_result
 from llk_env.core import checks
 
 USAGE = "DIR [DIR ...]"
@@ -23,12 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     games = verify(*options.folders)
-    if options.json:
-        print_json({"games": games, "unchecked": games.unchecked})
-    else:
-        print(f"All {games:,} games agree with their moves, and none is missing or repeated.")
-        print(
-            "Their moves cannot show:",
-            *(checks.printable(f"- {each}") for each in games.unchecked),
-            sep="\n",
-        )
+    lines = [f"All {games:,} games agree with their moves, and none is missing or repeated."]
+    lines += ["Their moves cannot show:", *(f"- {each}" for each in games.unchecked)]
+    summary = {"games": games, "unchecked": games.unchecked}
+    print_result(options, summary, *map(checks.printable, lines))

@@ -16,7 +16,7 @@ import numpy as np
 
 from llk_agents import evaluate
 from llk_cli import flags
-from llk_cli.output import print_json
+from llk_cli.output import print_result
 from llk_env import Rules, Setup, apply_move, legal_moves, solve
 from llk_env.planning import Model
 from llk_env.planning.expansion import legal_of_seen
@@ -43,22 +43,16 @@ def run(options: argparse.Namespace) -> None:
         for rules in (Rules(), Rules(gravity="down")):
             solve(each, rules, None, node_limit=5000)
     policies = ["greedy", "rollout"]
-    if has_networks := bool(
-        importlib.util.find_spec("torch") and importlib.util.find_spec("safetensors")
-    ):
+    if has_networks := all(map(importlib.util.find_spec, ("torch", "safetensors"))):
         policies += ["distilled", "search"]
     for gravity, hidden in (("inward", False), ("down", True)):
         evaluate(policies, rows=4, cols=4, gravity=gravity, hidden=hidden, episodes=2, levels=2)
     if has_networks:
         _learn(board)
     seconds = round(time.perf_counter() - began, 1)
-    if options.json:
-        print_json({"seconds": seconds, "networks": has_networks})
-    else:
-        parts = (
-            "The game, the solver and the networks" if has_networks else "The game and the solver"
-        )
-        print(f"{parts} are compiled ({seconds} s).")
+    parts = "The game, the solver and the networks" if has_networks else "The game and the solver"
+    summary = {"seconds": seconds, "networks": has_networks}
+    print_result(options, summary, f"{parts} are compiled ({seconds} s).")
 
 
 def _learn(board: np.ndarray) -> None:

@@ -11,14 +11,13 @@ from pathlib import Path
 
 from llk_agents import load_results
 from llk_cli import flags
-from llk_cli.game.showings import Showing, Showings, fresh_games, stored_games
-from llk_env.board_files.pictures import read_pictures
+from llk_cli.game.showings import SPEEDS, Showing, Showings, fresh_games, stored_games
+from llk_env.board_files.faces import read_pictures
 from llk_env.core.writing import write_whole
 from llk_env.drawing.renderer import need_pygame
 from llk_env.replay.replay import check_can_save
 
 USAGE = "[DIR --game N] [--policy NAME] [options]"
-_SPEEDS = (0.25, 32.0)
 _GAME_FLAGS = flags.all_but(*flags.REWARDS)
 
 
@@ -35,10 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if not _SPEEDS[0] <= options.speed <= _SPEEDS[1]:
-        raise ValueError(
-            f"--speed must be from {_SPEEDS[0]} to {_SPEEDS[1]:g}, got {options.speed}"
-        )
+    if not SPEEDS[0] <= options.speed <= SPEEDS[1]:
+        raise ValueError(f"--speed must be from {SPEEDS[0]} to {SPEEDS[1]:g}, got {options.speed}")
     if options.record:
         check_can_save(options.record)
     else:
@@ -56,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
         from llk_env.drawing.display import require_display
 
         require_display("write a page with: llk watch --record game.html")
-        WatchWindow(first, next_game, options.speed, _SPEEDS).run()
+        WatchWindow(first, next_game, options.speed).run()
         return
     if options.record.suffix.lower() == ".gif":
         from llk_env.replay.gif import gif_of
@@ -73,14 +70,10 @@ def _showings(options: argparse.Namespace) -> Showings:
         if flags.given(options, "game", "run_number"):
             raise ValueError("--game and --run choose a stored game, so name its results folder")
         seed = None if options.seed is None else flags.seed(options)
-        return fresh_games(
-            options.policy or "greedy", flags.env_id(options), flags.env_arguments(options), seed
-        )
+        policy = options.policy or "greedy"
+        return fresh_games(policy, flags.env_id(options), flags.env_arguments(options), seed)
     if fixed := flags.given(options, "env", "seed", *_GAME_FLAGS):
-        raise ValueError(
-            "a stored game is as it was played, "
-            f"so it cannot go with --{min(fixed).replace('_', '-')}"
-        )
-    return stored_games(
-        load_results(options.folder), options.policy, options.game, options.run_number
-    )
+        flag = min(fixed).replace("_", "-")
+        raise ValueError(f"a stored game is as it was played, so it cannot go with --{flag}")
+    evaluation = load_results(options.folder)
+    return stored_games(evaluation, options.policy, options.game, options.run_number)

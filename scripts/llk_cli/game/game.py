@@ -4,21 +4,12 @@ import threading
 import time
 from typing import Any
 
-from llk_env import (
-    DEFAULT_ID,
-    EMPTY,
-    HIDDEN,
-    WALL,
-    LianLianKanEnv,
-    Solution,
-    State,
-    Task,
-    find_path,
-    solve,
-)
+from llk_env import DEFAULT_ID, EMPTY, HIDDEN, WALL, LianLianKanEnv, State, Task, find_path
 from llk_env.core.types import Array, Cell
 from llk_env.drawing.scene import Scene
 from llk_env.planning.moves import refusal
+from llk_env.planning.solver import Solution, solve
+from llk_env.prompts.narration import SHUFFLED
 from llk_env.replay.steps import Step
 
 _PLAYERS_SHUFFLES = 3
@@ -31,14 +22,12 @@ class _Thinker(threading.Thread):
     def __init__(self, game: "Game") -> None:
         super().__init__()
         self._board, self._rules = game.board.copy(), game.env.rules
-        self.dismissed = False
+        self.stop = threading.Event()
         self.solution = Solution("unknown")
         self.start()
 
     def run(self) -> None:
-        self.solution = solve(
-            self._board, self._rules, _WISE_SECONDS, cancelled=lambda: self.dismissed
-        )
+        self.solution = solve(self._board, self._rules, _WISE_SECONDS, cancelled=self.stop.is_set)
 
 
 class Game:
@@ -131,12 +120,9 @@ class Game:
         self._remember()
         board, _, _, _, info = self.env.step(self.env.encode(a, b))
         shuffled = info["shuffles_left"] < shuffles_left
-        self._arrive(
-            board, info, "No pair was left, so the tiles were shuffled." if shuffled else ""
-        )
-        self.step = Step(
-            len(self._past), before, board, self.env.rules, (min(a, b), max(a, b)), True, shuffled
-        )
+        self._arrive(board, info, SHUFFLED if shuffled else "")
+        pair = min(a, b), max(a, b)
+        self.step = Step(len(self._past), before, board, self.env.rules, pair, True, shuffled)
 
     def link(self, a: Cell, b: Cell) -> bool:
         """Removes a player's pair, or says why not."""
@@ -210,4 +196,5 @@ class Game:
     def close(self) -> None:
         """Calls off the solver."""
         if self._thinker:
-            self._thinker.dismissed, self._thinker = True, None
+            self._thinker.stop.set()
+            self._thinker = None

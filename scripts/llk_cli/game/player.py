@@ -8,6 +8,7 @@ from llk_env.core.types import Cell
 from llk_env.drawing import painter
 from llk_env.drawing.faces import Faces
 from llk_env.replay import animation
+from llk_env.replay.animation import STEP_SECONDS
 from llk_env.replay.steps import Step
 
 _ARROWS = {
@@ -16,7 +17,6 @@ _ARROWS = {
     pygame.K_LEFT: (0, -1),
     pygame.K_RIGHT: (0, 1),
 }
-_STEP_SECONDS = animation.LINK_SECONDS + animation.FALL_SECONDS
 _CHOOSE = (pygame.K_SPACE, pygame.K_RETURN, pygame.K_KP_ENTER)
 
 
@@ -45,7 +45,7 @@ class PlayWindow(Window):
         """The step that is still being shown. It follows the game, so it is never stale."""
         if self.game.step is not self._shown_step:
             self._shown_step, self._age = self.game.step, 0.0
-        return self._shown_step if self._age < _STEP_SECONDS else None
+        return self._shown_step if self._age < STEP_SECONDS else None
 
     def run(self) -> None:
         try:
@@ -54,7 +54,7 @@ class PlayWindow(Window):
             self.game.close()
 
     def push(self, button: Button) -> None:
-        self.update(_STEP_SECONDS)  # a hint must point at tiles that have landed
+        self.update(STEP_SECONDS)  # a hint must point at tiles that have landed
         button.action()
 
     def press(self, key: int) -> None:
@@ -87,21 +87,20 @@ class PlayWindow(Window):
 
     def draw(self) -> None:
         game, geometry, step = self.game, self.geometry, self.moving()
-        animation.draw_board(
-            self.surface, geometry, self._faces, game.scene(), game.clock, step, self._age
-        )
+        scene, clock = game.scene(), game.clock
+        animation.draw_board(self.surface, geometry, self._faces, scene, clock, step, self._age)
         if game.hinted:
             painter.draw_path(self.surface, geometry, game.hinted, painter.SKY)
         if game.selected:
             painter.outline(self.surface, geometry, game.selected, painter.ORANGE, 1.4)
         if self.cursor:
             painter.outline(self.surface, geometry, self.cursor, (236, 64, 200), 0.7)
-        lost = "No legal pair is left.  U: undo   R: restart   N: new game"
-        advice = f"Your time: {game.clock}.  N: new game" if game.won else lost
+        advice = "Click two equal tiles, or use the arrow keys and Space."
+        if game.won:
+            advice = f"Your time: {clock}.  N: new game"
+        elif game.over:
+            advice = "No legal pair is left.  U: undo   R: restart   N: new game"
         if game.over and not step:
             left = "" if game.won else f".  Pairs left: {game.info['pairs_left']}"
             animation.draw_banner(self.surface, game.verdict + left, game.won)
-        self.draw_footer(
-            game.message,
-            advice if game.over else "Click two equal tiles, or use the arrow keys and Space.",
-        )
+        self.draw_footer(game.message, advice)

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 from llk_agents import Evaluation
 from llk_agents.evaluation.games import replay_of
-from llk_agents.evaluation.labels import by_label, runs_of, setup_for
+from llk_agents.evaluation.labels import runs_in, setup_for
 from llk_agents.evaluation.player import Player
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.policies.loading import warn_of_misfit
 from llk_cli import flags
-from llk_env import Replay, Setup
+from llk_env import Replay
 from llk_env.core.types import Move
+
+SPEEDS = (0.25, 32.0)  # the slowest and the fastest, as a factor
 
 
 class Showing(NamedTuple):
@@ -32,14 +34,9 @@ def stored_games(
         raise ValueError(f"choose a policy with --policy: {', '.join(map(repr, evaluation.games))}")
     label = next(iter(evaluation.games)) if label is None else label
     episodes = evaluation.episodes_of(label)
-    own = [
-        each
-        for each in episodes
-        if each.get("run") == (episodes[0].get("run") if run is None else run)
-    ]
-    numbers = [each["game"] for each in own if not each["cleared"]] or [
-        each["game"] for each in episodes
-    ]
+    shown = episodes[0].get("run") if run is None else run
+    lost = [each for each in episodes if each.get("run") == shown and not each["cleared"]]
+    numbers = [each["game"] for each in lost or episodes]
     first = numbers[0] if game is None else game
     later = [each for each in numbers if each > first]
     for number in itertools.chain([first], later, itertools.cycle(numbers)):
@@ -50,34 +47,27 @@ def fresh_games(
     policy: str, env_id: str | None, arguments: dict[str, Any], seed: int | None
 ) -> Showings:
     """On the boards of `reset(seed=seed)` and of the next seeds. A method's first run plays."""
-    ((label, given),) = by_label(flags.labelled([policy])).items()
-    labelled = runs_of(label, given)[0]
+    labelled = runs_in(flags.labelled([policy]))[0]
     setup = setup_for([labelled], env_id, arguments)
     for each in itertools.count(secrets.randbelow(10**6) if seed is None else seed):
-        _, info = setup.make().reset(seed=each)
         own = setup
         if setup.board_count:  # a schedule would take the first
-            own = setup.replace(
-                boards=setup.boards[info["board_index"]], levels=None, deal=None, layout=None
-            )
-        player = Player(schedule := Schedule(own, 1, each, each), labelled)
+            board = setup.boards[setup.make().reset(seed=each)[1]["board_index"]]
+            own = setup.replace(boards=board, levels=None, deal=None, layout=None)
+        schedule = Schedule(own, 1, each, each)
+        player = Player(schedule, labelled)
         warn_of_misfit(labelled.source, setup.task)
         (line,) = player.play([0])
-        replay = replay_of(
-            schedule, schedule.bare_game(), 0, line, f"{label}, seed {each} of {setup.env_id}"
-        )
-        yield Showing(replay, list(_ratings(player.policy, own, each, line["actions"])))
+        title = f"{labelled.label}, seed {each} of {setup.env_id}"
+        replay = replay_of(schedule, schedule.bare_game(), 0, line, title)
+        yield Showing(replay, list(_ratings(player.policy, schedule, line["actions"])))
 
 
-def _ratings(
-    policy: Any, setup: Setup, seed: int, actions: list[int]
-) -> Iterator[dict[Move, float]]:
+def _ratings(policy: Any, schedule: Schedule, actions: list[int]) -> Iterator[dict[Move, float]]:
     if hasattr(policy, "ratings"):
-        env = setup.make()
-        seen, info = env.reset(seed=seed, options={"board_index": 0} if setup.board_count else None)
+        env, start = schedule.setup.make(), schedule.start(0)
+        seen, info = env.reset(seed=start.seed, options=start.options)
         for action in actions:
-            yield {
-                setup.task.decode(each): rating
-                for each, rating in policy.ratings(seen, info).items()
-            }
+            ratings = policy.ratings(seen, info)
+            yield {schedule.setup.task.decode(each): ratings[each] for each in ratings}
             seen, *_, info = env.step(action)

@@ -73,9 +73,8 @@ def _try_move(game: Game, text: str) -> str | None:
     b: Cell = int(numbers[2]), int(numbers[3])
     for row, col in (a, b):
         if not (0 <= row < rows and 0 <= col < cols):
-            return (
-                f"{(row, col)} is off the board: rows are 0 to {rows - 1}, columns 0 to {cols - 1}."
-            )
+            limits = f"rows are 0 to {rows - 1}, columns 0 to {cols - 1}"
+            return f"{(row, col)} is off the board: {limits}."
     return None if game.link(a, b) else game.message
 
 

@@ -4,25 +4,17 @@ from collections.abc import Callable
 
 import pygame
 
-from llk_cli.game.showings import Showing
+from llk_cli.game.showings import SPEEDS, Showing
 from llk_cli.game.window import FOOTER, Button, Window
-from llk_env.replay.animation import FALL_SECONDS, LINK_SECONDS, LOOK_SECONDS, Film
-
-_STEP_SECONDS = LINK_SECONDS + FALL_SECONDS
+from llk_env.replay.animation import LOOK_SECONDS, STEP_SECONDS, Film
 
 
 class WatchWindow(Window):
     """It pauses by itself at a mistake."""
 
-    def __init__(
-        self,
-        first: Showing,
-        next_game: Callable[[], Showing],
-        speed: float,
-        speeds: tuple[float, float],
-    ) -> None:
+    def __init__(self, first: Showing, next_game: Callable[[], Showing], speed: float) -> None:
         super().__init__(first.replay.board.shape)
-        self.speed, self._speeds, self.overlay = speed, speeds, True
+        self.speed, self.overlay = speed, True
         self._begin(first)
         faster = pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS, pygame.K_UP
         slower = pygame.K_MINUS, pygame.K_KP_MINUS, pygame.K_DOWN
@@ -45,7 +37,7 @@ class WatchWindow(Window):
 
     def _restart(self) -> None:
         self.at, self.paused = 0, self.film.mistake_at == 0
-        self._age = _STEP_SECONDS  # since the last step began
+        self._age = STEP_SECONDS  # since the last step began
 
     def _toggle_pause(self) -> None:
         self.paused = not self.paused
@@ -54,10 +46,10 @@ class WatchWindow(Window):
         self.overlay = not self.overlay
 
     def _scale_speed(self, factor: float) -> None:
-        self.speed = min(max(self.speed * factor, self._speeds[0]), self._speeds[1])
+        self.speed = min(max(self.speed * factor, SPEEDS[0]), SPEEDS[1])
 
     def _step_back(self) -> None:
-        self.at, self._age, self.paused = max(self.at - 1, 0), _STEP_SECONDS, True
+        self.at, self._age, self.paused = max(self.at - 1, 0), STEP_SECONDS, True
 
     def _single_step(self) -> None:
         self._step()
@@ -70,11 +62,11 @@ class WatchWindow(Window):
 
     def update(self, seconds: float) -> None:
         self._age += seconds * self.speed
-        if not self.paused and self._age >= _STEP_SECONDS + LOOK_SECONDS:
+        if not self.paused and self._age >= STEP_SECONDS + LOOK_SECONDS:
             self._step()
 
     def draw(self) -> None:
-        age = self._age if self._age < _STEP_SECONDS else None
+        age = self._age if self._age < STEP_SECONDS else None
         self.film.draw(self.surface, self.at, age, FOOTER, self.overlay)
         steps, state = self.film.steps, "Paused" if self.paused else "Playing"
         message = steps[self.at - 1].note if self.at else ""

@@ -87,26 +87,18 @@ class Window:
         surface = self.surface
         footer = pygame.Rect(0, surface.get_height() - FOOTER, surface.get_width(), FOOTER)
         surface.fill(painter.PANEL, footer)
+        colour = painter.TEXT if message else painter.FAINT
         middle = footer.centerx, footer.top + 15
-        painter.write(
-            surface,
-            message or idle_text,
-            21,
-            painter.TEXT if message else painter.FAINT,
-            center=middle,
-        )
+        painter.write(surface, message or idle_text, 21, colour, center=middle)
         for index, button in enumerate(self.buttons):
             box = self.button_rect(index)
             pygame.draw.rect(surface, painter.SOCKET, box, border_radius=7)
             size = 20 if box.width >= 72 else 15
             centre = box.centerx + (8 if button.magnifier else 0), box.top + 13
             label = painter.write(surface, button.label, size, painter.TEXT, center=centre)
-            painter.write(
-                surface, button.key_name, 17, painter.GOLD, center=(box.centerx, box.top + 29)
-            )
+            beneath = box.centerx, box.top + 29
+            painter.write(surface, button.key_name, 17, painter.GOLD, center=beneath)
             if button.magnifier:
-                lens = pygame.Vector2(label.left - 13, box.top + 11)
-                pygame.draw.circle(surface, painter.TEXT, lens, 6, 2)
-                pygame.draw.line(
-                    surface, painter.TEXT, lens.elementwise() + 4, lens.elementwise() + 8, 3
-                )
+                x, y = label.left - 13, box.top + 11
+                pygame.draw.circle(surface, painter.TEXT, (x, y), 6, 2)
+                pygame.draw.line(surface, painter.TEXT, (x + 4, y + 4), (x + 8, y + 8), 3)

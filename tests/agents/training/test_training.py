@@ -150,7 +150,7 @@ def test_a_stopped_run_can_be_resumed(tmp_path, stop, status):
         (lambda run: next(run.glob("policy.*.safetensors")).write_bytes(b"x"), "damaged.*checksum"),
         (lambda run: next(run.glob("policy.*.safetensors")).unlink(), "damaged"),
         (lambda run: (run / "policy.json").write_text("{"), "damaged"),
-        (lambda run: (run / "policy.json").write_text('{"version": 2}'), "newer"),
+        (lambda run: (run / "policy.json").write_text('{"version": 2}'), "upgrade"),
         (lambda run: (run / "policy.json").unlink(), "not a run"),
     ],
 )

@@ -176,7 +176,7 @@ def test_defaults_for_players():
 
 def test_watching_pauses_steps_and_shows_ratings():
     games = fresh_games("ppo", "LianLianKan-Gravity-6x6-v0", {}, 0)
-    window = WatchWindow(next(games), lambda: next(games), 1.0, (0.25, 32))
+    window = WatchWindow(next(games), lambda: next(games), 1.0)
     press(window, "space")
     window.frame(5)
     rated = pygame.surfarray.array3d(window.surface)

@@ -96,9 +96,8 @@ def _sum_costs(board: BoardView, work: Record) -> None:
     rows, cols, costs = board.grid.rows, board.grid.cols, start_of(work.cell_cost)
     for cell in range(rows * cols):
         value = board.cells[cell]
-        costs[cell] = _STUCK_COST * ((value > EMPTY) | (value < WALL)) + _WALL_COST * (
-            value == WALL
-        )
+        is_tile = (value > EMPTY) | (value < WALL)
+        costs[cell] = _STUCK_COST * is_tile + _WALL_COST * (value == WALL)
     for move in range(board.counts.legal):
         a, b = unpack(board.legal[move])
         costs[a] = costs[b] = _FREE_COST

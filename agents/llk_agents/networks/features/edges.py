@@ -41,7 +41,5 @@ def matrix_gradients(
                 matrix = row_at(matrices, edge[2])
                 for row in range(len(lanes)):
                     at = (first + row) * width + column
-                    total = plus_scaled(
-                        plus(zero, matrix, at), gradient, column, source[first + row]
-                    )
-                    store(total, matrix, at)
+                    before = plus(zero, matrix, at)
+                    store(plus_scaled(before, gradient, column, source[first + row]), matrix, at)

@@ -74,9 +74,8 @@ def _locate_tiles(board: BoardView, work: Record) -> None:
         place[_EXPOSED] = 2 * min(one, other) + (one != other)
         top_half, left_half = (2 << rows // 2) - 1, (2 << cols // 2) - 1
         sinks = free_in_col[col] & (beyond[DOWN] & top_half if top else beyond[UP] & ~top_half)
-        slips = free_in_row[row] & (
-            beyond[RIGHT] & left_half if near else beyond[LEFT] & ~left_half
-        )
+        inwards = beyond[RIGHT] & left_half if near else beyond[LEFT] & ~left_half
+        slips = free_in_row[row] & inwards
         place[_SLIDES] = 2 * (sinks != 0) + (slips != 0)
 
 
@@ -95,10 +94,8 @@ def _write_pairing(board: BoardView, work: Record, one: int, other: int, items: 
     split_cols = near != (col_b <= board.grid.cols // 2)
     sides = last, split_rows, split_cols
     row_covers, col_covers = _ordered(a, b, _COVER_ROW), _ordered(a, b, _COVER_COL)
-    vertical, horizontal = (
-        crossed(work, one, other, UP, DOWN),
-        crossed(work, one, other, LEFT, RIGHT),
-    )
+    vertical = crossed(work, one, other, UP, DOWN)
+    horizontal = crossed(work, one, other, LEFT, RIGHT)
     items[0] = row_of(_OFFSET, (*sides, down, across))
     items[1] = row_of(_PATH, (last, path_cost(board, work, one, other), down, across))
     items[2] = row_of(_ROWS_OUT, sides + _ordered(a, b, _OFF_ROW))
@@ -174,9 +171,8 @@ def write_pairings(
             earliest = pairings
             for tile in range(first, end):
                 for other in range(tile + 1, min(end, tile + 1 + PAIRINGS_PER_TILE)):
-                    _write_pairing(
-                        board, work, cells[tile], cells[other], row_at(pairing_items, pairings)
-                    )
+                    items = row_at(pairing_items, pairings)
+                    _write_pairing(board, work, cells[tile], cells[other], items)
                     pairings += 1
             # In the order above, the first pairing goes with the last, and so on inwards.
             for step in range((pairings - earliest + 1) // 2):

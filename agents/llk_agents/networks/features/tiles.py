@@ -102,9 +102,8 @@ def _write_tile(board: BoardView, work: Record, tile: int, items: Pointer, at: i
     cell = work.cell_of[tile]
     first, end = kind_span(work, cell)
     state, beyond = work.state[cell], start_of(work.tiles_beyond)
-    items[at] = row_of(
-        _OWN, ((end - first + work.unseen[board.cells[cell]] - 1) >> 1, work.cheapest[tile])
-    )
+    other_pairs = (end - first + work.unseen[board.cells[cell]] - 1) >> 1
+    items[at] = row_of(_OWN, (other_pairs, work.cheapest[tile]))
     items[at + 1] = row_of(_COLUMN, (state, beyond[4 * cell + UP], beyond[4 * cell + DOWN]))
     items[at + 2] = row_of(_ROW, (state, beyond[4 * cell + LEFT], beyond[4 * cell + RIGHT]))
     for way in range(4):
