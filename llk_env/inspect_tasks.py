@@ -54,7 +54,8 @@ def puzzles(
         images: Show the board as a picture, in place of the text. It needs the `render` extra.
         thinking: Whether the model's chat template opens `<think>` itself.
     """
-    pictures, samples = _Pictures(Setup(env)) if images else None, []
+    pictures = _Pictures(Setup(env)) if images else None
+    samples = []
     for number, row in enumerate(language.puzzles(env, count, decisive=True, boards="test")):
         prompt = ChatMessageUser(content=row["prompt"][0]["content"])
         if pictures:
@@ -131,7 +132,8 @@ def one_move(env: str, thinking: bool) -> Scorer:
     setup = Setup(env)
 
     async def score(state: TaskState, target: Target) -> Score:
-        reply, about = _reply(state.output), state.metadata
+        reply = _reply(state.output)
+        about = state.metadata
         cells = cells_in(reply, thinking)
         verdict = judge(reply, np.array(about["board"]), setup.task, True, thinking)
         (winning,) = language.winning_reward([reply], winning=[about["winning"]], thinking=thinking)
@@ -187,10 +189,8 @@ def play(env: str, images: bool, thinking: bool, max_illegal: int, history: bool
 @scorer(metrics={"*": [mean(), stderr()]})
 def whole_game() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        reasons, share = (
-            Counter(state.store.get("reasons", [])),
-            state.store.get("cleared_share", 0.0),
-        )
+        reasons = Counter(state.store.get("reasons", []))
+        share = state.store.get("cleared_share", 0.0)
         moves = max(reasons.total(), 1)
         value = {"cleared": float(share == 1), "cleared_share": share, "legal": reasons[""] / moves}
         value |= {reason: reasons[reason] / moves for reason in _REASONS}

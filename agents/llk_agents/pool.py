@@ -46,7 +46,8 @@ def map_unordered(
 def _as_they_finish(
     submit: Callable[[Any], Future[Any]], tasks: Iterable[Any], ahead: int
 ) -> Results:
-    waiting, running = iter(tasks), dict[Future[Any], Any]()
+    waiting = iter(tasks)
+    running: dict[Future[Any], Any] = {}
     while True:
         running |= {submit(task): task for task in islice(waiting, ahead - len(running))}
         if not running:

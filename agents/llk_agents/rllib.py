@@ -36,10 +36,8 @@ class PairModule(TorchRLModule, ValueFunctionAPI):
 
     def setup(self) -> None:
         settings = self.model_config or {}
-        rules, hidden = (
-            Rules(**settings.get("rules", {})),
-            "hidden_counts" in self.observation_space.spaces,
-        )
+        rules = Rules(**settings.get("rules", {}))
+        hidden = "hidden_counts" in self.observation_space.spaces
         self.network = PairsNetwork(rules, settings.get("width", 32), hidden)
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Tensor]:
@@ -58,8 +56,7 @@ class PairModule(TorchRLModule, ValueFunctionAPI):
     def compute_values(self, batch: dict[str, Any], embeddings: Tensor | None = None) -> Tensor:
         if embeddings is not None:
             return embeddings
-        values: Tensor = self.network.logits_and_values(_boards(batch[Columns.OBS]), None)[1]
-        return values
+        return self.network.logits_and_values(_boards(batch[Columns.OBS]), None)[1]
 
 
 class _SpreadSeeds(VectorWrapper):
@@ -76,7 +73,8 @@ def make_env(config: dict[str, Any]) -> Any:
     `gym_env_vectorize_mode="vector_entry_point"` it makes the native batch.
     """
     arguments = dict(config)
-    env_id, count = arguments.pop("id", DEFAULT_ID), arguments.pop("num_envs", None)
+    env_id = arguments.pop("id", DEFAULT_ID)
+    count = arguments.pop("num_envs", None)
     if count is None:
         return DictObservation(Setup(env_id, **arguments).make())
     return _SpreadSeeds(DictObservation(Setup(env_id).make_vec(count, **arguments)))  # type: ignore[arg-type]

@@ -60,7 +60,8 @@ def shipped_sets(env_id: str) -> dict[str, Any] | None:
 
 def build_sets(env_id: str, progress: bool = False, **pool: Any) -> tuple[dict[str, Any], Plans]:
     """The id's file of sets, and the solver's plans. `pool` is for `map_unordered`."""
-    design, seen = _DESIGNS.get(env_id, _USUAL), set[int]()
+    design = _DESIGNS.get(env_id, _USUAL)
+    seen: set[int] = set()
     sets, plans = {}, {}
     for name in design.sizes:
         sets[name], wins = _build_set(env_id, name, design, seen, progress, pool)
@@ -84,7 +85,8 @@ def verify_sets(env_id: str, plans_file: Path) -> int:
             load_boards(env_id, name)
     if not plans_file.exists():
         return 0
-    model, replayed = Model(Task.from_id(env_id).rules), 0
+    model = Model(Task.from_id(env_id).rules)
+    replayed = 0
     content = read_stored(plans_file, _PLANS_VERSION)
     try:
         for name, plans in content["plans"].items():
@@ -147,7 +149,8 @@ def _in_order(chunks: Iterator[tuple[int, list[_Deal]]]) -> Iterator[_Deal]:
 def _decided(
     env_id: str, first_seed: int, greedy_must_lose: bool, node_limit: int, chunk: int
 ) -> list[_Deal]:
-    setup, offsets = Setup(env_id), range(chunk * _CHUNK, (chunk + 1) * _CHUNK)
+    setup = Setup(env_id)
+    offsets = range(chunk * _CHUNK, (chunk + 1) * _CHUNK)
     boards = setup.deal([first_seed + offset for offset in offsets])
     games = evaluate("greedy", env_id, boards=boards).episodes if greedy_must_lose else None
     return [

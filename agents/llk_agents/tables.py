@@ -85,7 +85,8 @@ class Table(NamedTuple):
         # A leading track would only repeat itself, so it heads its rows instead.
         tracks = [line.pop(0).text for line in grid][1:] if grid[0][0].text == "track" else []
         labels, *rest = (_latex_column(column) for column in zip(*grid, strict=True))
-        across, lines = _columns_across(labels, rest), []
+        across = _columns_across(labels, rest)
+        lines = []
         for first in range(0, len(rest), across):
             panel = [cells for _, cells in (labels, *rest[first : first + across])]
             head, *body = (" & ".join(row) + r" \\" for row in zip(*panel, strict=True))

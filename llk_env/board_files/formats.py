@@ -41,7 +41,8 @@ class Labelled(NamedTuple):
         """Renumbered, if a kind's number is too large for an environment."""
         if self.board.max() <= MAX_KINDS:
             return self
-        board, tiles = renumbered(self.board), self.board > EMPTY
+        board = renumbered(self.board)
+        tiles = self.board > EMPTY
         kinds = zip(board[tiles].tolist(), self.board[tiles].tolist(), strict=True)
         return Labelled(board, {new: self.labels[old] for new, old in kinds})
 
@@ -193,7 +194,8 @@ def _json(text: str) -> list[Any] | None:
 
 
 def _npy(data: bytes) -> list[Any]:
-    stream, npy = io.BytesIO(data), np.lib.format
+    stream = io.BytesIO(data)
+    npy = np.lib.format
     try:
         old = npy.read_magic(stream) == (1, 0)
         shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)

@@ -162,7 +162,8 @@ def _is_zero(field: str) -> bool:
 def _check_zero(rows: list[Row], places: dict[int | str, list[str]], notify: Notify) -> None:
     """Some games count kinds from 0. Then a new board has as many of 0 as of any other kind."""
     fields = [field for row in rows for field in row.fields]
-    zeros, counts = sum(map(_is_zero, fields)), [len(each) for each in places.values()]
+    zeros = sum(map(_is_zero, fields))
+    counts = [len(each) for each in places.values()]
     if not zeros or zeros % 2 or not counts:
         return
     has_other_blanks = any(cleaned(field) in _BLANKS[1:] for field in fields)

@@ -180,7 +180,8 @@ class _Table:
 
     def _is_title(self, number: int, below: list[int]) -> bool:
         """A title is made of words that are no tiles: a faulty first row must not pass for one."""
-        own, rest = self._counts([number]), self._counts(below)
+        own = self._counts([number])
+        rest = self._counts(below)
         styles = {_style(label) for label in self._counts(below[len(below) // 2 :])}
         familiar = {_folded(label) for label in rest}
         repeats = Counter(_folded(label) for label in own.elements())

@@ -60,7 +60,8 @@ def _cell_numbers(name: str, value: Any, shape: tuple[int, int]) -> Array:
 
 def decode(action: Any, shape: tuple[int, int]) -> Any:
     """The two cells of an action; or two arrays of cells, in which -1 stays (-1, -1)."""
-    (rows, cols), last = shape, count_actions(shape) - 1
+    rows, cols = shape
+    last = count_actions(shape) - 1
     first, second = action_cells(rows * cols)
     if type(action) is int or checks.as_array("action", action).ndim == 0:
         action = checks.integer("action", action, 0, last)

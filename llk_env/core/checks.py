@@ -169,7 +169,8 @@ def paired(name: str, boards: Array) -> None:
     stack = boards.reshape(-1, boards.shape[-2] * boards.shape[-1])
     # Once sorted from the top, the tiles of a sound board come two by two.
     ordered = np.sort(np.maximum(stack, 0), axis=1)[:, ::-1]
-    first, second = ordered[:, ::2], np.zeros_like(ordered[:, ::2])
+    first = ordered[:, ::2]
+    second = np.zeros_like(ordered[:, ::2])
     second[:, : stack.shape[1] // 2] = ordered[:, 1::2]
     if (odd := first != second).any():
         index, place = np.argwhere(odd)[0]

@@ -69,7 +69,8 @@ def _breadth_first(
     turned: deque[Entry] = deque((1, (_ahead(start, way), way), None) for way in DIRECTIONS)
     turns = 0
     while turned and turns <= max_turns:
-        entering, turned = turned, deque()
+        entering = turned
+        turned = deque()
         straight: deque[Entry] = deque()
         while entering or straight:
             # Both queues are in order of length, so the shortest entry heads one of them.

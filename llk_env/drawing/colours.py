@@ -33,7 +33,8 @@ def ink_of(kind: int) -> Colour:
 
 def emblem_colours(kind: int) -> tuple[Colour, Colour, Colour]:
     """Its ink, paper and edge. Past 42 kinds the emblems come round again, on another ground."""
-    series, colour = (kind - 1) // len(GLYPHS), ink_of(kind)
+    series = (kind - 1) // len(GLYPHS)
+    colour = ink_of(kind)
     ink, paper = (
         (colour, IVORY),
         (IVORY, colour),

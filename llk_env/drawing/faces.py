@@ -98,7 +98,8 @@ def _emblem_tile(kind: int, size: int) -> pygame.Surface:
 def _tile_back(size: int) -> pygame.Surface:
     """A framed lattice, darker than any face so that the tiles in play stand out."""
     tile, face = _blank_tile(size * _OVERSAMPLING, colours.BACK, colours.BACK_EDGE)
-    frame, line = face.scale_by(0.76), max(1, size * _OVERSAMPLING // 32)
+    frame = face.scale_by(0.76)
+    line = max(1, size * _OVERSAMPLING // 32)
     tile.set_clip(frame.inflate(-line, -line))
     for step in range(-3, 4):
         left = frame.left + step * frame.width / 3

@@ -23,7 +23,8 @@ def trail_of(path: list[Cell]) -> dict[Cell, str]:
     """Every cell on a path, with the mark that shows it in text."""
     trail = {}
     for start, end in itertools.pairwise(path):
-        (top, left), (bottom, right) = min(start, end), max(start, end)
+        top, left = min(start, end)
+        bottom, right = max(start, end)
         for cell in itertools.product(range(top, bottom + 1), range(left, right + 1)):
             trail[cell] = "-" if top == bottom else "|"
     return trail | dict.fromkeys(path, "+") | dict.fromkeys(path[:1] + path[-1:], "*")

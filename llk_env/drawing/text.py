@@ -74,7 +74,8 @@ def draw_text(
     scene: Scene, symbols: Symbols, colour: bool = False, marked: Collection[Cell] = ()
 ) -> str:
     """Marked and selected cells stand in brackets. The last link shows on free cells."""
-    board, (rows, cols) = scene.board, scene.board.shape
+    board = scene.board
+    rows, cols = scene.board.shape
     shown = [symbols[kind] for kind in set(board[board > EMPTY].tolist())]
     width = max([len(str(cols - 1)), *map(wcswidth, shown)])
     trail = trail_of(scene.path or [])
@@ -86,7 +87,8 @@ def draw_text(
         inside = 0 <= row < rows and 0 <= col < cols
         value = int(board[row, col]) if inside else EMPTY
         if value > EMPTY:
-            text, style = symbols[value], f"1;38;5;{_COLOURS[value % len(_COLOURS)]}"
+            text = symbols[value]
+            style = f"1;38;5;{_COLOURS[value % len(_COLOURS)]}"
         elif value == WALL:
             text, style = "#", "7"
         elif value == HIDDEN:

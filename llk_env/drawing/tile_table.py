@@ -20,7 +20,8 @@ def tile_table(faces: Faces, values: range, cell: int, labels: int) -> Array:
     The entries are each value of a cell; the same again, selected; a blank margin; and
     the numbers below `labels`.
     """
-    geometry, entries = painter.Geometry(0, 0, cell, 1, 1), []
+    geometry = painter.Geometry(0, 0, cell, 1, 1)
+    entries = []
     for is_selected, value in itertools.product((False, True), values):
         surface = pygame.Surface((cell, cell))
         surface.fill(painter.TABLE)

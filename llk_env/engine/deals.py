@@ -40,8 +40,10 @@ def _solvable(engine: Engine, indices: Array) -> None:
 
 def _constructed(engine: Engine, indices: Array) -> None:
     """Winnable without a shuffle, and easier than a uniform deal."""
-    task, plans = engine.task, np.empty(1, CONSTRUCTION)
-    storage, starts = workspace(task.shape, task.rules), engine.games.starts
+    task = engine.task
+    plans = np.empty(1, CONSTRUCTION)
+    storage = workspace(task.shape, task.rules)
+    starts = engine.games.starts
     for one in indices[:, None]:
         if not construct(storage, engine.episodes, int(one[0]), starts, plans):
             raise ValueError(

@@ -51,7 +51,8 @@ class Engine:
         rules["shuffles"], rules["max_illegal"] = task.shuffles, task.max_illegal
         rules["illegal_terminates"] = task.on_illegal == "terminate"
         rules["max_steps"] = max_steps or 0
-        rules["scramble_starts"], rules["deals_itself"] = bool(deal), self.deals_itself
+        rules["scramble_starts"] = bool(deal)
+        rules["deals_itself"] = self.deals_itself
         self.episodes = np.zeros(count, EPISODE)
         self.status, self.selected = self.episodes["status"], self.episodes["selected"]
         self.steps = self.episodes["steps"]
@@ -104,8 +105,10 @@ class Engine:
 
     def preview(self, index: int, actions: Sequence[int]) -> list[tuple[float, bool]]:
         """Each action's reward on a board, and whether it would end the game. Nothing changes."""
-        board, first = self.board(index)[None], np.zeros(1, np.int64)
-        twin, outcomes = Engine(self.task, board, None, 1), []
+        board = self.board(index)[None]
+        first = np.zeros(1, np.int64)
+        twin = Engine(self.task, board, None, 1)
+        outcomes = []
         is_secret = self.task.hidden and self.hide(board.copy()).any()
         for action in actions:
             twin.resume(first, board, self.episodes[[index]])
@@ -121,15 +124,14 @@ class Engine:
             self._check_room(pairs)
             storage, extra = self.games.storage, ((0, 0), (0, pairs - self.max_pairs))
             wider = {name: np.pad(getattr(storage, name), extra) for name in ("pairs", "legal")}
-            self.games, self.max_pairs = (
-                self.games._replace(storage=storage._replace(**wider)),
-                pairs,
-            )
+            self.games = self.games._replace(storage=storage._replace(**wider))
+            self.max_pairs = pairs
 
     @contextlib.contextmanager
     def rolled_back_on_error(self) -> Iterator[None]:
         """Guards a slow deal, which can give up or be interrupted half way."""
-        boards, episodes = self.boards(), self.episodes.copy()
+        boards = self.boards()
+        episodes = self.episodes.copy()
         try:
             yield
         except BaseException:

@@ -46,7 +46,9 @@ def reset_boards(
 
 def _chosen_starts(engine: Engine, options: Mapping[str, Any]) -> tuple[Board, Array] | None:
     """The positions that the options ask for, one or one for each board, and their indices."""
-    board, index, count = options.get("board"), options.get("board_index"), engine.count
+    board = options.get("board")
+    index = options.get("board_index")
+    count = engine.count
     if board is not None and index is not None:
         raise ValueError("options may hold 'board' or 'board_index', not both")
     if board is not None:

@@ -103,7 +103,8 @@ class BaseEnv:
         """Marks a tile in frames and saved states, until the next move. See `selection`."""
         chosen = checks.integers("cells", cells, self._batch_shape).reshape(-1)
         checks.within("cells", chosen, NOTHING, self._shape[0] * self._shape[1] - 1)
-        engine, marked = self._engine, np.flatnonzero(chosen != NOTHING)
+        engine = self._engine
+        marked = np.flatnonzero(chosen != NOTHING)
         tiles = engine.games.storage.cells[marked, chosen[marked]]
         if ((tiles <= EMPTY) | (engine.status[marked] != RUNNING)).any():
             raise ValueError("only a tile of a running game can be selected")
@@ -171,7 +172,8 @@ class BaseEnv:
 
     def _scene(self, index: int, before: Array | None, action: int) -> Scene:
         """`before` is the board before the last step, which took `action`."""
-        board, episode = self._engine.board(index), self._engine.episodes[index]
+        board = self._engine.board(index)
+        episode = self._engine.episodes[index]
         chosen = int(episode["selected"])
         selected = None if chosen == NOTHING else divmod(chosen, self._shape[1])
         seen = board.copy()

@@ -35,7 +35,8 @@ class Reporter:
     def blank(self, masks: str | None = None) -> Report:
         """Arrays for a kernel to fill. Nobody else holds any of them."""
         count, masks = self._engine.count, masks or self._form
-        dense, width = masks != "compact", 0 if masks == "dense" else self._engine.max_pairs
+        dense = masks != "compact"
+        width = 0 if masks == "dense" else self._engine.max_pairs
         return Report(
             np.empty(self._shape, np.int8),
             self._unheld_mask() if dense else np.empty((count, 0), np.int8),
@@ -112,7 +113,8 @@ class Reporter:
             dense, compact = self._zeroed_masks(True)
             compact[ended] = -1
             final = final._replace(action_mask=dense, legal_actions=compact)
-        info, observations = self._values(final), np.full(self._engine.count, None, object)
+        info = self._values(final)
+        observations = np.full(self._engine.count, None, object)
         for index in np.flatnonzero(ended).tolist():
             observations[index] = final.observation[index].copy()
         return {

@@ -46,14 +46,17 @@ class Setup:
     def __init__(self, env_id: str = DEFAULT_ID, **arguments: Any) -> None:
         given = read_arguments(env_id, arguments)
         self.task, values = task_of(given), with_defaults(given)
-        self.preset, self.arguments = given.pop("preset"), given
+        self.preset = given.pop("preset")
+        self.arguments = given
         self.env_id = self.preset if bare_id(env_id) in PRESETS else bare_id(env_id)
         if (boards := values["boards"]) is None:
-            self._starts, self._deal = decks_of(values), values["deal"]
+            self._starts = decks_of(values)
+            self._deal = values["deal"]
             check_decks(self._starts, self.task.rules)
         else:
             boards = load_boards(self.preset, boards) if isinstance(boards, str) else boards
-            self._starts, self._deal = playable("boards", boards, self.task), None
+            self._starts = playable("boards", boards, self.task)
+            self._deal = None
         size = given.get("levels", 0) * self._starts[0].size
         checks.array_bytes("the levels", size, "use fewer")
 
@@ -93,7 +96,8 @@ class Setup:
         may_recur = self.preset in SMALL_IDS and self.task.shape == (own["rows"], own["cols"])
         levels, seed = self._starts[:0], _FIRST_LEVEL_SEED
         while missing := self.arguments["levels"] - len(levels):
-            seeds, seed = range(seed, seed + missing), seed + missing
+            seeds = range(seed, seed + missing)
+            seed = seed + missing
             dealt = dealt_from_seeds(self.task, self._starts, self._deal, seeds)
             dealt = dealt[~are_frozen(self.preset, dealt)] if may_recur else dealt
             levels = np.concatenate([levels, dealt]) if len(levels) else dealt

@@ -87,7 +87,8 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, Info]:
         """Starts episodes. With one seed, board `i` gets `seed + i`."""
-        seeds, checked = self._seeds(seed), checked_options(options)
+        seeds = self._seeds(seed)
+        checked = checked_options(options)
         chosen = None
         if checked.get("reset_mask") is not None:
             chosen = checks.flags("reset_mask", checked["reset_mask"], self.num_envs)

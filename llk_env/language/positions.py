@@ -48,7 +48,9 @@ def _check_decidable(setup: Setup) -> None:
 def positions(setup: Setup, seed: int, decisive: bool) -> Iterator[Position]:
     """None comes twice, even with its kinds renamed. It ends when no new one is to be found."""
     _check_decidable(setup)
-    model, seen, idle = Model(setup.task.rules), set[int](), 0
+    model = Model(setup.task.rules)
+    seen: set[int] = set()
+    idle = 0
     boards = setup.arguments.get("boards")
     for starts, games, line_seed in _rounds(setup, seed):
         found = sorted(_play(model, starts, games, line_seed), key=lambda each: _lot(each[0], seed))
@@ -104,8 +106,10 @@ def _lot(key: int, seed: int) -> int:
 def _play(model: Model, boards: Board, games: Array, seed: int) -> Iterator[tuple[int, Position]]:
     """Plays each board by winning moves. Yields, with its key, each position that is decided."""
     while len(boards):
-        children, chosen = model.expand(boards), []
-        verdicts, actions = _verdicts(model, children.board), children.action
+        children = model.expand(boards)
+        chosen = []
+        verdicts = _verdicts(model, children.board)
+        actions = children.action
         ends = np.searchsorted(children.parent, np.arange(len(boards) + 1))
         for row, key in enumerate(model.keys(boards).tolist()):
             own = np.arange(ends[row], ends[row + 1])

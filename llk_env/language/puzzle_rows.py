@@ -78,7 +78,8 @@ def write_puzzles(
     With `image_cell`, each line's `images` names a picture with tiles of that many pixels, by its
     path from the file's folder.
     """
-    target, setup = Path(path), Setup(env_id, **arguments)
+    target = Path(path)
+    setup = Setup(env_id, **arguments)
     messages.check_target(target, overwrite, arguments.values(), image_cell is not None)
     if is_for_reporting(boards := arguments.get("boards")):
         warnings.warn(f"boards={boards!r} is for reporting; never train on this file", stacklevel=2)

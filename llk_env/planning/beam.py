@@ -59,14 +59,16 @@ def beam_search(
         raise ValueError(f"nodes must be one budget or {len(stack)}, got shape {budgets.shape}")
     budgets = np.broadcast_to(budgets, len(stack))
     checks.within("nodes", budgets, 0, MAX_NODES)
-    most, cells = int(budgets.max(initial=1)), stack.shape[1] * stack.shape[2]
+    most = int(budgets.max(initial=1))
+    cells = stack.shape[1] * stack.shape[2]
     checks.array_bytes(f"a search of {most:,} nodes", most * cells, "give it fewer")
     first_moves, _ = model.legal(stack)
     if among is not None:
         rows, places = np.nonzero(first_moves >= 0)
         refused = ~are_among(rows, first_moves[rows, places], among, stack.shape)
         first_moves[rows[refused], places[refused]] = -1
-    found, size = Found([], np.zeros(len(stack), bool), budgets.copy()), _NODES_AT_ONCE // most or 1
+    found = Found([], np.zeros(len(stack), bool), budgets.copy())
+    size = _NODES_AT_ONCE // most or 1
     for some in (slice(first, first + size) for first in range(0, len(stack), size)):
         sweeps = Sweeps(model, rate, stack[some], budgets[some])
         found.actions.extend(sweeps.run(first_moves[some]))
@@ -156,7 +158,8 @@ class Sweeps:
 
     def _sweep(self, nodes: float) -> bool:
         """Spends about `nodes` on each game, and says whether any could go on."""
-        before, depths = self.left.sum(), np.ones_like(self.left)
+        before = self.left.sum()
+        depths = np.ones_like(self.left)
         for pairs in sorted(self._waiting):
             depths[self._waiting[pairs].game] = pairs
         for pairs in range(depths.max(initial=0), 0, -1):
@@ -180,7 +183,8 @@ class Sweeps:
     ) -> None:
         seen = self._seen.get(pairs - 1, _NO_KEYS)
         level = next_level(self._model, boards, games, self._rate, among, seen)
-        self._seen[pairs - 1], children = np.concatenate([seen, level.key]), level.children
+        self._seen[pairs - 1] = np.concatenate([seen, level.key])
+        children = level.children
         self.left -= np.bincount(games[level.parent], minlength=len(self.left))
         self._history.append(np.stack([children.action, numbers[children.parent]], axis=1))
         numbers = self._moves + np.arange(len(level.game))

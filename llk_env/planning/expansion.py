@@ -78,7 +78,8 @@ def children_of(
     storage: Storage, boards: Array, parents: Array, actions: Array, distinct: bool = False
 ) -> ChildBuffer:
     """The boards that legal actions leave."""
-    buffer, done, count = empty_buffer(len(actions), boards, distinct), 0, 0
+    buffer = empty_buffer(len(actions), boards, distinct)
+    done, count = 0, 0
     while done < len(actions):
         done, count = make_children(storage, boards, parents, actions, done, buffer, count)
     if count < len(actions):

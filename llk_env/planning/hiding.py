@@ -37,9 +37,11 @@ def _checked_counts(hidden_counts: Any, seen: Board) -> Array:
 
 def samples_of(seen: Board, hidden_counts: Any, count: int, rules: Rules, state: Array) -> Board:
     """Shape (boards, count, rows, cols). `state` is a generator's."""
-    counts, storage = _checked_counts(hidden_counts, seen), workspace(seen.shape[1:], rules)
+    counts = _checked_counts(hidden_counts, seen)
+    storage = workspace(seen.shape[1:], rules)
     checks.array_bytes("the result", count * seen.size, "ask for fewer samples at a time")
-    samples, done = np.empty((len(seen), count, *seen.shape[1:]), np.int8), 0
+    samples = np.empty((len(seen), count, *seen.shape[1:]), np.int8)
+    done = 0
     stack = samples.reshape(-1, *seen.shape[1:])
     while done < len(stack):
         done, failed = draw_samples(storage, state, seen, counts, done, stack)

@@ -152,11 +152,10 @@ class Model:
 
         The boards take turns, and each plays at most `games`.
         """
-        stack, games = (
-            checked_stack("boards", boards),
-            checks.integer("games", games, 0, _MOST_GAMES),
-        )
-        generator, at_once = _generator(seed), _GAMES_AT_ONCE // max(len(stack), 1) or 1
+        stack = checked_stack("boards", boards)
+        games = checks.integer("games", games, 0, _MOST_GAMES)
+        generator = _generator(seed)
+        at_once = _GAMES_AT_ONCE // max(len(stack), 1) or 1
         for played in range(0, games or 1, at_once):  # so that memory does not grow with `games`
             some = min(at_once, games - played)
             winner, actions, _ = self.play_randomly(stack, some, generator, stop_at_win=True)
@@ -173,7 +172,8 @@ class Model:
         checks.array_bytes("the result", 2 * len(stack) * games, _FEWER)
         state = _generator(seed)._state
         left = np.full((len(stack), games), -1, np.int16)
-        actions, done = np.empty(storage.cells.shape[1] // 2, np.int64), 0
+        actions = np.empty(storage.cells.shape[1] // 2, np.int64)
+        done = 0
         while done < left.size:
             done, moves, won = run_playouts(storage, state, stack, done, left, actions, stop_at_win)
             self.nodes += moves
@@ -233,7 +233,8 @@ def _generator(seed: Seed) -> Generator:
 
 
 def are_among(parents: Array, actions: Array, among: ArrayLike, shape: tuple[int, ...]) -> Array:
-    table, span = checks.integers("among", among), count_actions(shape) + 1
+    table = checks.integers("among", among)
+    span = count_actions(shape) + 1
     if table.ndim != 2 or len(table) != shape[0]:
         raise ValueError(f"among must have a row for each of {shape[0]} boards, got {table.shape}")
     checks.within("among", table, -1, span - 2)

@@ -28,8 +28,7 @@ def _legal_pairs(board: Array, rules: Rules) -> Array:
     storage = workspace(board.shape, rules)
     fits = board.itemsize == 1 or board.max() <= MAX_CELLS
     storage.cells[0] = (board if fits else renumbered(board)).ravel()
-    pairs: Array = storage.legal[0, : find_legal_in(storage)]
-    return pairs
+    return storage.legal[0, : find_legal_in(storage)]
 
 
 def apply_move(
@@ -70,8 +69,8 @@ def refusal(board: Array, a: Cell, b: Cell, rules: Rules) -> Refusal | None:
 
 def _after(board: Array, a: Cell, b: Cell, rules: Rules) -> Array:
     """The board without two tiles, as a view of the workspace."""
-    storage, cols = workspace(board.shape, rules), board.shape[1]
+    storage = workspace(board.shape, rules)
+    cols = board.shape[1]
     storage.cells[0] = board.ravel()
     take_pair_in(storage, a[0] * cols + a[1], b[0] * cols + b[1])
-    after: Array = storage.cells[0].reshape(board.shape)
-    return after
+    return storage.cells[0].reshape(board.shape)

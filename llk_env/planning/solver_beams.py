@@ -25,14 +25,16 @@ _FIRST_WIDTH, _GROWTH = 4, 2
 def widening_beams(storage: Storage, board: Array, slice_nodes: int) -> Search:
     """A beam that never had to drop a position has tried everything, which proves a loss."""
     start = board[None].astype(np.int8 if board.max() <= MAX_KINDS else np.int16)
-    depth, kinds = int((board > EMPTY).sum()) // 2, int(board.max())
+    depth = int((board > EMPTY).sum()) // 2
+    kinds = int(board.max())
     bytes_per_position = (_CHILDREN_PER_POSITION + 2) * (start.nbytes + 80) + 8 * depth
     parents_per_slice = max(1, slice_nodes // _CHILDREN_PER_POSITION)
     width, salt = _FIRST_WIDTH, 0
     while True:
         room = width * _CHILDREN_PER_POSITION + 64
         buffer = empty_buffer(room, start, distinct=True)
-        scores, links = np.empty(room, np.int64), np.empty((room, 2), np.int32)
+        scores = np.empty(room, np.int64)
+        links = np.empty((room, 2), np.int32)
         positions, complete = start, True
         trail: list[Array] = []  # for each level, its positions' parents and actions
         while len(positions) and len(trail) < depth:
@@ -66,7 +68,8 @@ def widening_beams(storage: Storage, board: Array, slice_nodes: int) -> Search:
             return _moves_along(trail, board.shape), 0
         if complete:
             return None, 0
-        width, salt = min(width * _GROWTH, _BEAM_BYTES // bytes_per_position), salt + 1
+        width = min(width * _GROWTH, _BEAM_BYTES // bytes_per_position)
+        salt = salt + 1
 
 
 def _moves_along(trail: list[Array], shape: tuple[int, int]) -> list[Move]:

@@ -12,7 +12,8 @@ _HIDDEN = (
 
 def instructions_for(task: Task, has_walls: bool, pictured: bool = False) -> str:
     """`pictured` is for a prompt that has the board only as a picture."""
-    (rows, cols), rules = task.shape, task.rules
+    rows, cols = task.shape
+    rules = task.rules
     obstacles = "tiles or walls" if has_walls else "other tiles"
     turns = {0: "may not turn", 1: "may turn at most once", 2: "may turn at most twice"}
     tiles, empty, wall, hidden = _IN_A_PICTURE if pictured else ("symbols", ".", "#", "?")

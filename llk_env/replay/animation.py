@@ -72,7 +72,9 @@ class Film:
     """Draws any moment of a replay. `ratings` are a policy's, for the board before each step."""
 
     def __init__(self, replay: Any, ratings: list[Ratings] | None = None) -> None:
-        self.replay, self.steps, self.ratings = replay, replay.seen_steps(), ratings or []
+        self.replay = replay
+        self.steps = replay.seen_steps()
+        self.ratings = ratings or []
         self._faces = Faces(replay.pictures, replay.labels)
         self._scenes = [Scene(replay.seen(replay.board), replay.shuffles)]
         self._scenes += [Scene(step.after, step.shuffles_left) for step in self.steps]
@@ -88,7 +90,8 @@ class Film:
         rated: bool = True,
     ) -> None:
         """The board after `at` steps: at rest, or `age` seconds into the last of them."""
-        scene, name = self._scenes[at], self.replay.title.partition(", ")[0]
+        scene = self._scenes[at]
+        name = self.replay.title.partition(", ")[0]
         geometry = geometry_on(surface, scene.board.shape, footer)
         if age is not None:
             draw_board(surface, geometry, self._faces, scene, name, self.steps[at - 1], age)

@@ -57,8 +57,10 @@ class _Prover:
 
 def prove(positions: Sequence[Array], rules: Rules) -> Proof:
     """`positions` are the board before the first step, and after each."""
-    prover, first_lost = _Prover(rules), None
-    step, stride, status, move = len(positions) - 1, 1, "", None
+    prover = _Prover(rules)
+    first_lost = None
+    step = len(positions) - 1
+    stride, status, move = 1, "", None
     while True:
         if not (status and (positions[step] == positions[step + stride]).all()):
             status, move = prover.solve(positions[step])
@@ -78,7 +80,8 @@ def winning_moves(
     board: Array, known: Move | None, played: Move | None, rules: Rules
 ) -> list[Move]:
     """Those that are proved to keep the win: the `known` one, and any but that `played`."""
-    prover, found = _Prover(rules), []
+    prover = _Prover(rules)
+    found = []
     moves = [move for move in legal_moves(board, rules) if set(move) != set(played or ())]
     for done, move in enumerate(moves):
         is_known = set(move) == set(known or ())

@@ -65,7 +65,8 @@ class Replay:
             labels = labels or own
         self.board = checks.grids("board", board).astype(np.int64)
         checks.paired("board", self.board)
-        self.rules, self.hidden = rules_or_default(rules), checks.boolean("hidden", hidden)
+        self.rules = rules_or_default(rules)
+        self.hidden = checks.boolean("hidden", hidden)
         self.labels = _labels_of(self.board, labels)
         self.pictures = read_pictures(pictures)
         self.title = title or "A board of {} by {}".format(*self.board.shape)

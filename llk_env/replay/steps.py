@@ -52,16 +52,19 @@ def steps_of_moves(board: Array, moves: Sequence[Move], rules: Rules) -> Iterato
     for number, (a, b) in enumerate(moves, 1):
         if refused := refusal(board, a, b, rules):
             raise ValueError(f"move {number}, {a} and {b}, is not legal: {refused.words}")
-        before, board = board, apply_move(board, a, b, rules)
+        before = board
+        board = apply_move(board, a, b, rules)
         yield Step(number, before, board, rules, (a, b), is_legal=True)
 
 
 def steps_of_game(game: Any, actions: Sequence[int], shuffles: Sequence[int]) -> Iterator[Step]:
     """Plays on in an environment that shows whole boards. `shuffles` come before those steps."""
-    (board, info), rules = game.observe(), game.rules
+    board, info = game.observe()
+    rules = game.rules
     for number, action in enumerate(actions, 1):
         for _ in range(shuffles.count(number - 1)):
-            before, (board, info) = board, game.shuffle()
+            before = board
+            board, info = game.shuffle()
             left, note = info["shuffles_left"], "The policy spent a shuffle."
             yield Step(None, before, board, rules, None, False, True, left, note)
         before, had = board, info["shuffles_left"]

@@ -94,10 +94,12 @@ def task_of(arguments: Mapping[str, Any]) -> Task:
     """For what `read_arguments` returns."""
     values = with_defaults(arguments)
     if isinstance(boards := values["boards"], np.ndarray):
-        source, usual = "boards", default_kinds(int((boards[0] > EMPTY).sum()))
+        source = "boards"
+        usual = default_kinds(int((boards[0] > EMPTY).sum()))
         kinds = min(max(int(boards.max()), usual), MAX_KINDS)
     else:  # a frozen set holds deals of the id's own kinds
-        source, boards = "layout", decks_of(values | {"kinds": None} if boards else values)
+        source = "layout"
+        boards = decks_of(values | {"kinds": None} if boards else values)
         kinds = int(boards.max())
     for side, length in zip(("rows", "cols"), boards.shape[1:], strict=True):
         if arguments.get(side, length) != length:

@@ -158,7 +158,8 @@ class SingleWrapper(Shell, gym.Wrapper[Any, Any, Any, Any], RecordConstructorArg
         view = self.view_class(env, **arguments)
         RecordConstructorArgs.__init__(self, **arguments)
         gym.Wrapper.__init__(self, env)
-        self.wrapper_class, self.arguments = type(self), arguments
+        self.wrapper_class = type(self)
+        self.arguments = arguments
         self._view, self.observation_space = view, view.space
         if view.action_space is not None:
             self.action_space = view.action_space
@@ -200,7 +201,8 @@ class BatchWrapper(Shell, VectorWrapper):
         is_partial = chosen is not None and not checks.as_array("reset_mask", chosen).all()
         before = self.inner_observation()[1] if is_partial else {}
         observations, info = self.env.reset(seed=seed, options=options)
-        present, whole = info["_pairs_left"], dict(info)
+        present = info["_pairs_left"]
+        whole = dict(info)
         for key in _columns(info).keys() & before.keys():
             whole[key] = _merged(info[key], before[key], present)
         self._view.restart(present)
@@ -217,8 +219,10 @@ class BatchWrapper(Shell, VectorWrapper):
         return observations, rewards, terminated, truncated, _only(info, info["_pairs_left"])
 
     def _show_ends(self, info: Info) -> Info:
-        ended, columns = info["_final_obs"], _columns(info["final_info"])
-        observations, finals = info["final_obs"].copy(), {}
+        ended = info["_final_obs"]
+        columns = _columns(info["final_info"])
+        observations = info["final_obs"].copy()
+        finals = {}
         for index in np.flatnonzero(ended).tolist():
             last = {key: rows[index] for key, rows in columns.items()}
             observations[index], shown = self._view.show_ended(observations[index], last, index)

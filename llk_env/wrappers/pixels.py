@@ -19,10 +19,12 @@ class PixelView(View):
     saved = ("_strips",)
 
     def __init__(self, env: Any, cell: int, labels: bool, pictures: Any) -> None:
-        self._with_selection, boards = shows_selection("Pixels", env), spaces_of(env)[0]
+        self._with_selection = shows_selection("Pixels", env)
+        boards = spaces_of(env)[0]
         self._cell = cell = checks.integer("cell", cell, *_CELLS)
         self._labels = checks.boolean("labels", labels)
-        (rows, cols), self._lowest = boards.shape[-2:], HIDDEN if hides_tiles(boards) else WALL
+        rows, cols = boards.shape[-2:]
+        self._lowest = HIDDEN if hides_tiles(boards) else WALL
         values = range(self._lowest, int(boards.high.max()) + 1)
         shape = (rows + labels) * cell, (cols + labels) * cell, 3
         size = getattr(env, "num_envs", 1) * math.prod(shape)
@@ -48,11 +50,11 @@ class PixelView(View):
         entries -= self._lowest
         batch = entries.shape[:-2]
         if self._labels:
-            inner, entries = entries, np.tile(self._margin, (*batch, 1, 1))
+            inner = entries
+            entries = np.tile(self._margin, (*batch, 1, 1))
             entries[..., 1:, 1:] = inner
         strips = (entries * self._cell)[..., None, :] + np.arange(self._cell)[:, None]
-        frames: Array = self._strips.take(strips, axis=0).reshape(*batch, *self.space.shape)
-        return frames
+        return self._strips.take(strips, axis=0).reshape(*batch, *self.space.shape)
 
 
 class Pixels(SingleWrapper):

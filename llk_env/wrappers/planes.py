@@ -11,7 +11,8 @@ from llk_env.wrappers.base import SingleWrapper, View, hides_tiles, shows_select
 
 class PlaneView(View):
     def __init__(self, env: Any) -> None:
-        self._with_selection, boards = shows_selection("Planes", env), spaces_of(env)[0]
+        self._with_selection = shows_selection("Planes", env)
+        boards = spaces_of(env)[0]
         self._kinds = np.arange(1, int(boards.high.max()) + 1, dtype=np.int8)[:, None, None]
         self._with_hidden = hides_tiles(boards)
         count = 2 + len(self._kinds) + self._with_selection + self._with_hidden

@@ -58,7 +58,8 @@ class TextView(View):
     saved = ("_notes",)
 
     def __init__(self, env: Any, list_legal: bool, strict: bool, thinking: bool) -> None:
-        (seen, actions), self.game = spaces_of(env), env.unwrapped
+        seen, actions = spaces_of(env)
+        self.game = env.unwrapped
         if not hasattr(self.game, "preview"):
             raise TypeError("Text needs a single or native vector environment of llk-env")
         task = self.game.task
@@ -69,17 +70,17 @@ class TextView(View):
             raise TypeError(f"Text needs boards as observations, got {seen}")
         self.source = self._source_of_boards(env) if self._has_images else None
         self._list_legal = checks.boolean("list_legal", list_legal)
-        self._strict, self._thinking = (
-            checks.boolean("strict", strict),
-            checks.boolean("thinking", thinking),
-        )
+        self._strict = checks.boolean("strict", strict)
+        self._thinking = checks.boolean("thinking", thinking)
         if thinking and not strict:
             raise ValueError("thinking=True needs strict=True")
-        self._symbols, self.game.warns_of_masks = symbols_of(self.game), False
+        self._symbols = symbols_of(self.game)
+        self.game.warns_of_masks = False
         # From a step until its results are shown: each board's verdict, and its shuffles before.
         self._played: dict[int, tuple[Verdict, int]] = {}
         self._notes = [""] * getattr(env, "num_envs", 1)  # on each board's last move
-        (rows, cols), used = task.shape, [self._symbols[k + 1] for k in range(task.kinds)]
+        rows, cols = task.shape
+        used = [self._symbols[k + 1] for k in range(task.kinds)]
         longest = (rows + 3) * (cols + 3) * (max(map(len, used)) + 14) + 2 * _NOTE_LENGTH
         longest += 24 * task.action_count if list_legal else 0
         text = TextSpace(longest, charset="".join(sorted(set(string.printable).union(*used))))
@@ -130,16 +131,20 @@ class TextView(View):
             self._played.pop(index, None)
 
     def step(self, shell: Shell, action: Any, acting: Array | bool) -> Step:
-        games, is_batch = self._games(*shell.inner_observation()), isinstance(acting, np.ndarray)
+        games = self._games(*shell.inner_observation())
+        is_batch = isinstance(acting, np.ndarray)
         if is_batch and (isinstance(action, str) or len(action) != len(games)):
             raise ValueError(f"actions must be a list of {len(games)} replies")
-        moves, played = np.full(len(games), ILLEGAL_ACTION), {}
+        moves = np.full(len(games), ILLEGAL_ACTION)
+        played = {}
         for index in np.flatnonzero(acting).tolist():
             board, info = games[index]
             verdict = self._judge(action[index] if is_batch else action, board)
-            moves[index], played[index] = verdict.action, (verdict, int(info["shuffles_left"]))
+            moves[index] = verdict.action
+            played[index] = (verdict, int(info["shuffles_left"]))
         result = shell.env.step(moves if is_batch else int(moves[0]))
-        self._played, self._notes = played, [""] * len(games)
+        self._played = played
+        self._notes = [""] * len(games)
         return result
 
     def _tell(self, index: int, board: Array, info: Info) -> tuple[str, str]:
@@ -152,7 +157,8 @@ class TextView(View):
                 self._notes[index] = f"Your last move was illegal: {verdict.words or reason}.\n"
             elif info["shuffles_left"] < shuffles:
                 self._notes[index] = f"{SHUFFLED}\n"
-        scene, legal = Scene(board, int(info["shuffles_left"])), offered_actions(info)
+        scene = Scene(board, int(info["shuffles_left"]))
+        legal = offered_actions(info)
         text = self._notes[index] + board_text(scene, task, self._symbols)
         if not len(legal):
             text += "\nThe game is over." if scene.pairs_left else "\nThe board is clear. You win."

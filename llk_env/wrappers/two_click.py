@@ -16,12 +16,14 @@ _COMPACT_KEYS = ("legal_actions", "legal_count", "_legal_actions", "_legal_count
 
 class ClickView(View):
     def __init__(self, env: Any) -> None:
-        boards, self.game = spaces_of(env)[0], env.unwrapped
+        boards = spaces_of(env)[0]
+        self.game = env.unwrapped
         if not hasattr(self.game, "select"):
             raise TypeError("TwoClick needs our own vector environment; in another, wrap each one")
         if not isinstance(boards, spaces.Box) or boards.shape != self.game.task.shape:
             raise TypeError("TwoClick needs plain boards: apply it before the other wrappers")
-        self.cells, bounds = boards.low.size, (int(boards.low.min()), int(boards.high.max()))
+        self.cells = boards.low.size
+        bounds = (int(boards.low.min()), int(boards.high.max()))
         self.space = spaces.Box(*bounds, (2, *boards.shape), np.int8)
         self.space.shows_selection = True  # which the wrappers above look for
         self.action_space = spaces.Discrete(self.cells)
@@ -32,8 +34,10 @@ class ClickView(View):
 
     def masks(self, info: Info, chosen: Array) -> Array:
         """The cells with a legal pair; once one is chosen, its partners. Shape (..., cells)."""
-        legal, each_chosen = np.atleast_2d(offered_actions(info)), chosen.reshape(-1)
-        owners, actions = np.nonzero(legal >= 0)[0], legal[legal >= 0]
+        legal = np.atleast_2d(offered_actions(info))
+        each_chosen = chosen.reshape(-1)
+        owners = np.nonzero(legal >= 0)[0]
+        actions = legal[legal >= 0]
         first, second = (cells[actions] for cells in action_cells(self.cells))
         masks = np.zeros((len(legal), self.cells), np.int8)
         for cell, partner in ((first, second), (second, first)):
@@ -55,7 +59,8 @@ class ClickView(View):
         return self._with_choice(observation, info, self._first_clicks[index])
 
     def step(self, shell: Shell, action: Any, acting: Array | bool) -> Step:
-        info, chosen = shell.inner_observation()[1], self.game.selection()
+        info = shell.inner_observation()[1]
+        chosen = self.game.selection()
         if chosen.ndim:
             clicks = checks.integers("actions", action, chosen.shape)
             checks.within("actions", clicks, 0, self.cells - 1, acting)

@@ -37,7 +37,8 @@ def add_game(
     if seed_help:
         group.add_argument("--seed", type=int, metavar="N", help=seed_help)
     for name in names:
-        option, flag = OPTIONS[name], f"--{name.replace('_', '-')}"
+        option = OPTIONS[name]
+        flag = f"--{name.replace('_', '-')}"
         text = option.help + ("" if option.default is None else f" ({option.default})")
         if option.flag_type is bool:
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)

@@ -85,10 +85,12 @@ def _moves(
     setup: Setup, shown: Text, start: Start, actions: list[int]
 ) -> Iterator[tuple[int, Any, str]]:
     """Each legal move's number, what a model would have seen before it, and its reply."""
-    (seen, _), step = shown.reset(seed=start.seed, options=start.options), 0
+    seen, _ = shown.reset(seed=start.seed, options=start.options)
+    step = 0
     is_test = is_for_reporting(setup.arguments.get("boards"))
     for action in actions:
-        before, board = seen, shown.get_wrapper_attr("unwrapped").observe()[0]
+        before = seen
+        board = shown.get_wrapper_attr("unwrapped").observe()[0]
         seen, *_, info = shown.step(reply := messages.answer(setup.task.decode(action)))
         if not info["illegal"]:
             if is_test or not may_be_test_puzzle(setup, board):

@@ -24,7 +24,8 @@ class PlayedGames:
         labelled, *others = runs_in(policy)
         if others:
             raise ValueError(f"{labelled.label} holds several runs; name the folder of one")
-        self.label, self.setup = labelled.label, setup_for([labelled], env_id, arguments)
+        self.label = labelled.label
+        self.setup = setup_for([labelled], env_id, arguments)
         self.schedule = Schedule.of(self.setup, episodes, seed, _DEFAULT_EPISODES)
         self._player = Player(self.schedule, labelled)
         warn_of_misfit(labelled.source, self.setup.task)

@@ -30,7 +30,8 @@ _SETTINGS |= {"episodes": int, "wrappers": list, "boards_sha256": str}
 
 
 def describe(schedule: Schedule, wrappers: Sequence[Wrapper]) -> Description:
-    setup, bare = schedule.setup, schedule.setup.make()
+    setup = schedule.setup
+    bare = schedule.setup.make()
     description = {
         "version": _VERSION,
         "release": llk_env.__version__,
@@ -47,12 +48,14 @@ def describe(schedule: Schedule, wrappers: Sequence[Wrapper]) -> Description:
         description["symbols"] = symbols
     # A better solver keeps other deals, so no seed would rebuild these boards in a later release.
     if setup.arguments.get("deal") == "solvable":
-        game, starts = schedule.bare_game(), []
+        game = schedule.bare_game()
+        starts = []
         for number in range(schedule.episodes):
             schedule.begin(game, number)
             state = game.get_state()
             starts.append({"board": state["board"], "rng": state["rng"]})
-        schedule, description["starts"] = dataclasses.replace(schedule, states=starts), starts
+        schedule = dataclasses.replace(schedule, states=starts)
+        description["starts"] = starts
     description["boards_sha256"] = boards_checksum(schedule)
     return description | {"policies": [], "replacements": []}
 

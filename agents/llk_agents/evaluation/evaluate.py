@@ -84,7 +84,8 @@ def evaluate(
         raise ValueError(f"Ray chooses each task's GPU, so give the device as cuda, not {device}")
     if out is not None:
         schedule = with_stored_seeds(schedule, Path(out))
-    blocks, job = _blocks_of(schedule, shard), _Job(schedule, runs, wrappers, device, blunders)
+    blocks = _blocks_of(schedule, shard)
+    job = _Job(schedule, runs, wrappers, device, blunders)
     is_here = worker_count(workers) == 1 and ray_address is None
     played = [Games(run.identity(setup), schedule.first_seed, blunders) for run in runs]
     count = sum(len(schedule.games_of(block)) for block in blocks)
@@ -109,7 +110,8 @@ def evaluate(
                 stored = folder.lines_of(games.about, blocks)
                 games.add(with_blunders(stored, schedule) if blunders else stored)
         tasks = _tasks(here, played, blocks, worker_count(workers))
-        total, done = count * len(runs), sum(map(len, played))
+        total = count * len(runs)
+        done = sum(map(len, played))
         bar = stack.enter_context(progress_bar(total, "", progress, unit="game", initial=done))
         results = map_unordered(play, tasks, workers, ray_address, needs_gpu=device == "cuda")
         try:

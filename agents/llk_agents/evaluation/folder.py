@@ -69,7 +69,8 @@ class ResultsFolder:
 
         planned()  # first without the lock, which is a file too
         with self._turn():
-            before, (self._description, entries) = self._stored(description), planned()
+            before = self._stored(description)
+            self._description, entries = planned()
             if self._description != before or not (self._path / DESCRIPTION).exists():
                 write_description(self._path, self._description)
             self._delete_dropped(before, self._description)
@@ -140,8 +141,10 @@ class ResultsFolder:
     def finish(self, entry: Entry, only_if_needed: bool = False) -> None:
         """Once all its games are there, they become one file, and replace any earlier ones."""
         with self._turn():
-            before, stem = read_description(self._path), stem_of(entry)
-            files, target = files_by_stem(self._path).get(stem, []), self._path / f"{stem}.jsonl"
+            before = read_description(self._path)
+            stem = stem_of(entry)
+            files = files_by_stem(self._path).get(stem, [])
+            target = self._path / f"{stem}.jsonl"
             is_pending = entry in before["replacements"]
             damages: list[str] = []
             games = read_games(self._path, before, entry, damages)

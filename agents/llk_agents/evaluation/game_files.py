@@ -78,7 +78,8 @@ def read_games(
     folder: Path, description: Description, entry: Entry, damages: list[str]
 ) -> Iterator[Stored]:
     """Each of an entry's games, once. What cannot be read is told in `damages`, and passed over."""
-    files, seen = files_by_stem(folder), set[int]()
+    files = files_by_stem(folder)
+    seen: set[int] = set()
     others = [] if "generation" in entry else files.get(None, [])
     shared = list(filter(_holds_games, others))
     for path in files.get(stem_of(entry), []) + shared:
@@ -86,10 +87,8 @@ def read_games(
             continue
         in_this_file = set[int]()
         for place, line in _lines_of(path, damages):
-            number, is_its = (
-                line["seed"] - description["first_seed"],
-                (line["policy"], line.get("run")) == key_of(entry),
-            )
+            number = line["seed"] - description["first_seed"]
+            is_its = (line["policy"], line.get("run")) == key_of(entry)
             if not is_its and path in shared:
                 continue
             game = f"game {number} of {line['policy']!r}"

@@ -36,7 +36,8 @@ def by_label(policies: Policies, numbered: bool = True) -> dict[str, Any]:
         pairs = [(_name_of(each), each) for each in (policies if is_list else [policies])]
     if not pairs:
         raise ValueError(f"policies must hold at least one policy, got {checks.shown(policies)}")
-    labelled, names = {}, Counter(name for name, _ in pairs)
+    labelled = {}
+    names = Counter(name for name, _ in pairs)
     for name, policy in pairs:
         label, copies = name, 1
         while label in labelled or (label != name and label in names):

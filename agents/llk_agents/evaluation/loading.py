@@ -33,7 +33,8 @@ class Shards:
         joined: dict[tuple[str, int | None], Entry] = {}
         for folder, description in self.parts.items():
             for entry in description["policies"]:
-                other, name = joined.setdefault(key_of(entry), entry), entry["name"]
+                other = joined.setdefault(key_of(entry), entry)
+                name = entry["name"]
                 for key in ("sha256", "policy", "release"):
                     if other.get(key) != entry.get(key):
                         raise ValueError(

@@ -154,7 +154,8 @@ class Player:
 
     def _new_nodes(self, before: int, games: int) -> Any:
         """For each running game: as the policy says, or else an even share."""
-        made, own = self.policy.nodes - before, np.asarray(getattr(self.policy, "last_nodes", ()))
+        made = self.policy.nodes - before
+        own = np.asarray(getattr(self.policy, "last_nodes", ()))
         return own if own.shape == (games,) and own.sum() == made else made / games
 
     def _seconds(self, calls: Array, played: Array) -> Array:

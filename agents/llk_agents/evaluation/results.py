@@ -72,7 +72,8 @@ class Evaluation:
         """
         if not self.episodes or str(self.arguments.get("boards")) != "unfiltered":
             return None
-        setup, played = self.schedule.setup, {each["board_index"] for each in self.episodes}
+        setup = self.schedule.setup
+        played = {each["board_index"] for each in self.episodes}
         verdicts = load_verdicts(setup.preset)
         counts = Counter(each for index, each in enumerate(verdicts) if index in played)
         least = None if setup.task.hidden else counts["solved"] / len(played)

@@ -104,7 +104,9 @@ def interquartile_mean(wins: Sequence[Array]) -> Estimate:
     Its margin is a bootstrap's spread, with each id's seeds spread as widely as Student's t says.
     A plain bootstrap would be too narrow for few seeds.
     """
-    rates, generator, resampled = [each.mean(axis=1) for each in wins], np.random.default_rng(0), []
+    rates = [each.mean(axis=1) for each in wins]
+    generator = np.random.default_rng(0)
+    resampled = []
     rows = math.lcm(*map(len, rates))  # to which each id's runs are repeated
     for own, games in zip(rates, wins, strict=True):
         count = len(own)
@@ -113,6 +115,7 @@ def interquartile_mean(wins: Sequence[Array]) -> Estimate:
         of_boards = generator.normal(0, float(_margins(games)[1]) / _Z, (_RESAMPLES, 1))
         resampled.append((own.mean() + of_seeds + of_boards).repeat(rows // count, axis=1))
     every = np.concatenate([own.repeat(rows // len(own)) for own in rates])
-    value, half = float(_middle_half(every)), _Z * _middle_half(np.hstack(resampled)).std()
+    value = float(_middle_half(every))
+    half = _Z * _middle_half(np.hstack(resampled)).std()
     # Whole runs seldom make up exactly a quarter, so the interval also allows for that rounding.
     return _around(value, [half + abs(value - _middle_half(every.repeat(4)))])

@@ -70,9 +70,11 @@ def evaluate_suite(
         out: Gets a results folder for each id, named after it.
         **options: For `evaluate`, such as `seed`, `wrappers` or `workers`.
     """
-    labelled, suite = by_label(policies, numbered=out is None), Suite({}, [])
+    labelled = by_label(policies, numbered=out is None)
+    suite = Suite({}, [])
     for env_id in env_ids:
-        task, fitting = Task.from_id(env_id, hidden=options.get("hidden")), {}
+        task = Task.from_id(env_id, hidden=options.get("hidden"))
+        fitting = {}
         for label, policy in labelled.items():
             try:
                 if isinstance(policy, str) and policy in NETWORKS:

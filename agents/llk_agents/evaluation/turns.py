@@ -50,7 +50,8 @@ class OneGame:
     size = 1
 
     def __init__(self, setup: Setup, wrappers: Sequence[Wrapper], label: str) -> None:
-        self.recorder, self._label = Recorder(setup.make()), label
+        self.recorder = Recorder(setup.make())
+        self._label = label
         self.env = wrapped(self.recorder, wrappers)
         self.is_shared = False  # whether the policy holds this environment too
 
@@ -70,7 +71,8 @@ class OneGame:
                 return _arrived(policy(seen[0], info))
             return _arrived(self._in_a_batch(policy, seen[0], info))
 
-        info, played = _for_the_policy(seen[1], self._game, move), len(self.recorder.actions)
+        info = _for_the_policy(seen[1], self._game, move)
+        played = len(self.recorder.actions)
         before = self.env.unwrapped.get_state() if self.is_shared else None
         action, seconds = _timed(act, where)
         if before:
@@ -115,17 +117,20 @@ class ManyGames:
 
     def __init__(self, setup: Setup, wrappers: Sequence[Wrapper], label: str, size: int) -> None:
         self.recorder = BatchRecorder(setup.make_vec(size, autoreset_mode="disabled"))
-        self.env, self.size, self._label = wrapped(self.recorder, wrappers), size, label
+        self.env = wrapped(self.recorder, wrappers)
+        self.size, self._label = size, label
 
     def reset(self, starts: list[Start], games: list[int]) -> Seen:
-        self._starts, self._games = starts, np.array(games)
+        self._starts = starts
+        self._games = np.array(games)
         spare = [starts[0]] * (self.size - len(starts))  # boards that are held, and never played
         seeds, indices = zip(*starts, *spare, strict=True)
         options = None if indices[0] is None else {"board_index": indices}
         return self.env.reset(seed=list(seeds), options=options)
 
     def choose(self, policy: Any, seen: Seen, running: Array, move: int) -> tuple[list[Any], float]:
-        rows, space = np.flatnonzero(running), self.env.single_action_space
+        rows = np.flatnonzero(running)
+        space = self.env.single_action_space
 
         def where(row: int | None = None) -> str:
             board = str(self._starts[rows[row or 0]])

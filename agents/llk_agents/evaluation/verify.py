@@ -46,7 +46,8 @@ class _Checker:
         description, self._shards = shards.description, shards
         self.unchecked: list[str] = []
         self._schedule = schedule_of(description, shards.folder)
-        self._task, self._game = self._schedule.setup.task, self._schedule.bare_game()
+        self._task = self._schedule.setup.task
+        self._game = self._schedule.bare_game()
         for folder, each in shards.parts.items():
             if each.get("task") != task_of(self._schedule.setup):
                 raise ValueError(
@@ -72,8 +73,10 @@ class _Checker:
 
     def check_policy(self, entry: Entry) -> int:
         """Returns the number of its games."""
-        name, played = entry["name"], set[int]()
-        self._entry, self._track = entry, _known_track(entry)
+        name = entry["name"]
+        played: set[int] = set()
+        self._entry = entry
+        self._track = _known_track(entry)
         self._is_ours = "trained_on" in entry or self._track is not None
         if self._track is None:
             self._skip(f"the track of {name!r}")
@@ -115,12 +118,15 @@ class _Checker:
 
     def _played_again(self, number: int, line: Line) -> dict[str, Any]:
         """What the game's moves give."""
-        game, actions, shuffles = self._game, list(line["actions"]), list(line.get("shuffles", ()))
+        game = self._game
+        actions = list(line["actions"])
+        shuffles = list(line.get("shuffles", ()))
         self._schedule.begin(game, number)
         board, info = game.observe()
         limit = self._schedule.setup.arguments.get("max_episode_steps")
         pairs, paid, illegal, is_over = info["pairs_left"], 0.0, 0, False
-        choices, replies = [], self._replies_of(line)
+        choices = []
+        replies = self._replies_of(line)
         for step, action in enumerate(actions):
             if is_over:
                 raise ValueError(f"it goes on after its end, at step {step}")

@@ -56,7 +56,8 @@ class _BagSum(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradients: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
         rows = gradients.new_zeros(context.shape)
-        (lanes, items, offsets), mode = context.bags, sums.Mode(context.mean, back=True)
+        lanes, items, offsets = context.bags
+        mode = sums.Mode(context.mean, back=True)
         sums.sum_bags(lanes, items, offsets, rows.numpy(), gradients.numpy(), mode)
         return rows, None, None
 
@@ -94,7 +95,8 @@ class _Pooled(torch.autograd.Function):
     def backward(context: Any, kinds: Tensor, contexts: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
         features = kinds.new_zeros(context.shape)
         gradients = _as_vectors(features, torch.empty_like(context.tiles), kinds, contexts)
-        lanes, (of_tiles, of_pairs) = lanes_for(kinds.shape[1]), context.written
+        lanes = lanes_for(kinds.shape[1])
+        of_tiles, of_pairs = context.written
         sums.unpool_tiles(lanes, of_tiles, of_pairs, context.tiles.numpy(), gradients)
         return features, None
 
@@ -138,8 +140,10 @@ def describe_tiles(
     actions = checks.integers("the legal actions", np.empty((count, 0)) if legal is None else legal)
     if len(actions) != count or actions.max(initial=0) >= math.comb(rows * cols, 2):
         raise ValueError("the action mask does not fit the observation's size")
-    face_up, face_down = (boards > 0).sum(axis=(1, 2)), (boards < WALL).sum(axis=(1, 2))
-    total, moves = int(face_up.sum()), int((actions >= 0).sum())
+    face_up = (boards > 0).sum(axis=(1, 2))
+    face_down = (boards < WALL).sum(axis=(1, 2))
+    total = int(face_up.sum())
+    moves = int((actions >= 0).sum())
     per_tile = tiles.OWN_ITEMS + tiles.HIDDEN_OWN_ITEMS
     per_tile += 2 * analysis.PARTNERS * (tiles.RELATION_ITEMS + 1)
     per_move = 12 + analysis.PARTNERS + 2 * (rows + cols), tiles.CONTEXT_BAGS, tiles.RELATION_ITEMS
@@ -153,7 +157,8 @@ def describe_tiles(
         if memo:
             memo.keep(keys, of_tiles, of_pairs)
     kinds = of_tiles.board_offsets[-1]
-    bags, numbers = functools.partial(Bags.of, device=device), np.arange(total, dtype=np.int32)
+    bags = functools.partial(Bags.of, device=device)
+    numbers = np.arange(total, dtype=np.int32)
     return Tiles(
         bags(of_tiles.items, of_tiles.offsets),
         bags(numbers, of_tiles.group_offsets[: kinds + 1]),
@@ -168,7 +173,8 @@ def describe_tiles(
 
 def describe_pairings(observations: ArrayLike, rules: Rules, device: torch.device) -> Pairings:
     storage, work, boards = _prepared(observations, rules)
-    count, total = len(boards), int(np.count_nonzero(boards))
+    count = len(boards)
+    total = int(np.count_nonzero(boards))
     items = np.empty((total * pairings.PAIRINGS_PER_TILE, pairings.PAIRING_ITEMS), np.int32)
     matchings = np.empty((len(items), 2), np.int32)
     board_items = np.empty((count, pairings.BOARD_ITEMS), np.int32)

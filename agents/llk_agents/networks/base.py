@@ -45,7 +45,8 @@ def with_counts(seen: Array, hidden_counts: Array) -> Array:
     The face-down cells take the values `HIDDEN - kind`, in rising order of kind. So they say how
     many tiles of each kind are hidden, and nothing of where.
     """
-    boards, counts = np.array(seen, np.int8), np.asarray(hidden_counts)
+    boards = np.array(seen, np.int8)
+    counts = np.asarray(hidden_counts)
     kinds = np.repeat(np.indices(counts.shape)[-1].ravel() % 127, counts.ravel())  # 127 won't fit
     if not np.array_equal(counts.sum(axis=-1), (boards < WALL).sum(axis=(-2, -1))):
         raise ValueError("hidden_counts does not count the observation's face-down tiles")

@@ -41,7 +41,9 @@ class Filled:
         firsts = (ranks * begins).cummax(1).values
         sizes = torch.zeros_like(firsts).scatter_add_(1, firsts, torch.ones_like(firsts))
         kept = kinds.flatten().nonzero()[:, 0]
-        self.board, self.kind, self.cell = kept // self.size, kinds.take(kept), cells.take(kept)
+        self.board = kept // self.size
+        self.kind = kinds.take(kept)
+        self.cell = cells.take(kept)
         self.partners = sizes.gather(1, firsts).take(kept) - 1
         rows = torch.arange(kept.shape[0], device=boards.device)
         self.first = rows - (ranks - firsts).take(kept)  # the first row of the same kind
@@ -84,7 +86,8 @@ class Filled:
 
     def near_and_above(self, vectors: Tensor, near: nn.Conv2d, above: nn.Linear) -> Tensor:
         """A convolution over each cell's neighbours, plus a layer on the sum of those above it."""
-        (count, rows, cols), width = self.shape, vectors.shape[1]
+        count, rows, cols = self.shape
+        width = vectors.shape[1]
         grid = vectors.new_zeros(count * rows * cols, width).index_copy_(0, self.place, vectors)
         window = near(grid.reshape(count, rows, cols, width).permute(0, 3, 1, 2))
         higher = grid.new_ones(rows, rows).tril(-1) * _ABOVE_SCALE
@@ -97,13 +100,16 @@ class CompiledFilled(Filled):
     """Its cells are in reading order."""
 
     def __init__(self, boards: Array) -> None:
-        (count, rows, cols), total = boards.shape, int(np.count_nonzero(boards))
-        self.shape, self.size = torch.Size(boards.shape), rows * cols
+        count, rows, cols = boards.shape
+        total = int(np.count_nonzero(boards))
+        self.shape = torch.Size(boards.shape)
+        self.size = rows * cols
         listed = cells.Cells(*np.empty((5, total), np.int64))
         row_of = np.empty(boards.size, np.int64)
         cells.list_cells(boards, listed, row_of, np.empty((2, _KINDS), np.int64))
         self.board, self.kind, self.partners, self.place, _ = map(torch.from_numpy, listed)
-        self.row_of, self.share = torch.from_numpy(row_of), _share(self.partners)
+        self.row_of = torch.from_numpy(row_of)
+        self.share = _share(self.partners)
 
         ringed = np.full((count, rows + 2, cols + 2), NONE, np.int32)
         ringed[:, 1:-1, 1:-1] = row_of.reshape(boards.shape)
@@ -114,7 +120,8 @@ class CompiledFilled(Filled):
         cells.write_partners(listed, lines, bags)
         room = np.empty((total * (ABOVE + rows) + 1, 3), np.int32)
         self._edges = room[: cells.write_edges(listed, ringed, lines, room)]
-        cpu, starts = torch.device("cpu"), listed.board.searchsorted(np.arange(count + 1))
+        cpu = torch.device("cpu")
+        starts = listed.board.searchsorted(np.arange(count + 1))
         self._partners = Bags.of(bags.partners, bags.partner_offsets, cpu)
         self._ways = Bags.of(bags.ways, bags.partner_offsets, cpu)
         self._boards = Bags.of(np.arange(total, dtype=np.int32), starts.astype(np.int32), cpu)
@@ -145,7 +152,8 @@ class _AlongEdges(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradients: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
-        (listed, vectors, matrices), of_sums = context.inputs, gradients.numpy()
+        listed, vectors, matrices = context.inputs
+        of_sums = gradients.numpy()
         of_vectors, of_matrices = np.zeros_like(vectors), np.zeros_like(matrices)
         lanes = lanes_for(vectors.shape[1])
         edges.pass_along(lanes, listed, of_sums, matrices.transpose(0, 2, 1), of_vectors, True)

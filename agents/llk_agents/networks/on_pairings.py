@@ -27,5 +27,4 @@ class PairingsNetwork(ValueNetwork):
         by_matching = self.matching(matchings.sum(pairings.sum(self.features).relu_())).relu_()
         by_kind = self.kind(kinds.sum(by_matching)).relu_()
         whole = torch.cat([boards.sum(by_kind) / 4, counts.sum(self.features)], dim=1)
-        odds: Tensor = self.value(self.board(whole).relu_())
-        return odds
+        return self.value(self.board(whole).relu_())

@@ -71,7 +71,8 @@ class PairsNetwork(PolicyNetwork):
 
     def _scores(self, contexts: Tensor, rests: Tensor, boards: Tensor, owners: Tensor) -> Tensor:
         """`score` of the three side by side. A board's part is made once for all its pairs."""
-        first, last = cast(nn.Linear, self.score[0]), self.score[2]
+        first = cast(nn.Linear, self.score[0])
+        last = self.score[2]
         weights = first.weight.split([contexts.shape[1], rests.shape[1], boards.shape[1]], dim=1)
         units = nn.functional.linear(boards, weights[2], first.bias).index_select(0, owners)
         units = units.addmm_(contexts, weights[0].T).addmm_(rests, weights[1].T).relu_()

@@ -34,10 +34,13 @@ def weights_path(name: str, task: Task, any_rules: bool = False) -> Path:
         if not path.is_file():
             raise ValueError(f"{name} is not a run's folder: there is no {path}")
         return path
-    distances, known, rules = {}, set(), task.rules
+    distances = {}
+    known = set()
+    rules = task.rules
     for path in sorted(FOLDER.glob(f"{name}-*.json")):
         made_for = json.loads(path.read_bytes())
-        theirs, (rows, cols) = Rules(**made_for["rules"]), made_for["shape"]
+        theirs = Rules(**made_for["rules"])
+        rows, cols = made_for["shape"]
         hidden = is_for_hidden_tiles(made_for["network"])
         if hidden and not task.hidden:
             continue

@@ -47,7 +47,8 @@ def load_network(path: Path, task: Task, device: str = "cpu") -> Network:
     """A stored network, set up to play a task."""
     tensors, description = load(path)
     with naming_damage(path):
-        name, made_for = description["network"], tuple(description["shape"])
+        name = description["network"]
+        made_for = tuple(description["shape"])
         width = checks.integer("width", description["width"], 1, 1024)
     if name == "mlp" and made_for != task.shape:
         raise ValueError(f"{path} is an MLP made for boards of shape {made_for}, not {task.shape}")

@@ -63,7 +63,8 @@ def build_policy(source: Source, env: Any, seed: int, device: str) -> Any:
 
 
 def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
-    task, path = env.unwrapped.task, source.weights(env.unwrapped.task)
+    task = env.unwrapped.task
+    path = source.weights(env.unwrapped.task)
     budget = [source.budget] if source.budget else []
     scripted: Any = None if path else SCRIPTED[source.name](task.rules, seed, *budget)
     if scripted and not hasattr(scripted, "judge"):  # it reads only the mask
@@ -93,7 +94,8 @@ def warn_of_misfit(source: Source, task: Task) -> None:
     """If its network plays under other rules than it learned, or has not finished learning."""
     if not (path := source.weights(task)):
         return
-    made, rules = json.loads(path.read_bytes())["rules"], task.rules
+    made = json.loads(path.read_bytes())["rules"]
+    rules = task.rules
     if (made["gravity"], made["max_turns"]) != (rules.gravity, rules.max_turns):
         warnings.warn(
             f"{source.name} was made for gravity={made['gravity']!r} with "

@@ -13,7 +13,8 @@ from llk_env.planning import Model
 class NetworkPolicy(BoardPolicy):
     def __init__(self, network: Any, rules: Rules) -> None:
         self.network = network  # the `torch.nn.Module`
-        self.model, self.track = Model(rules), network.track
+        self.model = Model(rules)
+        self.track = network.track
 
     def ratings(self, observation: Array, info: Info) -> dict[int, float]:
         """A rating from 0 to 1 for each legal action."""

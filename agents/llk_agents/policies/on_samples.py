@@ -30,11 +30,13 @@ class OnSamples:
         return int(self._choose(one_board(observation), legal_now(info)[None], counts)[0])
 
     def act_batch(self, observations: Array, infos: Info) -> Array:
-        seen, counts = np.asarray(observations), np.asarray(_hidden_counts(infos))
+        seen = np.asarray(observations)
+        counts = np.asarray(_hidden_counts(infos))
         return self._choose(seen, offered_actions(infos), counts)
 
     def _choose(self, seen: Array, legal: Array, counts: Array) -> Array:
-        actions, wanted = legal[:, 0].copy(), np.zeros(len(seen), np.int64)
+        actions = legal[:, 0].copy()
+        wanted = np.zeros(len(seen), np.int64)
         for row, choices in enumerate((legal >= 0).sum(axis=1).tolist()):
             if choices > 1:
                 wanted[row] = self._judge.sample_count(seen[row], choices)

@@ -40,7 +40,8 @@ class Planner(Judge):
         boards = checks.byte_stack("observation", checks.grids("observation", observations, (3,)))
         games = np.atleast_1d(info["game"]).tolist() if "game" in info else None
         begins = np.broadcast_to(np.equal(info.get("move", 1), 0), len(boards))
-        plans, budgets = [], np.full(len(boards), -1)
+        plans = []
+        budgets = np.full(len(boards), -1)
         for row, board in enumerate(map(np.ndarray.tobytes, boards)):
             course = self._courses.pop(games[row] if games else board, None)
             expected, plan, budgets[row] = course if course and not begins[row] else (b"", [], -1)
@@ -86,7 +87,8 @@ class SearchPolicy(Planner):
         if not isinstance(task, Task) or not callable(rate):
             raise TypeError("SearchPolicy takes a Task, and a function that rates children")
         super().__init__(task.rules)
-        self._rate, self._budget = rate, checks.integer("nodes", nodes, 1, MAX_NODES)
+        self._rate = rate
+        self._budget = checks.integer("nodes", nodes, 1, MAX_NODES)
         self._on_samples = OnSamples(_Sampled(self)) if task.hidden else None
 
     def reseed(self, seed: int) -> None:

@@ -97,12 +97,15 @@ class BoardPolicy(Judge):
         return observations
 
     def __call__(self, observation: Array, info: Info) -> int:
-        boards, legal = one_board(self._boards(observation, info)), legal_now(info)[None]
+        boards = one_board(self._boards(observation, info))
+        legal = legal_now(info)[None]
         return int(best_of(legal, self.judge(boards, legal))[0])
 
     def act_batch(self, observations: Array, infos: Info) -> Array:
-        boards, legal = np.asarray(self._boards(observations, infos)), offered_actions(infos)
-        before, offered = self.nodes, (legal >= 0).sum(axis=1)
+        boards = np.asarray(self._boards(observations, infos))
+        legal = offered_actions(infos)
+        before = self.nodes
+        offered = (legal >= 0).sum(axis=1)
         actions = best_of(legal, self.judge(boards, legal))
         self.last_nodes = offered * (self.nodes - before) // max(offered.sum(), 1)
         return actions
@@ -117,5 +120,4 @@ def one_board(observation: Any) -> Array:
 
 def best_of(legal: Array, ratings: Array) -> Array:
     """The first of the best-rated actions in each row."""
-    actions: Array = legal[np.arange(len(legal)), ratings.argmax(axis=1)]
-    return actions
+    return legal[np.arange(len(legal)), ratings.argmax(axis=1)]

@@ -43,14 +43,16 @@ def network_in_zip(path: Path, device: str) -> Any:
     steps_in_zip(path)
     data, parameters, _ = load_from_zip_file(path, device="cpu")
     assert data is not None
-    last, space = data.get("_last_obs"), data["observation_space"]
+    last = data.get("_last_obs")
+    space = data["observation_space"]
     was_normalized = data.get("_last_original_obs") is not None
     if was_normalized and isinstance(last, np.ndarray) and last.dtype != space.dtype:
         raise ValueError(
             f"{path} learned from observations that VecNormalize scaled, and does not hold the "
             "scale. Load it with its VecNormalize, and give evaluate the model"
         )
-    network_class, options = data["policy_class"], dict(data["policy_kwargs"])
+    network_class = data["policy_class"]
+    options = dict(data["policy_kwargs"])
     if "lr_schedule" in inspect.signature(network_class).parameters:
         options["lr_schedule"] = lambda _: 0.0
     with torch.random.fork_rng([]):  # its first weights are random, and are not used
@@ -68,7 +70,8 @@ class ModelPolicy:
         """`model` is an algorithm, or the network of one."""
         if misfit := _misfit(getattr(model, "policy", model), env):
             raise ValueError(f"{name} cannot play this game: {misfit}")
-        self._model, self._action_count = model, int(env.action_space.n)
+        self._model = model
+        self._action_count = int(env.action_space.n)
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
         self._scaler = model.get_vec_normalize_env() if is_model(model) else None
         self._memories: dict[int, Any] = {}  # by game, for a recurrent network

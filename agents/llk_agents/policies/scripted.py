@@ -141,7 +141,8 @@ class Solver(Planner):
             for action, child in zip(children.action.tolist(), children.board, strict=True):
                 if rest := self._winning_actions(child, limit // len(legal)):
                     return [action, *rest]
-        plan, boards, offered, greedy = [], board[None], legal[None], Greedy(model.rules)
+        plan, boards, offered = [], board[None], legal[None]
+        greedy = Greedy(model.rules)
         greedy.model = model
         while offered[0, 0] >= 0:
             plan.append(int(best_of(offered, greedy.judge(boards, offered))[0]))

@@ -123,13 +123,15 @@ def _named(fields: list[str]) -> list[str]:
 def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
     """Lines above the header are passed over, as are other columns and a repeated header."""
     runs: dict[tuple[str, int], dict[int, float]] = {}
-    header, marks = list[str](), ",;\t|"
+    header: list[str] = []
+    marks = ",;\t|"
     for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
         try:
             for mark in marks:
                 fields = next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
                 if is_header := set(COLUMNS) <= set(_named(fields)):
-                    header, marks = _named(fields), mark
+                    header = _named(fields)
+                    marks = mark
                     break
             if header and not is_header and "".join(fields).strip():
                 if len(fields) < len(header) or "".join(fields[len(header) :]).strip():

@@ -54,7 +54,8 @@ def over_ids(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
     rows = []
     for label, wins in methods.items():
         if len(wins) == len(evaluations):
-            (mean, mean_ci), (iqm, iqm_ci) = mean_over_ids(wins), interquartile_mean(wins)
+            mean, mean_ci = mean_over_ids(wins)
+            iqm, iqm_ci = interquartile_mean(wins)
             row = {"policy": label, "ids": len(wins), "runs": min(map(len, wins))}
             rows.append(
                 row | {"mean": mean, "mean_ci": [*mean_ci], "iqm": iqm, "iqm_ci": [*iqm_ci]}
@@ -116,11 +117,10 @@ def _columns(evaluations: Sequence[Evaluation]) -> tuple[str, list[str]]:
 
 def _cell(result: Result, evaluation: Evaluation) -> tuple[Cell, list[str]]:
     """With the notes that it needs."""
-    cell, notes = (
-        estimate(result["clear_rate"], result["clear_rate_ci"]),
-        marks_of(result, evaluation),
-    )
-    details, marks = list(cell.details), " ".join(note[0] for note in notes)
+    cell = estimate(result["clear_rate"], result["clear_rate_ci"])
+    notes = marks_of(result, evaluation)
+    details = list(cell.details)
+    marks = " ".join(note[0] for note in notes)
     if has_search_costs(result):
         details.append(f"({nodes_of(result):,}; {seconds_of(result)} s)")
         notes.append(_COSTS)
@@ -165,5 +165,6 @@ def result_rows(evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:
             yield row
     for mean in over_ids(evaluations):
         for key, name in (("mean", "mean over ids"), ("iqm", "interquartile mean over ids")):
-            (low, high), row = mean[f"{key}_ci"], {"env": name, "policy": mean["policy"]}
+            low, high = mean[f"{key}_ci"]
+            row = {"env": name, "policy": mean["policy"]}
             yield row | {"clear_rate": mean[key], "clear_rate_low": low, "clear_rate_high": high}

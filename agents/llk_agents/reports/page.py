@@ -81,7 +81,8 @@ def _lost(evaluation: Evaluation, label: str) -> list[Any]:
 
 
 def _losses(evaluation: Evaluation, label: str, bar: Any) -> Losses:
-    lost, work = _lost(evaluation, label), 0
+    lost = _lost(evaluation, label)
+    work = 0
     losses = Losses(label, len(evaluation.episodes_of(label)), len(lost))
     has_moves = bool(lost) and evaluation.games[label][0].moves_of(lost[0]["game"]) is not None
     can_prove = not evaluation.schedule.setup.task.shuffles

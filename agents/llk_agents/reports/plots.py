@@ -54,7 +54,8 @@ def plot_clear_rates(evaluations: Evaluations, path: File = None) -> "Figure":
     figure, all_axes = _panels(len(panels), 5.2, 0.9 + 0.42 * most)
     for axes, evaluation in zip(all_axes, panels, strict=True):
         for place, result in enumerate(results := evaluation.results):
-            rate, (low, high) = result["clear_rate"], result["clear_rate_ci"]
+            rate = result["clear_rate"]
+            low, high = result["clear_rate_ci"]
             errors = [[max(rate - low, 0)], [max(high - rate, 0)]]
             axes.barh(place, rate, 0.6, xerr=errors, color="#5b9bd5", capsize=4)
             marks = "".join(note[0] for note in marks_of(result, evaluation))
@@ -82,7 +83,8 @@ def plot_time(evaluations: Evaluations, path: File = None) -> "Figure":
 
 def _cost_figure(panels: list[Evaluation], cost: str) -> "Figure":
     """Policies that differ only in their @N share a line."""
-    key, legend = f"{cost}_per_game", dict[str, Any]()
+    key = f"{cost}_per_game"
+    legend: dict[str, Any] = {}
     if not any(result.get(key) for each in panels for result in each.results):
         raise ValueError(f"none of these policies counts {cost}, so there is nothing to plot")
     figure, all_axes = _panels(len(panels), 4.4, 3.9)
@@ -136,16 +138,15 @@ def draw_curves(curves: Sequence[Curve], path: File) -> "Figure":
     for axes, game in zip(all_axes, games, strict=True):
         own = [curve for curve in curves if curve.game == game]
         for label in dict.fromkeys(curve.label for curve in own):
-            runs, style = (
-                [curve for curve in own if curve.label == label],
-                _style(labels.index(label)),
-            )
+            runs = [curve for curve in own if curve.label == label]
+            style = _style(labels.index(label))
             # Only where every run has a value, which lies on the line between two of its points.
             steps = np.unique(np.concatenate([run.steps for run in runs]))
             steps = steps[steps >= max(run.steps[0] for run in runs)]
             steps = steps[steps <= min(run.steps[-1] for run in runs)]
             rates = np.array([np.interp(steps, run.steps, run.rates) for run in runs])
-            mean, half = rates.mean(axis=0), margin(rates)
+            mean = rates.mean(axis=0)
+            half = margin(rates)
             (legend[label],) = axes.plot(steps, mean, markersize=3, label=label, **style)
             band = np.clip([mean - half, mean + half], 0, 1)
             axes.fill_between(steps, *band, color=style["color"], alpha=0.2, lw=0)

@@ -28,7 +28,8 @@ def claim(
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file, not a folder")
     settle(folder)
-    target, is_new = _place_for(folder, recipe, resume, overwrite, seeds), not folder.exists()
+    target = _place_for(folder, recipe, resume, overwrite, seeds)
+    is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
         try:
@@ -96,7 +97,8 @@ def to_resume(folder: Path) -> tuple[Recipe, int | None]:
     """The recipe of what was last trained in a folder and, for a folder of seeds, their number."""
     settle(folder)
     latest = folder / _TRAINING if _holds_runs(folder / _TRAINING) else folder
-    recipe, seeds = run_folder.read_recipe(*_settings_file(latest)), list(seed_folders(latest))
+    recipe = run_folder.read_recipe(*_settings_file(latest))
+    seeds = list(seed_folders(latest))
     return (recipe.replace(seed=seeds[0]), seeds[-1] + 1 - seeds[0]) if seeds else (recipe, None)
 
 

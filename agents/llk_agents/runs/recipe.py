@@ -217,7 +217,8 @@ def shipped_recipes() -> dict[str, Path]:
 
 def load_recipe(source: str | os.PathLike[str], *, encoding: str | None = None) -> Recipe:
     """Reads a TOML file, or a shipped recipe by its name, such as "ppo-gravity-8x8"."""
-    path, shipped = Path(source), shipped_recipes()
+    path = Path(source)
+    shipped = shipped_recipes()
     if not path.is_file():
         if path.stem not in shipped or path.parent not in (Path(), Path("configs")):
             raise ValueError(f"there is no recipe '{source}'; shipped are {', '.join(shipped)}")

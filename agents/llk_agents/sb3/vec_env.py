@@ -34,12 +34,14 @@ class LianLianKanVecEnv(VecEnv):
         if "autoreset_mode" in arguments:
             raise TypeError("autoreset_mode cannot be set: a VecEnv resets in the same step")
         envs = Setup(env_id).make_vec(num_envs, autoreset_mode="same_step", **arguments)
-        self.batch, self._wrapped = envs, wrapped(envs, wrappers or ())
+        self.batch = envs
+        self._wrapped = wrapped(envs, wrappers or ())
         outer = self._wrapped
         super().__init__(num_envs, outer.single_observation_space, outer.single_action_space)
         self.metadata = self.metadata | {"render_fps": envs.metadata["render_fps"]}
         self._actions: Array = np.zeros(num_envs, np.int64)
-        self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
+        self._returns = np.zeros(num_envs)
+        self._lengths = np.zeros(num_envs, np.int64)
         self._start_time = time.time()
 
     def reset(self) -> Any:

@@ -70,15 +70,19 @@ class DistilledLearner(ValueLearner):
 
     def _step(self) -> tuple[_Step, Children]:
         """Plays the best-rated pair of each board, or now and then a random one."""
-        boards, legal = self._observations, offered_actions(self._info)
-        everyone, may_shuffle = np.arange(len(boards)), self._info["shuffles_left"] > 0
+        boards = self._observations
+        legal = offered_actions(self._info)
+        everyone = np.arange(len(boards))
+        may_shuffle = self._info["shuffles_left"] > 0
         if self.task.hidden:
             boards = with_counts(self.model.hide(boards), self.model.hidden_counts(boards))
         children, places = self.network.look_ahead(boards, legal, self.model)
-        chances, rows = np.full(legal.shape, -1.0), np.zeros(legal.shape, np.int64)
+        chances = np.full(legal.shape, -1.0)
+        rows = np.zeros(legal.shape, np.int64)
         chances[children.parent, places] = self.chances(children, may_shuffle[children.parent])
         rows[children.parent, places] = np.arange(len(places))
-        best, random = chances.argmax(axis=1), self.generator.integers((chances >= 0).sum(axis=1))
+        best = chances.argmax(axis=1)
+        random = self.generator.integers((chances >= 0).sum(axis=1))
         explores = self.generator.random(len(boards)) < self.recipe.exploration
         place = np.where(explores, random, best)
         self._observations, _, ended, _, self._info = self._envs.step(legal[everyone, place])
@@ -92,11 +96,9 @@ class DistilledLearner(ValueLearner):
         """Positions from the network's own games, their labels, and whether a shuffle is left."""
         steps = [self._step()[0] for _ in range(self.recipe.rollout_steps)]
         played = _Step(*map(np.array, zip(*steps, strict=True)))
-        labels, outcomes, is_known = (
-            played.best_chance,
-            played.won.astype(float),
-            played.ended.copy(),
-        )
+        labels = played.best_chance
+        outcomes = played.won.astype(float)
+        is_known = played.ended.copy()
         for step in reversed(range(len(steps))):
             if step + 1 < len(steps):
                 outcomes[step] = np.where(played.ended[step], played.won[step], labels[step + 1])
@@ -111,7 +113,8 @@ class DistilledLearner(ValueLearner):
     def _learn_from(self, teacher: ValueNetwork, progress: float) -> float:
         positions, labels, parents = [], [], []
         for step in range(self.recipe.rollout_steps):
-            whole, legal = self._observations, offered_actions(self._info)
+            whole = self._observations
+            legal = offered_actions(self._info)
             children = self._step()[1]
             positions.append(children.board)
             labels.append(teacher.chances(teacher.look_ahead(whole, legal, self.model)[0]))

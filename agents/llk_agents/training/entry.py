@@ -60,7 +60,8 @@ def train_seeds(
     with claim(Path(out), recipe, resume, overwrite, numbers) as folder:
         write_plan(folder, recipe, numbers)
         for seed in numbers:
-            own, run = recipe.replace(seed=seed), folder / f"seed-{seed}"
+            own = recipe.replace(seed=seed)
+            run = folder / f"seed-{seed}"
             with claim(run, own, resume=is_run(run), overwrite=False):
                 summaries.append(_train(own, run, Path(out, run.name), progress))
         if not unfinished_seeds(folder):

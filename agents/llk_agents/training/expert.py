@@ -31,9 +31,11 @@ class ExpertLearner(ValueLearner):
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self._dealers.rotate()
-        boards, games = self._dealers[0].reset()[0], np.arange(self.recipe.envs)
+        boards = self._dealers[0].reset()[0]
+        games = np.arange(self.recipe.envs)
         rate = functools.partial(self.chances, may_shuffle=np.array(self.task.shuffles > 0))
-        positions, depths, winners = [], [], set[int]()
+        positions, depths = [], []
+        winners: set[int] = set()
         while len(boards):
             level = next_level(self.model, boards, games, rate)
             winners.update(level.game[level.children.pairs_left == 0].tolist())

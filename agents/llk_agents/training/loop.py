@@ -40,7 +40,8 @@ _BASELINES = ("random", "first", "greedy")
 
 def run(recipe: Recipe, folder: Path, show: bool) -> Progress:
     """Begins a run in a folder that has been claimed, or goes on with the one that is there."""
-    boards, goes_on = _validation_boards(recipe), run_folder.has_begun(folder)
+    boards = _validation_boards(recipe)
+    goes_on = run_folder.has_begun(folder)
     tensors, progress = _checkpoint(folder) if goes_on else (_first_weights(recipe), Progress())
     if goes_on and recipe.progress(progress.steps, progress.seconds) >= 1:
         return progress
@@ -76,7 +77,8 @@ def _first_weights(recipe: Recipe) -> dict[str, Tensor]:
         return {}
     # A shipped name stands for the network of open boards, even if one for hidden tiles ships.
     path = weights_path(recipe.start_from, dataclasses.replace(recipe.task, hidden=False))
-    (tensors, description), method = weights.load(path), method_of(recipe)
+    tensors, description = weights.load(path)
+    method = method_of(recipe)
     theirs, ours = (description["network"], description["width"]), (method.network, recipe.width)
     needs_hidden = is_for_hidden_tiles(theirs[0]) and not recipe.task.hidden
     if needs_hidden or not has_layers_of(theirs[0], method.network) or theirs[1] != ours[1]:

@@ -65,7 +65,8 @@ class RllibLearner(Learner):
         from llk_agents.rllib import PairModule, make_env
 
         logging.getLogger("ray.rllib").setLevel(logging.ERROR)
-        recipe, (device, _, index) = self.recipe, self.device.partition(":")
+        recipe = self.recipe
+        device, _, index = self.device.partition(":")
         # A worker on another machine may be lost and replaced; a local one that dies is a fault.
         restarts = {} if recipe.ray_address else {"restart_failed_env_runners": False}
         register_env(_ENV_NAME, make_env)

@@ -31,7 +31,8 @@ def _measure(bench: Bench, setup: Setup, boards: int) -> Row:
 
     from llk_env.jax import JaxState, make
 
-    env, key = make(**setup.as_arguments()), jax.random.key(bench.seed)
+    env = make(**setup.as_arguments())
+    key = jax.random.key(bench.seed)
 
     def rollout(states: JaxState, key: jax.Array) -> JaxState:
         pool = env.deal_pool(key, _POOL_PER_BOARD * boards)

@@ -71,10 +71,8 @@ def _pgx(bench: Bench, game: str, boards: int) -> Timing:
         return step(states, states.legal_action_mask.argmax(axis=1), keys), None
 
     keys = jax.random.split(jax.random.PRNGKey(bench.seed), (_SCAN_STEPS, boards))
-    states, rollout = (
-        jax.vmap(env.init)(keys[0]),
-        jax.jit(lambda each: jax.lax.scan(play, each, keys)),
-    )
+    states = jax.vmap(env.init)(keys[0])
+    rollout = jax.jit(lambda each: jax.lax.scan(play, each, keys))
     return rate_of(lambda: jax.block_until_ready(rollout(states)), 1, boards * _SCAN_STEPS)
 
 

@@ -17,7 +17,8 @@ _UNTUNED_SEED = 10**6  # the weights of its ranking were chosen on the deals of 
 
 def expand(bench: Bench) -> Iterator[Row]:
     """From boards on which random play has removed a third of the pairs."""
-    model, generator = Model(Task.from_id(_HARD_ID).rules), np.random.default_rng(bench.seed)
+    model = Model(Task.from_id(_HARD_ID).rules)
+    generator = np.random.default_rng(bench.seed)
     boards = Setup(_HARD_ID).deal(range(bench.seed, bench.seed + 3000))
     for _ in range(16):
         children = model.expand(boards)
@@ -31,7 +32,9 @@ def expand(bench: Bench) -> Iterator[Row]:
 def calls(bench: Bench) -> Iterator[Row]:
     env = LianLianKanEnv(preset=_HARD_ID)
     board, _ = env.reset(seed=bench.seed)
-    rules, state, model = env.rules, env.get_state(), Model(env.rules)
+    rules = env.rules
+    state = env.get_state()
+    model = Model(env.rules)
     a, b = legal_moves(board, rules)[0]
     work: dict[str, Callable[[], object]] = {
         "legal_moves": lambda: legal_moves(board, rules),

@@ -28,7 +28,8 @@ print(time.perf_counter() - began, len(compiled.buffer))
 
 
 def recorded_actions(bench: Bench, env: Any, steps: int) -> list[int]:
-    generator, actions = np.random.default_rng(bench.seed), []
+    generator = np.random.default_rng(bench.seed)
+    actions = []
     env.reset(seed=bench.seed)
     for _ in range(steps):
         actions.append(int(generator.choice(env.unwrapped.legal_actions())))
@@ -97,7 +98,8 @@ def random_steps(
 
 def memory(bench: Bench) -> Iterator[Row]:
     """What Python and numpy hold. The kernels allocate nothing."""
-    boards, steps = 1000, bench.size(10_000)
+    boards = 1000
+    steps = bench.size(10_000)
     next(random_steps(bench, bench.setup, boards, 1, "both"))  # compiles
     tracemalloc.start()
     try:

@@ -35,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if options.plans and not options.plans.is_dir():
         raise ValueError(f"--plans: there is no folder {options.plans}")
-    stored, pool = options.plans or Path("plans"), flags.given(options, "workers", "ray_address")
+    stored = options.plans or Path("plans")
+    pool = flags.given(options, "workers", "ray_address")
     for target in (options.out, options.out / "plans") if options.search else (options.out,):
         if target.resolve() == stored.resolve() and stored.exists():
             raise ValueError(f"{target} holds the plans, which this would destroy; choose another")

@@ -83,7 +83,8 @@ def _migrated_zip(data: bytes) -> bytes:
         if "_stable_baselines3_version" not in old.namelist():
             raise ValueError(_UNKNOWN)
         files = {name: old.read(name) for name in old.namelist()}
-    fields, values = json.loads(files["data"]), {}
+    fields = json.loads(files["data"])
+    values = {}
     for name, field in fields.items():
         packed = base64.b64decode(field.get(":serialized:", "")) if isinstance(field, dict) else b""
         if b"llk_" in packed or name == "observation_space":

@@ -34,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _arguments(options: argparse.Namespace) -> tuple[dict[str, Any], text.Symbols | None]:
     """With the labels of a board of the user's."""
-    arguments, labels = flags.env_arguments(options), None
+    arguments = flags.env_arguments(options)
+    labels = None
     if options.board is not None:
         own = read_labelled(options.board, flags.reading(options))
         arguments["boards"], labels = own.with_small_kinds()

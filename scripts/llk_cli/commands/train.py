@@ -43,7 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    env_id, seeds = flags.env_id(options), options.seeds
+    env_id = flags.env_id(options)
+    seeds = options.seeds
     if options.config:
         recipe = load_recipe(options.config, encoding=options.encoding)
     elif options.resume:

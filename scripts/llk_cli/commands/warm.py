@@ -30,7 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """A kernel serves every size and rule, so small games reach them all."""
-    began, setup = time.perf_counter(), Setup(rows=4, cols=4, shuffles=1, deal="constructed")
+    began = time.perf_counter()
+    setup = Setup(rows=4, cols=4, shuffles=1, deal="constructed")
     game: Any = setup.make().unwrapped
     board, _ = game.reset(seed=0)
     game.set_state(game.get_state())
@@ -60,7 +61,8 @@ def _learn(board: np.ndarray) -> None:
     from llk_agents.networks.catalog import network_class
     from llk_agents.networks.features.memo import FeatureMemo
 
-    boards, memo = board[None], FeatureMemo()
+    boards = board[None]
+    memo = FeatureMemo()
     for name, width in (("pairs", 32), ("raw", 8), ("raw", 16), ("raw", 32)):
         network = network_class(name)(Rules(), width)
         logits, values = network.logits_and_values(boards, legal_of_seen(boards, Rules()), memo)

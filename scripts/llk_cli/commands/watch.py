@@ -40,7 +40,8 @@ def run(options: argparse.Namespace) -> None:
         check_can_save(options.record)
     else:
         need_pygame("watching in a window (--record game.html needs none)")
-    pictures, showings = read_pictures(options.pictures), _showings(options)
+    pictures = read_pictures(options.pictures)
+    showings = _showings(options)
 
     def next_game() -> Showing:
         showing = next(showings)

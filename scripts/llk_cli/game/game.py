@@ -21,7 +21,8 @@ class _Thinker(threading.Thread):
 
     def __init__(self, game: "Game") -> None:
         super().__init__()
-        self._board, self._rules = game.board.copy(), game.env.rules
+        self._board = game.board.copy()
+        self._rules = game.env.rules
         self.stop = threading.Event()
         self.solution = Solution("unknown")
         self.start()
@@ -34,7 +35,8 @@ class Game:
     """`deals` are tried in turn, for as long as the one in use gives up."""
 
     def __init__(self, arguments: dict[str, Any], seed: int | None, deals: tuple[str, ...] = ()):
-        self._arguments, self._deals = arguments, list(deals)
+        self._arguments = arguments
+        self._deals = list(deals)
         self.env = self._make_env()
         self.selected: Cell | None = None
         self.hinted: list[Cell] | None = None
@@ -177,7 +179,8 @@ class Game:
         elif (self.board == HIDDEN).any():
             self.message = "While tiles lie face down, no pair is sure to keep the win."
         elif self._thinker is None:
-            self._thinker, self.hinted, self.message = _Thinker(self), None, "Thinking..."
+            self._thinker = _Thinker(self)
+            self.hinted, self.message = None, "Thinking..."
 
     def collect_wise_hint(self, wait: bool = False) -> None:
         if self._thinker is None or (self._thinker.is_alive() and not wait):

@@ -59,7 +59,8 @@ class PlayWindow(Window):
 
     def press(self, key: int) -> None:
         if key in _ARROWS:
-            (rows, cols), (down, right) = self.game.board.shape, _ARROWS[key]
+            rows, cols = self.game.board.shape
+            down, right = _ARROWS[key]
             row, col = self.cursor or (-down, -right)
             self.cursor = (row + down) % rows, (col + right) % cols
         elif key in _CHOOSE:
@@ -76,7 +77,8 @@ class PlayWindow(Window):
         """Only if the tile seen in that cell is the one that the game has there."""
         if cell is None:
             return
-        step, number = self.moving(), cell[0] * self.game.board.shape[1] + cell[1]
+        step = self.moving()
+        number = cell[0] * self.game.board.shape[1] + cell[1]
         if step is None or (step.origins[cell] == number and not step.shuffled):
             self.game.choose(cell)
 
@@ -86,8 +88,10 @@ class PlayWindow(Window):
         self.game.collect_wise_hint()
 
     def draw(self) -> None:
-        game, geometry, step = self.game, self.geometry, self.moving()
-        scene, clock = game.scene(), game.clock
+        game, geometry = self.game, self.geometry
+        step = self.moving()
+        scene = game.scene()
+        clock = game.clock
         animation.draw_board(self.surface, geometry, self._faces, scene, clock, step, self._age)
         if game.hinted:
             painter.draw_path(self.surface, geometry, game.hinted, painter.SKY)

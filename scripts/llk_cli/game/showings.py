@@ -65,7 +65,8 @@ def fresh_games(
 
 def _ratings(policy: Any, schedule: Schedule, actions: list[int]) -> Iterator[dict[Move, float]]:
     if hasattr(policy, "ratings"):
-        env, start = schedule.setup.make(), schedule.start(0)
+        env = schedule.setup.make()
+        start = schedule.start(0)
         seen, info = env.reset(seed=start.seed, options=start.options)
         for action in actions:
             ratings = policy.ratings(seen, info)

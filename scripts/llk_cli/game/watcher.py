@@ -49,7 +49,8 @@ class WatchWindow(Window):
         self.speed = min(max(self.speed * factor, SPEEDS[0]), SPEEDS[1])
 
     def _step_back(self) -> None:
-        self.at, self._age, self.paused = max(self.at - 1, 0), STEP_SECONDS, True
+        self.at = max(self.at - 1, 0)
+        self._age, self.paused = STEP_SECONDS, True
 
     def _single_step(self) -> None:
         self._step()
@@ -68,7 +69,8 @@ class WatchWindow(Window):
     def draw(self) -> None:
         age = self._age if self._age < STEP_SECONDS else None
         self.film.draw(self.surface, self.at, age, FOOTER, self.overlay)
-        steps, state = self.film.steps, "Paused" if self.paused else "Playing"
+        steps = self.film.steps
+        state = "Paused" if self.paused else "Playing"
         message = steps[self.at - 1].note if self.at else ""
         if self.at in (self.film.mistake_at, len(steps)):
             message = self.film.replay.verdict
