@@ -17,7 +17,7 @@ from typing import Any
 from keep_results import pack
 
 from llk_agents import evaluate
-from llk_agents.evaluation.description import DESCRIPTION
+from llk_agents.evaluation.folders.description import DESCRIPTION
 from llk_agents.reports import curves
 from llk_agents.reports.baselines import BASELINES
 

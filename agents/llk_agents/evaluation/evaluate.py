@@ -13,8 +13,8 @@ from typing import Any
 
 import cloudpickle
 
-from llk_agents.evaluation.description import describe, with_stored_seeds
-from llk_agents.evaluation.folder import ResultsFolder
+from llk_agents.evaluation.folders.description import describe, with_stored_seeds
+from llk_agents.evaluation.folders.writing import ResultsFolder
 from llk_agents.evaluation.games import Games, with_blunders
 from llk_agents.evaluation.labels import Labelled, Policies, runs_in, setup_for
 from llk_agents.evaluation.player import Line, Player

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from llk_agents.evaluation.loading import Folder, evaluations_in
+from llk_agents.evaluation.folders.loading import Folder, evaluations_in
 from llk_agents.evaluation.results import Evaluation
 from llk_env import ENV_IDS, HIDDEN_IDS
 

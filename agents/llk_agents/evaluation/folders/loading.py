@@ -5,14 +5,14 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from llk_agents.evaluation.description import (
+from llk_agents.evaluation.folders.description import (
     DESCRIPTION,
     Description,
     first_difference,
     read_description,
     schedule_of,
 )
-from llk_agents.evaluation.game_files import Entry, Stored, check_labels, key_of, read_games
+from llk_agents.evaluation.folders.game_files import Entry, Stored, check_labels, key_of, read_games
 from llk_agents.evaluation.games import Games
 from llk_agents.evaluation.results import Evaluation
 from llk_env.core.reading import damage

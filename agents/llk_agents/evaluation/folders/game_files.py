@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from llk_agents.evaluation.description import Description, check_types
+from llk_agents.evaluation.folders.description import Description, check_types
 from llk_agents.evaluation.player import Line
 from llk_env.core.reading import UNREADABLE, damage
 

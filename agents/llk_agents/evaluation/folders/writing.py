@@ -5,14 +5,14 @@ import copy
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from llk_agents.evaluation.description import (
+from llk_agents.evaluation.folders.description import (
     DESCRIPTION,
     Description,
     first_difference,
     read_description,
     write_description,
 )
-from llk_agents.evaluation.game_files import (
+from llk_agents.evaluation.folders.game_files import (
     Entry,
     check_labels,
     files_by_stem,

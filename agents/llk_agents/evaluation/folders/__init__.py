@@ -1,0 +1,1 @@
+"""Results folders: their two sorts of file, and writing, loading and verifying them."""
