@@ -3,10 +3,15 @@
 from math import isclose
 from typing import Any
 
-from llk_agents.evaluation.folders.description import DESCRIPTION, boards_checksum, schedule_of, task_of
+from llk_agents.evaluation.folders.description import (
+    DESCRIPTION,
+    boards_checksum,
+    schedule_of,
+    task_of,
+)
 from llk_agents.evaluation.folders.game_files import FIELDS, Entry, name_of
-from llk_agents.evaluation.games import replay_of
 from llk_agents.evaluation.folders.loading import REMEDY, Folder, Shards, evaluations_in
+from llk_agents.evaluation.games import replay_of
 from llk_agents.evaluation.player import Line
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.tracks import ALWAYS_LOOKED_AT, NO_LOOKAHEAD, ONE_MOVE, SEARCH, TRACKS
