@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from unittest import mock
 from urllib.parse import urlsplit
 
 CONNECT_SECONDS = 5
@@ -42,6 +41,8 @@ def connected(address: str | None, workers: int) -> Iterator[None]:
 
 
 def _start_locally(workers: int) -> None:
+    from unittest import mock  # which loads asyncio
+
     import ray
     from ray._private import node, ray_constants
 

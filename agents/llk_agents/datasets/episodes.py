@@ -7,7 +7,6 @@ import tempfile
 import warnings
 from pathlib import Path
 from typing import Any, TypedDict
-from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -49,6 +48,8 @@ def collect(
     by default there are 100 episodes, or one for each of `boards`.
     """
     extras.require("datasets", "collecting a dataset")
+    from unittest import mock  # which loads asyncio
+
     import minari
 
     games = PlayedGames(policy, env_id, episodes, seed, arguments)
