@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
     solution = solve(board, rules, options.time_limit)
     shown = {"labels": labels, "pictures": options.pictures, "title": Path(options.file).name}
     replay = Replay(board, solution.moves, rules, **shown)
-    tiles = [labels[step.before[step.path[0]]] for step in replay.steps]
+    tiles = [labels[step.before[step.pair[0]]] for step in replay.steps if step.pair]
     if options.json:
         result = {"status": solution.status, "moves": solution.moves}
         print_json(result | {"labels": tiles, "shape": board.shape})
