@@ -43,8 +43,15 @@ class BaseEnv:
     warns_of_masks = True
     """Off where an illegal move does not mean that an agent ignores the mask, as under `Text`."""
     _has_warned = False  # in this process
-    # What `_set_up` makes anew, and a pickle therefore leaves out.
-    _TRANSIENT: Sequence[str] = ("_arguments", "_engine", "_renderer", "_task", "_step_kernel")
+    # What is made anew after loading, and a pickle therefore leaves out.
+    _TRANSIENT: Sequence[str] = (
+        "_arguments",
+        "_engine",
+        "_masks",
+        "_renderer",
+        "_task",
+        "_step_kernel",
+    )
 
     def _set_up(self, arguments: Mapping[str, Any], count: int) -> None:
         setup = Setup(**arguments)
