@@ -64,9 +64,12 @@ def read_stored(path: Any, newest: int = 1) -> dict[str, Any]:
     return content
 
 
+def cause_of(error: Exception) -> str:
+    return f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+
+
 def damage(place: object, error: Exception) -> str:
-    cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
-    return f"{place} is damaged: {cause}"
+    return f"{place} is damaged: {cause_of(error)}"
 
 
 @contextlib.contextmanager

@@ -75,7 +75,7 @@ def draw_text(
 ) -> str:
     """Marked and selected cells stand in brackets. The last link shows on free cells."""
     board = scene.board
-    rows, cols = scene.board.shape
+    rows, cols = board.shape
     shown = [symbols[kind] for kind in set(board[board > EMPTY].tolist())]
     width = max([len(str(cols - 1)), *map(wcswidth, shown)])
     trail = trail_of(scene.path or [])

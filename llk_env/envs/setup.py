@@ -97,7 +97,7 @@ class Setup:
         levels, seed = self._starts[:0], _FIRST_LEVEL_SEED
         while missing := self.arguments["levels"] - len(levels):
             seeds = range(seed, seed + missing)
-            seed = seed + missing
+            seed += missing
             dealt = dealt_from_seeds(self.task, self._starts, self._deal, seeds)
             dealt = dealt[~are_frozen(self.preset, dealt)] if may_recur else dealt
             levels = np.concatenate([levels, dealt]) if len(levels) else dealt

@@ -69,7 +69,7 @@ def widening_beams(storage: Storage, board: Array, slice_nodes: int) -> Search:
         if complete:
             return None, 0
         width = min(width * _GROWTH, _BEAM_BYTES // bytes_per_position)
-        salt = salt + 1
+        salt += 1
 
 
 def _moves_along(trail: list[Array], shape: tuple[int, int]) -> list[Move]:

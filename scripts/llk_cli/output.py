@@ -19,7 +19,10 @@ def print_json(content: Any) -> None:
 
 def print_result(options: argparse.Namespace, content: Any, *lines: str) -> None:
     """The content with --json, and otherwise the lines."""
-    print(json.dumps(content) if options.json else "\n".join(lines))
+    if options.json:
+        print_json(content)
+    else:
+        print("\n".join(lines))
 
 
 def add_result_files(group: Any) -> None:

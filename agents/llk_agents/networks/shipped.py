@@ -6,7 +6,7 @@ from pathlib import Path
 
 from llk_agents.networks.catalog import is_for_hidden_tiles
 from llk_env import Rules, Task
-from llk_env.core.reading import UNREADABLE
+from llk_env.core.reading import UNREADABLE, read_stored
 
 FOLDER = Path(__file__).parents[1] / "weights"
 NETWORKS = ("ppo", "distilled", "raw")
@@ -38,7 +38,7 @@ def weights_path(name: str, task: Task, any_rules: bool = False) -> Path:
     known = set()
     rules = task.rules
     for path in sorted(FOLDER.glob(f"{name}-*.json")):
-        made_for = json.loads(path.read_bytes())
+        made_for = read_stored(path)
         theirs = Rules(**made_for["rules"])
         rows, cols = made_for["shape"]
         hidden = is_for_hidden_tiles(made_for["network"])

@@ -11,11 +11,7 @@ import gymnasium as gym
 from llk_agents.policies.network import NetworkPolicy
 from llk_agents.policies.on_samples import OnSamples
 from llk_agents.policies.planner import SearchPolicy
-from llk_agents.policies.protocol import (
-    Policy,
-    check_is_policy,
-    loading,
-)
+from llk_agents.policies.protocol import Policy, check_is_policy, loading
 from llk_agents.policies.sb3_model import ModelPolicy, is_model, network_in_zip
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.policies.sources import Source
@@ -64,7 +60,7 @@ def build_policy(source: Source, env: Any, seed: int, device: str) -> Any:
 
 def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
     task = env.unwrapped.task
-    path = source.weights(env.unwrapped.task)
+    path = source.weights(task)
     budget = [source.budget] if source.budget else []
     scripted: Any = None if path else SCRIPTED[source.name](task.rules, seed, *budget)
     if scripted and not hasattr(scripted, "judge"):  # it reads only the mask

@@ -34,7 +34,7 @@ def calls(bench: Bench) -> Iterator[Row]:
     board, _ = env.reset(seed=bench.seed)
     rules = env.rules
     state = env.get_state()
-    model = Model(env.rules)
+    model = Model(rules)
     a, b = legal_moves(board, rules)[0]
     work: dict[str, Callable[[], object]] = {
         "legal_moves": lambda: legal_moves(board, rules),

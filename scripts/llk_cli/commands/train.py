@@ -17,7 +17,18 @@ from llk_agents.runs.recipe import shipped_recipes
 from llk_cli import flags
 from llk_cli.output import print_result
 
-_RECIPE_FLAGS = ("seed", "steps", "minutes", "method", "network", "backend", "threads", "device")
+_RECIPE_FLAGS = (
+    "seed",
+    "steps",
+    "minutes",
+    "method",
+    "network",
+    "backend",
+    "threads",
+    "device",
+    "workers",
+    "ray_address",
+)
 USAGE = "--out DIR [options]"
 
 
@@ -52,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
         seeds = stored_seeds if seeds is None else seeds
     else:
         recipe = Recipe()
-    changes = flags.given(options, *_RECIPE_FLAGS, "workers", "ray_address")
+    changes = flags.given(options, *_RECIPE_FLAGS)
     if env_id:
         changes["env"] = env_id
     changes["env_arguments"] = recipe.env_arguments | flags.env_arguments(options)

@@ -31,7 +31,7 @@ _SETTINGS |= {"episodes": int, "wrappers": list, "boards_sha256": str}
 
 def describe(schedule: Schedule, wrappers: Sequence[Wrapper]) -> Description:
     setup = schedule.setup
-    bare = schedule.setup.make()
+    bare = setup.make()
     description = {
         "version": _VERSION,
         "release": llk_env.__version__,

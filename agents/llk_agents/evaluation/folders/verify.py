@@ -15,11 +15,17 @@ from llk_agents.evaluation.games import replay_of
 from llk_agents.evaluation.player import Line
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.tracks import ALWAYS_LOOKED_AT, NO_LOOKAHEAD, ONE_MOVE, SEARCH, TRACKS
+from llk_env.core.reading import cause_of
 from llk_env.prompts.narration import judge
 
 _KEYS = {*FIELDS, "run", "actions", "shuffles", "replies", "blunder_move"}
 _WRAPPED = "under wrappers that are not ours"
-_TRACKS = {"ppo": NO_LOOKAHEAD, "raw": NO_LOOKAHEAD, "distilled": ONE_MOVE, "search": SEARCH}
+_NETWORK_TRACKS = {
+    "ppo": NO_LOOKAHEAD,
+    "raw": NO_LOOKAHEAD,
+    "distilled": ONE_MOVE,
+    "search": SEARCH,
+}
 
 
 class Verified(int):
@@ -91,9 +97,8 @@ class _Checker:
             try:
                 self._check_game(number, line)
             except (ValueError, TypeError, KeyError) as error:
-                cause = f"it lacks {error}" if isinstance(error, KeyError) else error
                 game = f"{place} game {number} of {name!r}"
-                raise ValueError(f"{game}, does not agree: {cause}") from None
+                raise ValueError(f"{game}, does not agree: {cause_of(error)}") from None
             played.add(number)
         if damages := self._shards.damages:
             raise ValueError(f"{damages[0]}. Those games are lost. {REMEDY}")
@@ -192,5 +197,5 @@ def _known_track(entry: Entry) -> str | None:
     """That of a built-in policy, or of a search with a run's network."""
     name, at, _ = str(entry.get("policy")).partition("@")
     if "trained_on" in entry:
-        return SEARCH if at else _TRACKS.get(name)
+        return SEARCH if at else _NETWORK_TRACKS.get(name)
     return SCRIPTED[name].track if name in SCRIPTED and entry.get("sha256") is None else None
