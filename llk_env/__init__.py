@@ -20,7 +20,7 @@ from llk_env.tasks.ids import register as _register
 from llk_env.tasks.layouts import LAYOUTS
 from llk_env.tasks.task import Rewards, Task
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "DEFAULT_ID",
     "EMPTY",
