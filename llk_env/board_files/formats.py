@@ -33,18 +33,18 @@ class BoardFileNotice(UserWarning):
     """Something in a board file was skipped, or read in one of two possible ways."""
 
 
-class Labelled(NamedTuple):
+class LabelledBoard(NamedTuple):
     board: Array
     labels: dict[int, str]  # each kind as the file spells it
 
-    def with_small_kinds(self) -> "Labelled":
+    def with_small_kinds(self) -> "LabelledBoard":
         """Renumbered, if a kind's number is too large for an environment."""
         if self.board.max() <= MAX_KINDS:
             return self
         board = renumbered(self.board)
         tiles = self.board > EMPTY
         kinds = zip(board[tiles].tolist(), self.board[tiles].tolist(), strict=True)
-        return Labelled(board, {new: self.labels[old] for new, old in kinds})
+        return LabelledBoard(board, {new: self.labels[old] for new, old in kinds})
 
 
 def read_board(
@@ -68,7 +68,7 @@ def read_board(
     return read_labelled(path, Reading(minus_one, zero, encoding, marks, headings)).board
 
 
-def read_labelled(path: FilePath, reading: Reading) -> Labelled:
+def read_labelled(path: FilePath, reading: Reading) -> LabelledBoard:
     boards = _read(path, MAX_TEXT_BYTES, reading, paired=True)
     if len(boards) != 1:
         raise ValueError(f"{path}: holds {len(boards)} boards, where one is needed")
@@ -91,7 +91,7 @@ def read_layouts(path: FilePath, reading: Reading = _UNAIDED) -> Array:
     return np.minimum(_stacked(path, layouts), 1)
 
 
-def _stacked(path: FilePath, boards: list[Labelled]) -> Array:
+def _stacked(path: FilePath, boards: list[LabelledBoard]) -> Array:
     for index, (board, _) in enumerate(boards):
         if board.shape != boards[0].board.shape:
             first = boards[0].board.shape
@@ -111,7 +111,7 @@ def _naming(path: FilePath) -> Iterator[Notify]:
         warnings.warn(f"{path}: {notice}", BoardFileNotice, stacklevel=2)
 
 
-def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[Labelled]:
+def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[LabelledBoard]:
     for name, allowed in (("minus_one", ("empty", "wall")), ("zero", ("empty", "kind"))):
         if getattr(reading, name) is not None:
             checks.choice(name, getattr(reading, name), allowed)
@@ -125,7 +125,7 @@ def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[La
         nested = _npy(data) if text is None else _json(text)
         if nested is None:
             rows = without_headings(rows_of(text or "", notify), reading, notify, paired)
-            return [Labelled(*to_board(rows, reading, notify, paired))]
+            return [LabelledBoard(*to_board(rows, reading, notify, paired))]
         is_unsaid = not reading.minus_one and Path(path).suffix.lower() not in (".json", ".npy")
         if is_unsaid and text and re.search(r"-1\b", text):
             notify("it is JSON, so -1 was read as a wall; for an empty cell, use --minus-one empty")
@@ -134,7 +134,7 @@ def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[La
 
 def _boards_in(
     nested: list[Any], reading: Reading, notify: Notify, paired: bool
-) -> Iterator[Labelled]:
+) -> Iterator[LabelledBoard]:
     """From the rows of one board, or from a list of such."""
     several = bool(nested) and all(_is_table(each) for each in nested)
     is_plain = several and not reading.minus_one and reading.zero != "kind"
@@ -143,21 +143,21 @@ def _boards_in(
         prefix = f"board {index}, " if several else ""
         rows = [Row(f"{prefix}row {at}", _fields(row)) for at, row in enumerate(table)]
         quick = _plain_board(table, rows, paired) if is_plain else None
-        yield quick or Labelled(*to_board(rows, reading, notify, paired))
+        yield quick or LabelledBoard(*to_board(rows, reading, notify, paired))
 
 
 def _is_table(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], list)
 
 
-def _plain_board(table: list[Any], rows: list[Row], paired: bool) -> Labelled | None:
+def _plain_board(table: list[Any], rows: list[Row], paired: bool) -> LabelledBoard | None:
     """The short way for a sound board of integers, which matters in a file of thousands."""
     check_rectangle(rows)
     board = np.array(table)
     if not paired or board.dtype.kind != "i" or board.min() < WALL:
         return None
     kinds, counts = np.unique(board[board > EMPTY], return_counts=True)
-    return None if (counts % 2).any() else Labelled(board, {k: str(k) for k in kinds.tolist()})
+    return None if (counts % 2).any() else LabelledBoard(board, {k: str(k) for k in kinds.tolist()})
 
 
 def _fields(row: Any) -> list[str]:

@@ -24,7 +24,7 @@ _HELD_OUT = 3  # one position in so many belongs to the sets for reporting
 _WINS, _LOSES, _UNDECIDED = range(3)
 
 
-class Position(NamedTuple):
+class DecidedPosition(NamedTuple):
     board: Board
     legal: Array  # actions
     winning: Array
@@ -45,7 +45,7 @@ def _check_decidable(setup: Setup) -> None:
         )
 
 
-def positions(setup: Setup, seed: int, decisive: bool) -> Iterator[Position]:
+def positions(setup: Setup, seed: int, decisive: bool) -> Iterator[DecidedPosition]:
     """None comes twice, even with its kinds renamed. It ends when no new one is to be found."""
     _check_decidable(setup)
     model = Model(setup.task.rules)
@@ -103,7 +103,9 @@ def _lot(key: int, seed: int) -> int:
     return (key ^ (seed + 1) * 0x9E3779B97F4A7C15) * 0xBF58476D1CE4E5B9 % 2**64 >> 16
 
 
-def _play(model: Model, boards: Board, games: Array, seed: int) -> Iterator[tuple[int, Position]]:
+def _play(
+    model: Model, boards: Board, games: Array, seed: int
+) -> Iterator[tuple[int, DecidedPosition]]:
     """Plays each board by winning moves. Yields, with its key, each position that is decided."""
     while len(boards):
         children = model.expand(boards)
@@ -117,7 +119,7 @@ def _play(model: Model, boards: Board, games: Array, seed: int) -> Iterator[tupl
                 chosen.append(wins[_lot(key, seed + 1) % len(wins)])
                 if _UNDECIDED not in verdicts[own]:
                     moves = actions[own], actions[wins], actions[chosen[-1]]
-                    yield key, Position(boards[row], *moves, int(games[row]))
+                    yield key, DecidedPosition(boards[row], *moves, int(games[row]))
         boards, games = children.board[chosen], games[children.parent[chosen]]
 
 

@@ -15,7 +15,7 @@ import cloudpickle
 
 from llk_agents.evaluation.folders.description import describe, with_stored_seeds
 from llk_agents.evaluation.folders.writing import ResultsFolder
-from llk_agents.evaluation.games import Games, with_blunders
+from llk_agents.evaluation.games import PolicyGames, with_blunders
 from llk_agents.evaluation.labels import Labelled, Policies, runs_in, setup_for
 from llk_agents.evaluation.player import Line, Player
 from llk_agents.evaluation.results import Evaluation
@@ -87,7 +87,7 @@ def evaluate(
     blocks = _blocks_of(schedule, shard)
     job = _Job(schedule, runs, wrappers, device, blunders)
     is_here = worker_count(workers) == 1 and ray_address is None
-    played = [Games(run.identity(setup), schedule.first_seed, blunders) for run in runs]
+    played = [PolicyGames(run.identity(setup), schedule.first_seed, blunders) for run in runs]
     count = sum(len(schedule.games_of(block)) for block in blocks)
 
     def finished() -> Evaluation:
@@ -178,7 +178,7 @@ class _Job:
             player.close()
 
 
-def _tasks(job: _Job, played: list[Games], blocks: range, workers: int) -> Iterator[_Task]:
+def _tasks(job: _Job, played: list[PolicyGames], blocks: range, workers: int) -> Iterator[_Task]:
     for index, games in enumerate(played):
         left = [block for block in blocks if not games.has_all(job.schedule.games_of(block))]
         most = job.players[index].blocks_at_once if index in job.players else 1

@@ -38,7 +38,7 @@ class Episode(_Return):
     """Which of a method's runs played it."""
 
 
-class Games:
+class PolicyGames:
     """Of one policy, or one run of a method. `about` is its entry in a results folder."""
 
     def __init__(self, about: dict[str, Any], first_seed: int, blunders: bool = True) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from llk_agents.evaluation.games import Episode, Games, replay_of
+from llk_agents.evaluation.games import Episode, PolicyGames, replay_of
 from llk_agents.evaluation.results_table import results_table
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.scores import Result, common_episodes, result_of
@@ -37,13 +37,16 @@ class Evaluation:
     missing: dict[str, int]
     """From `load_results`: how many games each unfinished policy lacks."""
     schedule: Schedule = field(compare=False)
-    games: dict[str, list[Games]] = field(compare=False)  # by label, for each of its runs
+    games: dict[str, list[PolicyGames]] = field(compare=False)  # by label, for each of its runs
 
     @classmethod
     def of(
-        cls, schedule: Schedule, played: Sequence[Games], missing: dict[str, int] | None = None
+        cls,
+        schedule: Schedule,
+        played: Sequence[PolicyGames],
+        missing: dict[str, int] | None = None,
     ) -> "Evaluation":
-        methods: dict[str, list[Games]] = {run.label: [] for run in played}
+        methods: dict[str, list[PolicyGames]] = {run.label: [] for run in played}
         for run in sorted(played, key=lambda run: run.about["run"] or 0):
             methods[run.label].append(run)
         scored = {label: each for label, runs in methods.items() if (each := common_episodes(runs))}
@@ -82,7 +85,7 @@ class Evaluation:
     def episodes_of(self, policy: str) -> list[Episode]:
         return common_episodes(self._runs_of(policy))
 
-    def _runs_of(self, policy: str) -> list[Games]:
+    def _runs_of(self, policy: str) -> list[PolicyGames]:
         if (label := str(policy)) not in self.games:
             known = ", ".join(map(repr, self.games))
             raise ValueError(f"there is no policy {label!r}; there are {known}")

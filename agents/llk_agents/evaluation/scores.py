@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from llk_agents.evaluation.games import Episode, Games
+from llk_agents.evaluation.games import Episode, PolicyGames
 from llk_agents.evaluation.statistics import clear_rate, difference
 from llk_agents.policies.sources import A_RUN
 from llk_env.core.types import Array
@@ -48,7 +48,7 @@ class Result(TypedDict):
     unwinnable_deals: NotRequired[int]
 
 
-def common_episodes(runs: Sequence[Games]) -> list[Episode]:
+def common_episodes(runs: Sequence[PolicyGames]) -> list[Episode]:
     """A method is scored on the games that all its runs have played. They come run by run."""
     numbers = sorted(set.intersection(*(set(run.episodes) for run in runs)))
     return [run.episodes[number] for run in runs for number in numbers]
@@ -65,7 +65,9 @@ def wins_of(episodes: Sequence[Episode], boards: Any = None) -> Array:
     return np.reshape(kept, (runs, -1))
 
 
-def result_of(runs: Sequence[Games], episodes: list[Episode], baseline: list[Episode]) -> Result:
+def result_of(
+    runs: Sequence[PolicyGames], episodes: list[Episode], baseline: list[Episode]
+) -> Result:
     wins = wins_of(episodes)
     rate, interval = clear_rate(wins)
     nodes = round(sum(each["nodes"] or 0 for each in episodes))

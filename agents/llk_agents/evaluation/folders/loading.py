@@ -13,7 +13,7 @@ from llk_agents.evaluation.folders.description import (
     schedule_of,
 )
 from llk_agents.evaluation.folders.game_files import Entry, Stored, check_labels, key_of, read_games
-from llk_agents.evaluation.games import Games
+from llk_agents.evaluation.games import PolicyGames
 from llk_agents.evaluation.results import Evaluation
 from llk_env.core.reading import damage
 
@@ -61,7 +61,7 @@ class Shards:
 
     def load(self) -> Evaluation:
         schedule = schedule_of(self.description, self.folder)
-        played = [Games(entry, schedule.first_seed) for entry in self.entries()]
+        played = [PolicyGames(entry, schedule.first_seed) for entry in self.entries()]
         missing: dict[str, int] = {}
         for games in played:
             try:

@@ -22,7 +22,7 @@ from llk_agents.evaluation.folders.game_files import (
     stem_of,
     text_of,
 )
-from llk_agents.evaluation.games import Games
+from llk_agents.evaluation.games import PolicyGames
 from llk_agents.evaluation.labels import Labelled
 from llk_agents.evaluation.player import Line
 from llk_agents.evaluation.schedule import BLOCK
@@ -52,7 +52,7 @@ class ResultsFolder:
     def enter(
         self,
         description: Description,
-        played: Sequence[Games],
+        played: Sequence[PolicyGames],
         runs: Sequence[Labelled],
         resume: bool,
         overwrite: bool,
