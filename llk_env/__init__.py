@@ -9,6 +9,7 @@ from llk_env.core.rules import Rules
 from llk_env.core.types import DEFAULT_ID, EMPTY, HIDDEN, ILLEGAL_ACTION, NO_OP_ACTION, WALL
 from llk_env.drawing.renderer import draw_board
 from llk_env.engine.states import State
+from llk_env.envs.board_space import BoardSpace
 from llk_env.envs.setup import Setup
 from llk_env.envs.single import LianLianKanEnv
 from llk_env.envs.vector import LianLianKanVectorEnv
@@ -34,6 +35,7 @@ __all__ = [
     "SUITE_IDS",
     "WALL",
     "BoardFileNotice",
+    "BoardSpace",
     "LianLianKanEnv",
     "LianLianKanVectorEnv",
     "Mistake",

@@ -5,7 +5,7 @@ from llk_agents.datasets.episodes import DatasetSummary, collect
 from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.evaluation.folders.loading import load_results
 from llk_agents.evaluation.folders.verify import Verified, verify
-from llk_agents.evaluation.games import Episode
+from llk_agents.evaluation.lines import Episode
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.scores import Result
 from llk_agents.evaluation.suite import Suite, evaluate_suite

@@ -20,6 +20,7 @@ from llk_agents.progress import progress_bar
 from llk_env import EMPTY, Setup, Solution, Task, load_boards, solve
 from llk_env.boards import sets as board_sets
 from llk_env.core.reading import read_stored
+from llk_env.core.seeds import FROZEN_SETS
 from llk_env.core.types import Array
 from llk_env.core.writing import write_whole
 from llk_env.planning import Model
@@ -108,8 +109,8 @@ def _build_set(
     task = Task.from_id(env_id)
     if name == "hard" and task.shuffles:
         return {"unavailable": _NO_HARD_SET}, []
-    # Far above any seed that people type, so that no training run deals these boards.
-    first_seed = 2**52 + int.from_bytes(hashlib.sha256(f"{env_id}/{name}".encode()).digest()[:6])
+    digest = hashlib.sha256(f"{env_id}/{name}".encode()).digest()
+    first_seed = FROZEN_SETS + int.from_bytes(digest[:6])
     wanted = "unknown" if name == "open" else "solved"
     dropped = {status: 0 for status in board_sets.VERDICTS.values() if status != wanted}
     kept: dict[int, tuple[Array, Solution]] = {}

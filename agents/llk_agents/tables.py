@@ -5,11 +5,14 @@ import html
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from wcwidth import ljust, wcswidth
 
 from llk_env.core import checks
+from llk_env.core.targets import check_is_not_stored
+from llk_env.core.writing import whole_file
 
 Rows = Callable[[], Iterator[dict[str, Any]]]
 _LATEX = str.maketrans(
@@ -20,6 +23,8 @@ _LATEX = str.maketrans(
 )
 # In points, for footnotesize on the narrowest usual page: that of the class "article".
 _PAGE_WIDTH, _LETTER_WIDTH, _SMALL_LETTER_WIDTH, _GAP = 345, 4.5, 3.3, 6
+# With its default fonts, pdflatex sets the Latin letters except for these.
+_BEYOND_PDFLATEX = re.compile(r"[^\x00-\u017f–—‘’“”…]|[«»ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲųſ]")
 _LONGEST_LINE = 20  # of letters in a LaTeX cell
 
 
@@ -125,6 +130,10 @@ def _latex(text: str) -> str:
     return re.sub(r"^(?=[\[*])", "{}", escaped)  # which a \\ before it would take as its own
 
 
+def needs_xelatex(latex: str) -> bool:
+    return bool(_BEYOND_PDFLATEX.search(latex))
+
+
 def _latex_column(cells: Sequence[Cell]) -> tuple[float, list[str]]:
     """Its width, and its cells. A long text is broken into lines, and details go beneath."""
     width, written = 0.0, []
@@ -172,6 +181,12 @@ def write_csv(file: Any, rows: Rows, newline: str = "\r\n") -> None:
     writer = csv.DictWriter(file, columns, lineterminator=newline)
     writer.writeheader()
     writer.writerows({key: _as_field(value) for key, value in row.items()} for row in rows())
+
+
+def save_csv(path: Path, rows: Rows) -> None:
+    check_is_not_stored(path)
+    with whole_file(path, text=True) as file:
+        write_csv(file, rows)
 
 
 def _as_field(value: Any) -> Any:

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import math
+import mimetypes
 import os
 import re
 import warnings
@@ -14,9 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from wcwidth import iter_graphemes
 
-from llk_env.board_files.headings import without_headings
+from llk_env.board_files.arrays import check_no_comment
 from llk_env.board_files.labels import Notify, Reading, Row, check_rectangle, to_board
-from llk_env.board_files.tables import rows_of
+from llk_env.board_files.margins import board_rows
+from llk_env.board_files.tables import sheet_of
 from llk_env.core import checks
 from llk_env.core.reading import MAX_TEXT_BYTES, read_bytes, text_of
 from llk_env.core.types import EMPTY, MAX_KINDS, WALL, Array
@@ -25,7 +27,6 @@ from llk_env.kernels.storage import renumbered
 FilePath = str | os.PathLike[str]
 _UNAIDED = Reading()
 _MAX_STACK_BYTES = 32 * 2**20
-_COMMENT = re.compile(r"(?<![^\s,\[\]{}])(//|/\*)")
 _CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # around a board pasted from Markdown
 
 
@@ -117,6 +118,7 @@ def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[La
             checks.choice(name, getattr(reading, name), allowed)
     for mark, meaning in (reading.marks or {}).items():
         checks.choice(f"the mark {mark!r}", meaning, ("empty", "wall", "kind"))
+    _check_sort_of_file(path)
     data = read_bytes(path, limit)
     text = None
     if not data.startswith(np.lib.format.MAGIC_PREFIX):
@@ -124,12 +126,23 @@ def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[La
     with _naming(path) as notify:
         nested = _npy(data) if text is None else _json(text)
         if nested is None:
-            rows = without_headings(rows_of(text or "", notify), reading, notify, paired)
+            rows = board_rows(sheet_of(text or "", notify), reading, notify, paired)
             return [LabelledBoard(*to_board(rows, reading, notify, paired))]
         is_unsaid = not reading.minus_one and Path(path).suffix.lower() not in (".json", ".npy")
         if is_unsaid and text and re.search(r"-1\b", text):
             notify("it is JSON, so -1 was read as a wall; for an empty cell, use --minus-one empty")
         return list(_boards_in(nested, reading, notify, paired))
+
+
+def _check_sort_of_file(path: FilePath) -> None:
+    sort = mimetypes.guess_type(str(path))[0] or ""
+    if sort.startswith("image/"):
+        raise ValueError(
+            f"{path}: llk-env reads no pictures. Type the board into a text file, with a label "
+            "for each tile"
+        )
+    if Path(str(path)).suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise ValueError(f"{path}: llk-env reads no workbooks. Save the sheet as CSV")
 
 
 def _boards_in(
@@ -178,10 +191,8 @@ def _json(text: str) -> list[Any] | None:
     except RecursionError:
         raise ValueError("its brackets are nested too deeply for a board") from None
     except json.JSONDecodeError as error:
-        if comment := _COMMENT.search(text):
-            line = text.count("\n", 0, comment.start()) + 1
-            raise ValueError(f"line {line}: JSON allows no comment; remove it") from None
-        if text.startswith("{"):
+        check_no_comment(text, "JSON")
+        if re.match(r'\{\s*"[^"]*"\s*:', text):  # other braces are an array of C or Java
             raise ValueError(f"line {error.lineno}: invalid JSON: {error.msg}") from None
         return None
     if text.rfind("[") == 0 and sum("," in line.rstrip(", ") for line in text.split("\n")) > 1:

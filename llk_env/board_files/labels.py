@@ -21,6 +21,8 @@ _BLANKS = ("", ".", "-")
 _MARK_CATEGORIES = {"Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Sm", "Sk", "Sc"}
 _SHAPES = re.compile(r"[\u2500-\u25ff\u2715-\u2718\u2b1b\u2b1c\u274c]")  # boxes, blocks and crosses
 _DOUBTFUL_BLANKS = {"--", "_", "?", "nan", "none", "null", "n/a", "#n/a", "true", "false"}
+_DOUBTFUL_BLANKS |= {"na", "empty", "blank"}
+_IF_A_TITLE = ". If that line is a title, remove it, or put a size line such as 8x12 under it"
 
 
 class Reading(NamedTuple):
@@ -59,15 +61,19 @@ def meaning(field: str) -> Decimal | str:
 def check_rectangle(rows: list[Row]) -> None:
     if not rows or not any(row.fields for row in rows):
         raise ValueError("there is no board in it")
+    check_widths(rows)
+    checks.size("the board", len(rows), len(rows[0].fields))
+
+
+def check_widths(rows: list[Row]) -> None:
     width = Counter(len(row.fields) for row in rows).most_common(1)[0][0]
     model = next(row for row in rows if len(row.fields) == width)
     for row in rows:
         if len(row.fields) != width:
             raise ValueError(
                 f"ragged rows: {row.place} has {len(row.fields)} cells, "
-                f"but {model.place} has {width}"
+                f"but {model.place} has {width}" + (_IF_A_TITLE if row is rows[0] else "")
             )
-    checks.size("the board", len(rows), width)
 
 
 def to_board(
@@ -84,12 +90,12 @@ def to_board(
             if key not in (EMPTY, WALL):
                 places.setdefault(key, []).append(row.place)
                 spellings.setdefault(key, field.strip())
-    _check_marks(places, reading)
     _check_spellings(places, notify)
     if reading.zero is None:
         _check_zero(rows, places, notify)
     if paired:
-        _check_pairs(places, spellings)
+        _check_pairs(places, spellings, rows[0].place)
+    _check_marks(places, reading)
     unused = (number for number in range(1, 2 * len(keys) + 2) if number not in places)
     kinds = {word: next(unused) for word in sorted(key for key in places if isinstance(key, str))}
 
@@ -144,8 +150,8 @@ def _is_mark(label: int | str) -> bool:
 
 def _check_marks(places: dict[int | str, list[str]], reading: Reading) -> None:
     words = [key for key in places if isinstance(key, str) and key != "0"]
-    if len(words) == 1 < len(places) and words[0] in ("x", "X", "o", "O"):
-        marks = words  # a lone cross or ring among numbers
+    if len(words) == 1 < len(places):
+        marks = words  # one word among numbers most likely stands for no tile
     elif any(letter.isalnum() for key in places for letter in str(key)):
         marks = [word for word in words if _is_mark(word)]
     else:
@@ -192,7 +198,9 @@ def _check_spellings(places: dict[int | str, list[str]], notify: Notify) -> None
         notify(f"{doubts[0]}; upper and lower case letters were read as different kinds")
 
 
-def _check_pairs(places: dict[int | str, list[str]], spellings: dict[int | str, str]) -> None:
+def _check_pairs(
+    places: dict[int | str, list[str]], spellings: dict[int | str, str], first_row: str
+) -> None:
     odd = sorted((key for key in places if len(places[key]) % 2), key=lambda key: len(places[key]))
     if not odd:
         return
@@ -203,4 +211,6 @@ def _check_pairs(places: dict[int | str, list[str]], spellings: dict[int | str, 
     ]
     close = difflib.get_close_matches(str(odd[0]), [str(key) for key in odd[1:]], n=1)
     hint = f"; is {odd[0]!r} a typo of {close[0]!r}?" if close and isinstance(odd[0], str) else ""
+    if not hint and all(isinstance(key, str) and places[key] == [first_row] for key in odd):
+        hint = _IF_A_TITLE
     raise ValueError(f"a kind has an odd number of tiles: {', '.join(counts)}{hint}")

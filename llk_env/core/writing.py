@@ -12,7 +12,7 @@ from typing import IO, Any
 import filelock
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A pipe or a device; or a name such as /dev/stdout, whatever that leads to."""
     is_descriptor = path.is_symlink() and path.absolute().parts[1] in ("dev", "proc")
     return is_descriptor or (path.exists() and not path.is_file())
@@ -25,7 +25,7 @@ def whole_file(path: Path, text: bool = False) -> Iterator[IO[Any]]:
     A kill or a full disk leaves the old file as it was. A link or a pipe is written through.
     """
     how: dict[str, Any] = {"encoding": "utf-8", "newline": ""} if text else {}
-    if _is_stream(path):
+    if is_stream(path):
         with path.open("a" if text else "ab", **how) as file:
             yield file
         return
@@ -90,16 +90,3 @@ def probe_folder(folder: Path) -> None:
     probe = folder / f".probe-{uuid.uuid4().hex}"
     probe.open("xb").close()
     probe.unlink()
-
-
-def check_writable(path: Path) -> None:
-    """Finds out before long work that its result could not be saved."""
-    if path.is_dir():
-        raise ValueError(f"cannot write {path}: it is a folder")
-    try:
-        if not _is_stream(path):
-            probe_folder(path.resolve().parent)
-    except OSError as error:
-        raise ValueError(f"cannot write {path}: {error.strerror}") from None
-    if path.exists() and not os.access(path, os.W_OK):
-        raise ValueError(f"cannot write {path}: it is read-only")

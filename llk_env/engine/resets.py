@@ -13,6 +13,7 @@ from llk_env.engine.deals import deal_anew
 from llk_env.engine.engine import Engine
 from llk_env.engine.positions import most_pairs, playable
 from llk_env.kernels.episode import NOTHING
+from llk_env.tasks.arguments import OPTIONS
 
 _OPTIONS = ("board", "board_index", "reset_mask")
 
@@ -22,8 +23,13 @@ def checked_options(options: Any) -> Mapping[str, Any]:
         return {}
     if not isinstance(options, Mapping):
         raise TypeError(f"options must be a dict or None, got {checks.shown(options)}")
-    # Other libraries pass keys of their own, so only what looks like a typo is worth a word.
+    # Other libraries pass keys of their own, so an unknown key passes.
     for key in options.keys() - _OPTIONS:
+        if key in OPTIONS:
+            raise ValueError(
+                f"{key} is an argument of the game, which reset cannot change. Pass it to gym.make"
+                + (", or give reset one position as 'board'" if key == "boards" else "")
+            )
         if hint := checks.suggestion(str(key), _OPTIONS):
             warnings.warn(f"reset ignores the option {key!r}{hint}", stacklevel=3)
     return options

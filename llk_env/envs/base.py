@@ -19,6 +19,7 @@ from llk_env.drawing.renderer import Renderer
 from llk_env.drawing.scene import Scene
 from llk_env.engine.engine import Engine
 from llk_env.engine.states import restore_states, save_states
+from llk_env.envs.board_space import BoardSpace
 from llk_env.envs.setup import Setup
 from llk_env.kernels.episode import NOTHING, RUNNING
 from llk_env.kernels.storage import moves_of
@@ -67,9 +68,8 @@ class BaseEnv:
         self.render_mode = given.get("render_mode")
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Discrete[np.int64]]:
-        board = spaces.Box(HIDDEN if self._task.hidden else WALL, self.kinds, self._shape, np.int8)
-        # Spaces are all that some libraries show a policy of its environment.
-        board.rules = self.rules  # type: ignore[attr-defined]
+        board = BoardSpace(HIDDEN if self._task.hidden else WALL, self.kinds, self._shape, np.int8)
+        board.rules = self.rules
         return board, spaces.Discrete(self._action_count)
 
     @property

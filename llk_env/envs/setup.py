@@ -9,6 +9,7 @@ import numpy as np
 
 from llk_env.boards.sets import are_frozen, load_boards
 from llk_env.core import checks
+from llk_env.core.seeds import LEVELS
 from llk_env.core.types import DEFAULT_ID, EMPTY, Board
 from llk_env.engine.deals import dealt_from_seeds
 from llk_env.engine.positions import check_decks, playable
@@ -16,9 +17,6 @@ from llk_env.tasks.arguments import read_arguments, set_misfit, with_defaults
 from llk_env.tasks.decks import decks_of
 from llk_env.tasks.ids import PRESETS, SMALL_IDS, bare_id
 from llk_env.tasks.task import Task, task_of
-
-# Far above any seed that people type, and below those of the frozen sets.
-_FIRST_LEVEL_SEED = 2**50
 
 
 class Setup:
@@ -74,6 +72,12 @@ class Setup:
         preset: dict[str, Any] = {"preset": None} if "env_id" in changes else {}
         return Setup(**self.as_arguments() | preset | changes)
 
+    def with_boards(self, boards: Board) -> "Setup":
+        """The same game, played on these boards in place of its own deals or boards."""
+        return self.replace(
+            boards=boards, kinds=self.task.kinds, layout=None, deal=None, levels=None
+        )
+
     def make(self) -> gym.Env[Any, Any]:
         """What `gym.make` gives."""
         return gym.make(self.preset, **self.arguments)
@@ -94,7 +98,7 @@ class Setup:
             return self._starts, self._deal
         own = PRESETS[self.preset]
         may_recur = self.preset in SMALL_IDS and self.task.shape == (own["rows"], own["cols"])
-        levels, seed = self._starts[:0], _FIRST_LEVEL_SEED
+        levels, seed = self._starts[:0], LEVELS
         while missing := self.arguments["levels"] - len(levels):
             seeds = range(seed, seed + missing)
             seed += missing

@@ -103,7 +103,8 @@ def draw_samples(
 ) -> tuple[int, bool]:
     """Fills a stack of samples from `first`, an equal number for each board in turn.
 
-    Returns the next sample, and whether it stopped there because it found no way.
+    There is one generator for all the boards, or one for each. Returns the next sample, and
+    whether it stopped there because it found no way.
     """
     board, spent = board_at(storage, 0), 0
     places = start_of(board.scratch.tiles)
@@ -120,7 +121,7 @@ def draw_samples(
         for kind in range(counts.shape[1]):
             fill(start_of(board.scratch.kinds[count:]), kind, counts[index, kind])
             count += counts[index, kind]
-        found, work = _fill_in(board, generators[0], count)
+        found, work = _fill_in(board, generators[index % len(generators)], count)
         if not found:
             return sample, True
         copy(board.cells, row_at(samples, sample), board.grid.size)

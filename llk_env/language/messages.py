@@ -1,13 +1,13 @@
 """Chat messages, and files of them with a folder of pictures beside."""
 
 import hashlib
-import os
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from llk_env.core.targets import check_is_no_input, check_is_not_stored, check_writable
 from llk_env.core.types import Array, Move
-from llk_env.core.writing import check_writable, whole_file
+from llk_env.core.writing import whole_file
 
 Message = dict[str, Any]
 
@@ -27,13 +27,13 @@ def exchange(prompt: str, reply: str, has_image: bool) -> list[Message]:
     return [{"role": role, "content": content} for role, content in roles]
 
 
-def check_target(target: Path, overwrite: bool, arguments: Iterable[Any], has_images: bool) -> None:
-    """Before any work. Among the environment's `arguments` may be the names of files."""
+def check_target(
+    target: Path, overwrite: bool, arguments: Mapping[str, Any], has_images: bool
+) -> None:
+    """Checks a file of chats or puzzles before any work. `arguments` are the environment's."""
     check_writable(target)
-    for source in arguments:
-        is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-        if is_file and target.exists() and target.samefile(source):
-            raise ValueError(f"{target} is also an input, which this would destroy")
+    check_is_no_input(target, arguments.values(), arguments.get("pictures"))
+    check_is_not_stored(target)
     images = _images_of(target)
     if has_images and images.exists() and not images.is_dir():
         raise ValueError(f"{images} is a file, but the pictures need a folder of that name")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llk_env.boards.sets import are_frozen, is_for_reporting
+from llk_env.core.seeds import PUZZLES
 from llk_env.core.types import Array, Board
 from llk_env.envs.setup import Setup
 from llk_env.planning import Model
@@ -19,7 +20,6 @@ _MOST_TILES = {True: 64, False: 160}  # by whether tiles move
 _NODES_FOR_A_MOVE = 200_000
 _PLAYOUTS = (2, 8, 64)  # a random game that wins is a proof, and far cheaper than the solver
 _GAMES_AT_ONCE, _PATIENCE = 64, 40  # it gives up after so many rounds with no new position
-_FIRST_SEED = 2**60  # above the seeds of levels and of the frozen sets
 _HELD_OUT = 3  # one position in so many belongs to the sets for reporting
 _WINS, _LOSES, _UNDECIDED = range(3)
 
@@ -93,7 +93,7 @@ def _rounds(setup: Setup, seed: int) -> Iterator[tuple[Board, Array, int]]:
                 yield boards[games], games, line_seed
     for first in itertools.count(0, _GAMES_AT_ONCE):
         games = np.arange(first, first + _GAMES_AT_ONCE)
-        boards = setup.deal([_FIRST_SEED + (seed << 40) + game for game in games.tolist()])
+        boards = setup.deal([PUZZLES + (seed << 40) + game for game in games.tolist()])
         fresh = ~are_frozen(setup.preset, boards) if setup.preset in SMALL_IDS else slice(None)
         yield boards[fresh], games[fresh], seed
 

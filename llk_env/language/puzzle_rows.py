@@ -80,7 +80,7 @@ def write_puzzles(
     """
     target = Path(path)
     setup = Setup(env_id, **arguments)
-    messages.check_target(target, overwrite, arguments.values(), image_cell is not None)
+    messages.check_target(target, overwrite, arguments, image_cell is not None)
     if is_for_reporting(boards := arguments.get("boards")):
         warnings.warn(f"boards={boards!r} is for reporting; never train on this file", stacklevel=2)
     view = None if image_cell is None else PixelView(setup.make(), image_cell, True, None)

@@ -19,8 +19,8 @@ def legal_reward(
     """1.0 for each completion that names a legal pair, and otherwise 0.0. No completion raises.
 
     A completion is a string or a list of messages. It must end with its answer, as for `Text`. With
-    `thinking=True`, for a chat template that opens `<think>` itself, it must also have closed its
-    thought. Other keywords are ignored.
+    `thinking=True`, for a chat template that opens `<think>` itself, a string must also close that
+    thought. In a message, the thought counts as split off already. Other keywords are ignored.
     """
     return _rewards(completions, legal, thinking)
 
@@ -53,6 +53,8 @@ def _text_of(completion: Any) -> str:
         if completion.get("type") in ("thinking", "reasoning"):
             return "</think>"
         text = _text_of(completion.get("content", completion.get("text")))
-        thoughts = (completion[key] for key in completion.keys() - _NO_THOUGHT)
-        return f"</think>{text}" if any(each is not None for each in thoughts) else text
+        thoughts = [completion[key] for key in completion.keys() - _NO_THOUGHT]
+        # TRL's parsers leave no key at all for a thought that was closed while still blank.
+        is_closed = any(each is not None for each in thoughts) if thoughts else "role" in completion
+        return f"</think>{text}" if is_closed else text
     return completion if isinstance(completion, str) else ""

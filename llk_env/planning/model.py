@@ -20,6 +20,7 @@ from llk_env.planning.solver import node_cost, same_kind_pairs
 from llk_env.planning.symmetry import keys_of, symmetries
 
 _MOST_GAMES, _GAMES_AT_ONCE = 10**9, 2**20
+_STREAM_GAP = np.uint64(0xD1B54A32D192ED03)  # odd, and unrelated to the generator's own step
 _FEWER = "ask for fewer at a time"
 
 
@@ -36,6 +37,15 @@ class Generator:
         self._state = np.zeros(1, GENERATOR)
         sequence = np.random.SeedSequence(checks.integer("seed", seed, 0))
         self._state["rng"] = sequence.generate_state(1, np.uint64)
+
+    @classmethod
+    def for_each(cls, seed: int, keys: Array, numbers: Array) -> "Generator":
+        """For `Model.sample`: a stream for each board, which its key and its number decide."""
+        generator = cls(seed)
+        starts = generator._state["rng"] + keys + numbers.astype(np.uint64) * _STREAM_GAP
+        generator._state = np.zeros(len(keys), GENERATOR)
+        generator._state["rng"] = starts
+        return generator
 
 
 Seed = int | Generator | np.random.Generator

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from llk_env.core import checks
 from llk_env.core.types import EMPTY, HIDDEN, Array, Cell
 from llk_env.drawing import colours
 from llk_env.replay.steps import Step, path_of
@@ -24,11 +25,17 @@ def templates(*packages: str) -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=_as_text,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters["hex"] = lambda colour: "#" + bytes(colour).hex()
     environment.globals |= {"colours": colours, "data_of": data_of, "faces_of": faces_of}
     return environment
+
+
+def _as_text(value: Any) -> Any:
+    """A label may hold control codes, or bytes that were no text and cannot be encoded."""
+    return checks.printable(value) if type(value) is str else value
 
 
 def page_of(replay: Any) -> str:

@@ -15,8 +15,9 @@ from llk_env.board_files.formats import read_labelled
 from llk_env.board_files.labels import Reading
 from llk_env.core import checks
 from llk_env.core.rules import Rules, rules_or_default
+from llk_env.core.targets import check_writable
 from llk_env.core.types import EMPTY, MAX_KINDS, Array, Move
-from llk_env.core.writing import check_writable, write_whole
+from llk_env.core.writing import write_whole
 from llk_env.drawing.renderer import need_pygame
 from llk_env.planning import Model
 from llk_env.planning.moves import legal_moves
@@ -69,7 +70,7 @@ class Replay:
         self.hidden = checks.boolean("hidden", hidden)
         self.labels = _labels_of(self.board, labels)
         self.pictures = read_pictures(pictures)
-        self.title = title or "A board of {} by {}".format(*self.board.shape)
+        self.title = checks.printable(title or "A board of {} by {}".format(*self.board.shape))
         pairs = [_pair(number, move, self.board.shape) for number, move in enumerate(moves, 1)]
         self.steps = list(steps_of_moves(self.board, pairs, self.rules))
 
@@ -170,7 +171,7 @@ class Replay:
         return fragment_of(self)
 
     def __repr__(self) -> str:
-        return f"<Replay: {checks.printable(self.title)}. {self.outcome}>"
+        return f"<Replay: {self.title}. {self.outcome}>"
 
 
 def check_can_save(path: Path) -> None:

@@ -61,7 +61,39 @@ def wrapped(env: Any, wrappers: Sequence[Wrapper]) -> Any:
     """The first wrapper is the innermost."""
     if not isinstance(wrappers, Sequence) or not all(map(callable, wrappers)):
         raise TypeError(f"wrappers must be a list of wrappers, got {checks.shown(wrappers)}")
-    return functools.reduce(lambda inner, wrapper: wrapper(inner), wrappers, env)
+    return functools.reduce(_wrap_batch if isinstance(env, VectorEnv) else _wrap, wrappers, env)
+
+
+def _wrap(env: Any, wrapper: Wrapper) -> Any:
+    return wrapper(env)
+
+
+def _wrap_batch(envs: Any, wrapper: Any) -> Any:
+    """Refuses a wrapper that is made for one environment, and names what to use instead."""
+    kind = wrapper.func if isinstance(wrapper, functools.partial) else wrapper
+    if not (isinstance(kind, type) and issubclass(kind, gym.Wrapper)) or issubclass(kind, Shell):
+        try:
+            if isinstance(outer := wrapper(envs), VectorEnv):
+                return outer
+            kind = type(outer)
+        except (TypeError, AssertionError) as error:
+            if "gymnasium.Env" not in str(error):  # as Gymnasium says that it got no single one
+                raise
+    counterpart = "gymnasium.vector.VectorWrapper"
+    for base in reversed(getattr(kind, "__mro__", ())):
+        if hasattr(gym.vector, f"Vector{base.__name__}"):
+            counterpart = f"gymnasium.vector.Vector{base.__name__}"
+        elif hasattr(gym.wrappers.vector, base.__name__):
+            counterpart = f"gymnasium.wrappers.vector.{base.__name__}"
+    raise TypeError(
+        f"{getattr(kind, '__name__', kind)} wraps a single environment, but this is a batch. Use a "
+        f"{counterpart}; or wrap each environment, with make_vec_env of stable-baselines3"
+    )
+
+
+def is_ours(wrapper_class: type) -> bool:
+    """Whether it is one of our wrappers, and not a subclass that a user has made of one."""
+    return wrapper_class.__module__ == "llk_env.wrappers"
 
 
 def spaces_of(env: Any) -> tuple[Any, Any]:
@@ -92,6 +124,14 @@ def masks_of(env: Any) -> Array:
         if hasattr(layer, "action_masks"):
             return layer.action_masks()
     return np.stack(layer.call("action_masks"))
+
+
+def _view_of(wrapper_class: Any, env: Any, arguments: dict[str, Any]) -> Any:
+    view = wrapper_class.view_class(env, **arguments)
+    # A saved model keeps its observation space, and so it keeps the rules that it learned.
+    if rules := getattr(spaces_of(env)[0], "rules", None):
+        view.space.rules = rules
+    return view
 
 
 class Shell:
@@ -149,13 +189,19 @@ class SingleWrapper(Shell, gym.Wrapper[Any, Any, Any, Any], RecordConstructorArg
     def __new__(cls, env: Any = None, *values: Any, **options: Any) -> Any:
         if not isinstance(env, VectorEnv):
             return super().__new__(cls)
+        if not is_ours(cls):
+            raise TypeError(
+                f"{cls.__name__} is a subclass of one of our wrappers, and its own methods would "
+                "not run on a batch. Apply our wrapper, with a gymnasium.vector.VectorWrapper of "
+                "your own over it; or wrap each single environment"
+            )
         call = inspect.signature(cls.__init__).bind(None, env, *values, **options)
         call.apply_defaults()
         _self, _env, *arguments = call.arguments.items()
         return (cls.batch_class or BatchWrapper)(env, cls, dict(arguments))
 
     def __init__(self, env: Any, **arguments: Any) -> None:
-        view = self.view_class(env, **arguments)
+        view = _view_of(type(self), env, arguments)
         RecordConstructorArgs.__init__(self, **arguments)
         gym.Wrapper.__init__(self, env)
         self.wrapper_class = type(self)
@@ -181,7 +227,7 @@ class BatchWrapper(Shell, VectorWrapper):
     ) -> None:
         if any(isinstance(layer, gym.wrappers.vector.DictInfoToList) for layer in layers_of(env)):
             raise TypeError(f"apply {wrapper_class.__name__} first, and DictInfoToList over it")
-        view = wrapper_class.view_class(env, **arguments)
+        view = _view_of(wrapper_class, env, arguments)
         VectorWrapper.__init__(self, env)
         self.wrapper_class, self.arguments = wrapper_class, arguments
         self._view, self.single_observation_space = view, view.space

@@ -8,7 +8,7 @@ from typing import Any
 from llk_agents import plot_clear_rates, plot_nodes, plot_time, write_report
 from llk_agents.reports.page import check_can_write_report
 from llk_agents.reports.plots import Evaluations, check_can_plot
-from llk_env.core.writing import check_writable
+from llk_env.core.targets import check_writable
 
 _PLOTS = {"plot": plot_clear_rates, "plot_nodes": plot_nodes, "plot_time": plot_time}
 

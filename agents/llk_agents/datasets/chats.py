@@ -51,7 +51,8 @@ def write_chats(
         path: The file, which appears only once it is whole.
         env_id: As for `evaluate`.
         episodes: By default 100, or each of `boards` once.
-        seed: As for `evaluate`.
+        seed: Chooses the deals. With 0, game `i` is that of `reset(seed=i)`. `evaluate` never
+            deals from these seeds.
         image_cell: Also write a labelled picture of each board, with tiles of this many pixels,
             into a folder beside the file.
         list_legal: List the legal pairs in each prompt.
@@ -61,7 +62,7 @@ def write_chats(
         **arguments: For the environment.
     """
     target = Path(path)
-    messages.check_target(target, overwrite, arguments.values(), image_cell is not None)
+    messages.check_target(target, overwrite, arguments, image_cell is not None)
     games = PlayedGames(policy, env_id, episodes, seed, arguments)
     setup, count, lines, wins = games.setup, games.schedule.episodes, 0, 0
     if is_for_reporting(boards := setup.arguments.get("boards")):

@@ -13,13 +13,15 @@ from typing import Any
 
 import cloudpickle
 
-from llk_agents.evaluation.folders.description import describe, with_stored_seeds
+from llk_agents.evaluation.folders.description import describe, with_stored_deals
 from llk_agents.evaluation.folders.writing import ResultsFolder
 from llk_agents.evaluation.games import PolicyGames, with_blunders
 from llk_agents.evaluation.labels import Labelled, Policies, runs_in, setup_for
-from llk_agents.evaluation.player import Line, Player
+from llk_agents.evaluation.lines import Line
+from llk_agents.evaluation.player import Player
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.schedule import Schedule
+from llk_agents.evaluation.wrapping import wrapper_names
 from llk_agents.policies.loading import warn_of_misfit
 from llk_agents.pool import map_unordered, worker_count
 from llk_agents.progress import progress_bar
@@ -60,14 +62,16 @@ def evaluate(
         env_id: One of ours, or a variant that you have registered. By default it is the game of
             the runs among the policies, or else `LianLianKan-v0`.
         episodes: By default each of `boards` once, or 1,000 deals. At most ten million.
-        seed: Chooses the deals and the policies' seeds. No two seeds share a deal.
-        wrappers: Those that your policies were trained with, the innermost first. If they
-            change the observations or actions, built-in policies play without them.
+        seed: Chooses the deals and the policies' seeds. The deals are not those of `reset(seed=i)`,
+            of any dataset that we write, or of another `seed`.
+        wrappers: Those that your policies were trained with, the innermost first. Built-in
+            policies and training runs always play without them.
         blunders: Also find the move that lost each lost game.
         progress: Show a bar, if standard error is a terminal.
         out: A results folder, which gets each block as it ends.
         resume: Your policy is the one whose games are in `out`: play only those that are missing.
-        overwrite: It has changed: play anew, and then replace its games in `out`.
+        overwrite: Your policy has changed: play anew, and then replace all of its label's games in
+            `out`. A dict with a single seed replaces only that run.
         workers: How many processes play.
         shard: `(i, n)` plays only every n-th block, from block i.
         ray_address: Play the blocks as tasks of this Ray cluster.
@@ -76,18 +80,21 @@ def evaluate(
     """
     runs = runs_in(policies, numbered=out is None)
     setup = setup_for(runs, env_id, arguments)
-    schedule = Schedule.of(setup, episodes, seed, _DEFAULT_EPISODES)
+    schedule = Schedule.of(setup, episodes, seed, _DEFAULT_EPISODES).for_scoring()
     _check_storing(out, resume, overwrite, shard)
     if blunders and setup.task.shuffles:
         raise ValueError("blunders needs shuffles=0: with a shuffle left, no move is sure to lose")
     if ray_address and device.startswith("cuda:"):
         raise ValueError(f"Ray chooses each task's GPU, so give the device as cuda, not {device}")
     if out is not None:
-        schedule = with_stored_seeds(schedule, Path(out))
+        schedule = with_stored_deals(schedule, Path(out))
     blocks = _blocks_of(schedule, shard)
     job = _Job(schedule, runs, wrappers, device, blunders)
     is_here = worker_count(workers) == 1 and ray_address is None
-    played = [PolicyGames(run.identity(setup), schedule.first_seed, blunders) for run in runs]
+    names = wrapper_names(schedule.played, wrappers)
+    played = [
+        PolicyGames(run.identity(setup, names), schedule.first_seed, blunders) for run in runs
+    ]
     count = sum(len(schedule.games_of(block)) for block in blocks)
 
     def finished() -> Evaluation:
@@ -105,7 +112,8 @@ def evaluate(
         play = job.play if is_here else _in_a_worker(job)
         folder = None if out is None else ResultsFolder(Path(out))
         if folder:
-            folder.enter(describe(schedule, wrappers), played, runs, resume, overwrite)
+            stack.callback(folder.close)
+            folder.enter(describe(schedule), played, runs, resume, overwrite)
             for games in played:
                 stored = folder.lines_of(games.about, blocks)
                 games.add(with_blunders(stored, schedule) if blunders else stored)

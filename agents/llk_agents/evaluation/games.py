@@ -2,48 +2,19 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import Any, NotRequired, TypedDict
+from typing import Any
 
-from llk_agents.evaluation.player import Line
+from llk_agents.evaluation.lines import LINE_KEYS, Episode, Line
 from llk_agents.evaluation.schedule import Schedule
 from llk_env import LianLianKanEnv, Replay
 
-# As "return" is a keyword, that key cannot be declared in a class.
-_Return = TypedDict("_Return", {"return": float})
-
-
-class Episode(_Return):
-    """One game of one policy. Its "return" is the sum of its rewards."""
-
-    policy: str
-    game: int
-    """Its number in the evaluation, from 0."""
-    seed: int
-    """`reset(seed=seed)` deals its board again; with `boards`, give `board_index` too."""
-    board_index: int | None
-    cleared: bool
-    steps: int
-    illegal_moves: int
-    pairs_left: int
-    ms_per_move: float
-    blunder_move: NotRequired[int | None]
-    """As `Replay.mistake.move`: the step, from 1, that lost the game; 0 if the deal was lost."""
-    cleared_share: float
-    """The share of the pairs that were removed."""
-    seconds: float
-    """The time in the policy. A call of `act_batch` is shared among its games."""
-    nodes: float | None
-    """The positions that it made, if it counts them."""
-    run: NotRequired[int]
-    """Which of a method's runs played it."""
-
 
 class PolicyGames:
-    """Of one policy, or one run of a method. `about` is its entry in a results folder."""
+    """The games of one policy or run. `about` is its entry in a results folder."""
 
     def __init__(self, about: dict[str, Any], first_seed: int, blunders: bool = True) -> None:
         self.about, self.label, self._first_seed = about, about["name"], first_seed
-        self._left_out = {"track", "actions", "shuffles", "replies"}  # of an `Episode`
+        self._left_out = LINE_KEYS - Episode.__annotations__.keys()
         if not blunders:
             self._left_out.add("blunder_move")
         self.track: str | None = None

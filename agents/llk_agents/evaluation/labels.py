@@ -22,9 +22,13 @@ class Labelled(NamedTuple):
     label: str
     run: int | None
     source: Source
+    is_one_of_more: bool = False
+    """Whether it was given alone with its seed, as when runs are added one at a time."""
 
-    def identity(self, setup: Setup) -> dict[str, Any]:
-        return {"name": self.label, "run": self.run} | self.source.identity(setup)
+    def identity(self, setup: Setup, wrappers: list[str]) -> dict[str, Any]:
+        """Its entry in a results folder. `wrappers` are the names of the evaluation's wrappers."""
+        about = {"name": self.label, "run": self.run} | self.source.identity(setup)
+        return about | {"wrappers": [] if self.source.is_ours else wrappers}
 
 
 def by_label(policies: Policies, numbered: bool = True) -> dict[str, Any]:
@@ -71,7 +75,8 @@ def _runs_of(label: str, given: Any) -> list[Labelled]:
     if not runs:
         raise ValueError(f"{label!r} must hold at least one run")
     numbered = {checks.integer("a run's seed", run, 0): each for run, each in runs.items()}
-    return [Labelled(label, run, Source.of(numbered[run])) for run in sorted(numbered)]
+    is_alone = isinstance(given, Mapping) and len(given) == 1
+    return [Labelled(label, run, Source.of(numbered[run]), is_alone) for run in sorted(numbered)]
 
 
 def setup_for(policies: Sequence[Labelled], env_id: str | None, arguments: dict[str, Any]) -> Setup:

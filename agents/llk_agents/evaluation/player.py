@@ -2,27 +2,22 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from llk_agents.evaluation.labels import Labelled
-from llk_agents.evaluation.schedule import BLOCK, Schedule, Start, scrambled, seeded
+from llk_agents.evaluation.lines import Line, Outcome
+from llk_agents.evaluation.schedule import BLOCK, Schedule, scrambled, seeded
 from llk_agents.evaluation.stand_in import StandIn
 from llk_agents.evaluation.turns import ManyGames, OneGame
+from llk_agents.evaluation.wrapping import check_start, wrapper_layers
 from llk_agents.policies.loading import build_policy
 from llk_agents.tracks import SEARCH, TRACKS
 from llk_env.core.types import Array
-from llk_env.wrappers.base import Shell, Wrapper, layers_of, spaces_of, wrapped
+from llk_env.wrappers.base import Wrapper, is_ours, wrapped
 
-Line = dict[str, Any]  # a game as it is stored: an `Episode`, with its moves and its policy's track
 _MOST_BLOCKS_AT_ONCE, _MOST_MASK_BYTES = 20, 2**24
-
-
-def wrapper_layers(env: Any, inner: Any) -> list[Any]:
-    """The wrappers of `env` over `inner`, the innermost first."""
-    layers = list(layers_of(env))
-    return layers[: len(layers) - len(list(layers_of(inner)))][::-1]
 
 
 class _Log(NamedTuple):
@@ -46,14 +41,14 @@ class Player:
         device: str = "cpu",
     ) -> None:
         self._schedule, self._labelled, self._device = schedule, labelled, device
-        self._setup, self._wrappers = schedule.setup, wrappers
-        self._single = OneGame(self._setup, wrappers, labelled.label)
-        is_ours = labelled.source.is_ours
-        if is_ours and spaces_of(self._single.env) != spaces_of(self._single.recorder):
+        self._setup, self._wrappers = schedule.played, wrappers
+        if labelled.source.is_ours:
             self._wrappers = ()
-            self._single = OneGame(self._setup, (), labelled.label)
-        if is_ours and not self._wrappers:
             self._setup = self._setup.replace(masks="compact")  # which a batch makes faster
+        self._single = OneGame(self._setup, self._wrappers, labelled)
+        layers = wrapper_layers(self._single.env, self._single.recorder)
+        # Only our own wrappers are known to take a batch, and to leave a reset alone.
+        self._has_foreign_wrappers = not all(is_ours(type(layer)) for layer in layers)
         self._batches: dict[int, ManyGames] = {}
         self._is_new = True  # whether the policy has yet to be called
         # With hidden tiles, a game's number must not tell which board it is on.
@@ -78,7 +73,7 @@ class Player:
     def blocks_at_once(self) -> int:
         """More than one only for a policy of ours whose moves are the same in any batch."""
         is_exact = self._source.is_ours and getattr(self.policy, "is_exact", False)
-        return _MOST_BLOCKS_AT_ONCE if is_exact and not self._wrappers else 1
+        return _MOST_BLOCKS_AT_ONCE if is_exact else 1
 
     def play(self, blocks: Sequence[int]) -> list[Line]:
         seed = self._schedule.policy_seed(blocks[0])
@@ -101,20 +96,19 @@ class Player:
             yield from self.play([block])
 
     def _games_for(self, count: int) -> OneGame | ManyGames:
-        """Only our own wrappers are known to take a batch. Under others, games go one by one."""
-        layers = wrapper_layers(self._single.env, self._single.recorder)
-        takes_batches = all(isinstance(each, Shell) for each in layers)
-        if not (takes_batches and hasattr(self.policy, "act_batch")):
+        if self._has_foreign_wrappers or not hasattr(self.policy, "act_batch"):
             return self._single
         size = min(count, _MOST_MASK_BYTES // self._setup.task.action_count)
         if size not in self._batches:
-            self._batches[size] = ManyGames(self._setup, self._wrappers, self._labelled.label, size)
+            self._batches[size] = ManyGames(self._setup, self._wrappers, self._labelled, size)
         return self._batches[size]
 
     def _play_together(self, games: OneGame | ManyGames, numbers: list[int]) -> Iterator[Line]:
         starts = [self._schedule.start(number) for number in numbers]
         names = [scrambled("game", start.seed, *self._secret) for start in starts]
         seen = games.reset(starts, names)
+        if self._has_foreign_wrappers:
+            check_start(self._single.recorder, self._setup, self._wrappers, starts[0])
         pairs = np.ravel(seen[1]["pairs_left"])
         running = np.arange(games.size) < len(starts)
         nodes = np.zeros(games.size)
@@ -135,18 +129,19 @@ class Player:
         steps = _Log(*(np.reshape(each, (len(log), -1)) for each in zip(*log, strict=True)))
         outcomes = _outcomes(steps, pairs, self._seconds(np.array(calls), steps.running))
         moves = games.actions([each["steps"] for each in outcomes])
-        for row, start in enumerate(starts):
-            line = self._line(start, outcomes[row], float(nodes[row]), moves[row])
+        for row, number in enumerate(numbers):
+            line = self._line(number, outcomes[row], float(nodes[row]), moves[row])
             if games.shuffles:
                 line["shuffles"] = games.shuffles
             if isinstance(chosen[0][row], str):
                 line["replies"] = [actions[row] for actions in chosen[: line["steps"]]]
             yield line
 
-    def _line(self, start: Start, outcome: Line, nodes: float, moves: list[int]) -> Line:
-        label, run, _ = self._labelled
+    def _line(self, number: int, outcome: Outcome, nodes: float, moves: list[int]) -> Line:
+        label, run = self._labelled.label, self._labelled.run
         track = getattr(self.policy, "track", None)
-        line = {"policy": label, **start._asdict(), **outcome, "nodes": None}
+        line: Line = {"policy": label, "seed": self._schedule.first_seed + number}
+        line |= {"board_index": self._schedule.board_index(number), **outcome, "nodes": None}
         if _nodes_of(self.policy) is not None:
             line["nodes"] = int(nodes) if nodes.is_integer() else nodes
         line |= {"track": track if track in TRACKS else None, "actions": moves}
@@ -173,8 +168,8 @@ class Player:
             games.env.close()
 
 
-def _outcomes(steps: _Log, pairs: Array, seconds: Array) -> list[Line]:
-    """For each game, which began with so many `pairs`."""
+def _outcomes(steps: _Log, pairs: Array, seconds: Array) -> list[Outcome]:
+    """The outcome of each game. `pairs` has the number of pairs that each began with."""
     counts = steps.running.sum(axis=0)
     last = counts - 1, np.arange(len(counts))
     columns = {
@@ -189,7 +184,7 @@ def _outcomes(steps: _Log, pairs: Array, seconds: Array) -> list[Line]:
         "seconds": seconds.round(9),
     }
     rows = zip(*(each.tolist() for each in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return [cast(Outcome, dict(zip(columns, row, strict=True))) for row in rows]
 
 
 def _nodes_of(policy: Any) -> int | None:

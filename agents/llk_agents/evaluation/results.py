@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from llk_agents.evaluation.games import Episode, PolicyGames, replay_of
+from llk_agents.evaluation.games import PolicyGames, replay_of
+from llk_agents.evaluation.lines import Episode
 from llk_agents.evaluation.results_table import results_table
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.scores import Result, common_episodes, result_of
-from llk_agents.stored_files import save_csv
-from llk_agents.tables import arguments_text
+from llk_agents.tables import arguments_text, save_csv
 from llk_env import LianLianKanEnv, Replay, Setup, load_verdicts
 from llk_env.core import checks
 from llk_env.core.writing import plain

@@ -32,6 +32,10 @@ def seconds_of(result: Result) -> str:
     return f"{seconds:.{places}f}"
 
 
+def wrappers_of(result: Result) -> str | None:
+    return ", ".join(name.removesuffix("()") for name in result.get("wrappers", ())) or None
+
+
 def has_search_costs(result: Result) -> bool:
     return result["track"] in (SEARCH, None) and bool(nodes_of(result))
 
@@ -78,6 +82,7 @@ COLUMNS = (
     Column("seconds a game", seconds_of),
     Column("track", lambda row: row["track"], _any_searches),
     Column("nodes a game", nodes_of, _any_searches),
+    Column("wrappers", wrappers_of),
     Column("illegal moves", lambda row: row["illegal_moves"], _any("illegal_moves")),
     Column("training steps", _training_steps, _any("steps_by_run")),
     Column("checkpoint at step", lambda row: _steps(row.get("checkpoint_by_run"))),

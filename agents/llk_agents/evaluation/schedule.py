@@ -1,6 +1,8 @@
 """Which boards an evaluation plays, and with which seeds."""
 
 import contextlib
+import dataclasses
+import functools
 import hashlib
 import math
 import random
@@ -12,11 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from llk_env import LianLianKanEnv, Setup
-from llk_env.core import checks
+from llk_env.core import checks, seeds
 
 BLOCK = 50  # games that share a seed for the policy, and are stored together
 MAX_EPISODES = 10**7
-_RESERVED = range(2**50, 2**53)  # the seeds of levels, of validation deals and of the frozen sets
+_FAR_BEYOND_OTHER_SEEDS = 2**128
 
 
 def scrambled(*parts: object, size: int = 6) -> int:
@@ -37,6 +39,9 @@ def seeded(seed: int) -> Iterator[None]:
             for generator in (torch.default_generator, *gpus):
                 stack.callback(generator.set_state, generator.get_state())
                 generator.manual_seed(seed)
+            if torch.backends.mps.is_available():
+                stack.callback(torch.mps.set_rng_state, torch.mps.get_rng_state())
+                torch.mps.manual_seed(seed)
         yield
 
 
@@ -45,6 +50,7 @@ class Start(NamedTuple):
 
     seed: int
     board_index: int | None
+    rng: str | None = None  # a stored state of the generator, which then decides the shuffles
 
     @property
     def options(self) -> dict[str, int] | None:
@@ -58,16 +64,21 @@ class Start(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    """Game `i` is reset with `first_seed + i`, on board `i` if the setup has boards."""
+    """Game `i` is reset with `first_seed + i`, on board `i` if the setup has boards.
+
+    Where the solver chose the boards, a later release may choose others. Then `states` holds each
+    game's "board" and, if the board was dealt, the state of the generator after that as "rng".
+    """
 
     setup: Setup
     episodes: int
     seed: int
     first_seed: int
-    states: list[dict[str, Any]] | None = None  # where no seed is sure to deal the boards again
+    states: list[dict[str, Any]] | None = None
 
     @classmethod
     def of(cls, setup: Setup, episodes: int | None, seed: int, default: int) -> "Schedule":
+        """A schedule for writing data. With `seed=0`, game `i` is that of `reset(seed=i)`."""
         available = setup.board_count
         count = (available or default) if episodes is None else episodes
         count = checks.integer("episodes", count, 1, MAX_EPISODES)
@@ -75,12 +86,46 @@ class Schedule:
             raise ValueError(f"episodes is {count}, but there are only {available} boards")
         seed = checks.integer("seed", seed, 0)
         first = seed * MAX_EPISODES  # so that no two seeds share a game
-        if first + MAX_EPISODES > _RESERVED.start:
-            first += _RESERVED.stop
+        if first + MAX_EPISODES > seeds.RESERVED.start:
+            first += seeds.RESERVED.stop
         return cls(setup, count, seed, first)
 
+    def for_scoring(self) -> "Schedule":
+        """The same, but any new deals come from seeds that no training data is made from."""
+        if self.setup.board_count:
+            return self
+        first = seeds.EVALUATION.start + self.seed * MAX_EPISODES
+        if first + MAX_EPISODES > seeds.EVALUATION.stop:
+            first += _FAR_BEYOND_OTHER_SEEDS
+        return dataclasses.replace(self, first_seed=first)
+
+    def with_solvable_deals(self) -> "Schedule":
+        """The same, with the `states` of `deal="solvable"`, so that a results folder keeps them."""
+        if self.states or self.setup.arguments.get("deal") != "solvable":
+            return self
+        game, states = self.bare_game(), []
+        for number in range(self.episodes):
+            self.begin(game, number)
+            state = game.get_state()
+            states.append({"board": state["board"], "rng": state["rng"]})
+        return dataclasses.replace(self, states=states)
+
+    @functools.cached_property
+    def played(self) -> Setup:
+        """The setup that the games are played in. It has the boards of the `states`, if any."""
+        if not self.states:
+            return self.setup
+        boards = np.array([state["board"] for state in self.states], np.int8)
+        return self.setup.with_boards(boards)
+
     def start(self, number: int) -> Start:
-        return Start(self.first_seed + number, number if self.setup.board_count else None)
+        index = number if self.played.board_count else None
+        generator = self.states[number].get("rng") if self.states else None
+        return Start(self.first_seed + number, index, generator)
+
+    def board_index(self, number: int) -> int | None:
+        """Which of the user's `boards` or `levels` a game is played on."""
+        return number if self.setup.arguments.keys() & {"boards", "levels"} else None
 
     @property
     def blocks(self) -> range:
@@ -97,15 +142,13 @@ class Schedule:
         """An environment in which to play stored moves again. It shows whole boards."""
         changes: dict[str, Any] = dict.fromkeys(["max_episode_steps", "render_mode", "masks"])
         changes["hidden"] = False
-        if self.states:
-            changes |= {"deal": None, "levels": None}
-        game = LianLianKanEnv(preset=self.setup.preset, **self.setup.arguments | changes)
+        game = LianLianKanEnv(preset=self.setup.preset, **self.played.arguments | changes)
         game.warns_of_masks = False
         return game
 
     def begin(self, game: LianLianKanEnv, number: int) -> None:
         """Puts a `bare_game` at the start of a game."""
         start = self.start(number)
-        game.reset(seed=start.seed, options=None if self.states else start.options)
-        if self.states:
-            game.set_state(game.get_state() | self.states[number])  # type: ignore[arg-type]
+        game.reset(seed=start.seed, options=start.options)
+        if start.rng:
+            game.set_state(game.get_state() | {"rng": start.rng})

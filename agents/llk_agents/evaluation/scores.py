@@ -6,7 +6,8 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from llk_agents.evaluation.games import Episode, PolicyGames
+from llk_agents.evaluation.games import PolicyGames
+from llk_agents.evaluation.lines import Episode
 from llk_agents.evaluation.statistics import clear_rate, difference
 from llk_agents.policies.sources import A_RUN
 from llk_env.core.types import Array
@@ -37,13 +38,15 @@ class Result(TypedDict):
     """For a method's runs. Its intervals then cover the seeds as well as the boards."""
     trained_on: NotRequired[str]
     """For a network of ours, the id; and then the steps of its training."""
-    training_steps: NotRequired[int]
+    training_steps: NotRequired[int | None]
     other_rules: NotRequired[bool]
-    """Whether that id's arguments gave it other rules, or another size, than it played here."""
+    """Whether the network was trained with other rules, size or hiding than it played here."""
     steps_by_run: NotRequired[list[int | None]]
     """For trained runs, how many steps each had; None where that is not known."""
-    checkpoint_by_run: NotRequired[list[int]]
+    checkpoint_by_run: NotRequired[list[int | None]]
     """The step at which the weights that played were saved."""
+    wrappers: NotRequired[list[str]]
+    """The wrappers that the policy played under, if any, the innermost first."""
     median_blunder_move: NotRequired[float | None]
     unwinnable_deals: NotRequired[int]
 
@@ -93,6 +96,8 @@ def result_of(
     if "run" in episodes[0]:
         result["clear_rate_by_run"] = wins.mean(axis=1).tolist()
     result |= _training_of([run.about for run in runs])
+    if wrappers := list(dict.fromkeys(each for run in runs for each in run.about["wrappers"])):
+        result["wrappers"] = wrappers
     if all("blunder_move" in each for each in episodes):
         moves = [move for each in episodes if (move := each["blunder_move"])]
         result["median_blunder_move"] = statistics.median(moves) if moves else None
@@ -101,8 +106,11 @@ def result_of(
 
 
 def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
-    keys = "trained_on", "training_steps", "other_rules"
-    training = {key: runs[0][key] for key in keys if key in runs[0]}
+    training = {key: runs[0][key] for key in ("trained_on", "training_steps") if key in runs[0]}
+    if any(
+        run.get("other_rules") or run.get("trained_on") != runs[0].get("trained_on") for run in runs
+    ):
+        training["other_rules"] = True
     if all("checkpoint_steps" in run for run in runs):
         training["steps_by_run"] = [run["training_steps"] for run in runs]
         training["checkpoint_by_run"] = [run["checkpoint_steps"] for run in runs]

@@ -87,10 +87,26 @@ def difference(ours: Array, theirs: Array) -> Estimate:
     return _around(gains.mean(), [*of_seeds, of_boards], -1)
 
 
+def _by_seed(wins: Sequence[Array]) -> list[Array]:
+    """For each id, its runs' clear rates, in an order in which equal places share their luck.
+
+    One run may have played every id, and a good run is then good on all of them. With as many runs
+    on each id, they are matched by their order. Otherwise the worst is assumed: that the best runs
+    go together.
+    """
+    rates = [each.mean(axis=1) for each in wins]
+    return rates if len(set(map(len, rates))) == 1 else [np.sort(each) for each in rates]
+
+
 def mean_over_ids(wins: Sequence[Array]) -> Estimate:
     """`wins` has an array for each id, as for `clear_rate`."""
-    margins = [each / len(wins) for one in wins for each in _margins(one)]
-    return _around(float(np.mean([each.mean() for each in wins])), margins)
+    rates = _by_seed(wins)
+    if len(set(map(len, rates))) == 1:
+        of_seeds = margin(np.mean(rates, axis=0))
+    else:
+        of_seeds = np.mean([margin(each) for each in rates])
+    of_boards = [_margins(each)[1] / len(wins) for each in wins]
+    return _around(float(np.mean([each.mean() for each in wins])), [of_seeds, *of_boards])
 
 
 def _middle_half(values: Array) -> Array:
@@ -104,14 +120,15 @@ def interquartile_mean(wins: Sequence[Array]) -> Estimate:
     Its margin is a bootstrap's spread, with each id's seeds spread as widely as Student's t says.
     A plain bootstrap would be too narrow for few seeds.
     """
-    rates = [each.mean(axis=1) for each in wins]
+    rates = _by_seed(wins)
     generator = np.random.default_rng(0)
+    drawn = generator.random((_RESAMPLES, max(map(len, rates))))  # the same seeds on every id
     resampled = []
     rows = math.lcm(*map(len, rates))  # to which each id's runs are repeated
     for own, games in zip(rates, wins, strict=True):
         count = len(own)
         stretch = student_t(count - 1) / _Z * math.sqrt(count / (count - 1)) if count > 1 else 0
-        of_seeds = stretch * (generator.choice(own, (_RESAMPLES, count)) - own.mean())
+        of_seeds = stretch * (own[(drawn[:, :count] * count).astype(int)] - own.mean())
         of_boards = generator.normal(0, float(_margins(games)[1]) / _Z, (_RESAMPLES, 1))
         resampled.append((own.mean() + of_seeds + of_boards).repeat(rows // count, axis=1))
     every = np.concatenate([own.repeat(rows // len(own)) for own in rates])

@@ -10,7 +10,7 @@ from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.evaluation.labels import Policies, by_label
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.networks.shipped import NETWORKS, UnfitError, weights_path
-from llk_agents.stored_files import save_csv
+from llk_agents.tables import save_csv
 from llk_env import SUITE_IDS, Task, load_boards
 from llk_env.tasks.ids import bare_id
 

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import VectorWrapper
 from gymnasium.vector.utils import concatenate, create_empty_array
 
+from llk_agents.evaluation.labels import Labelled
 from llk_agents.evaluation.schedule import Start
+from llk_agents.evaluation.wrapping import BatchRecorder, Recorder
 from llk_agents.policies.protocol import PolicyError, described
 from llk_env import Setup, State
 from llk_env.core import checks
@@ -22,41 +22,18 @@ from llk_env.wrappers.base import Seen, Step, Wrapper, wrapped
 Where = Callable[[], str]  # names the policy, the board and the step, for an error
 
 
-class _Recording:
-    """Notes the actions that reach the game beneath any wrappers, so that it can be replayed."""
-
-    env: Any
-    actions: list[Array]
-
-    def reset(self, **options: Any) -> Any:
-        self.actions = []
-        return self.env.reset(**options)
-
-    def step(self, action: Any) -> Any:
-        result = self.env.step(action)
-        self.actions.append(np.array(action))
-        return result
-
-
-class Recorder(_Recording, gym.Wrapper[Any, Any, Any, Any]):
-    pass
-
-
-class BatchRecorder(_Recording, VectorWrapper):
-    pass
-
-
 class OneGame:
     size = 1
 
-    def __init__(self, setup: Setup, wrappers: Sequence[Wrapper], label: str) -> None:
+    def __init__(self, setup: Setup, wrappers: Sequence[Wrapper], labelled: Labelled) -> None:
         self.recorder = Recorder(setup.make())
-        self._label = label
+        self._label, self._is_ours = labelled.label, labelled.source.is_ours
         self.env = wrapped(self.recorder, wrappers)
         self.is_shared = False  # whether the policy holds this environment too
 
     def reset(self, starts: list[Start], games: list[int]) -> Seen:
         self._start, self._game = starts[0], games[0]
+        self.recorder.starts = starts
         self.shuffles: list[int] = []  # the steps before which the policy spent one
         return self.env.reset(seed=self._start.seed, options=self._start.options)
 
@@ -68,10 +45,12 @@ class OneGame:
 
         def act() -> Any:
             if callable(policy):
-                return _arrived(policy(seen[0], info))
-            return _arrived(self._in_a_batch(policy, seen[0], info))
+                return _arrived(policy(observation, info))
+            return _arrived(self._in_a_batch(policy, observation, info))
 
-        info = _for_the_policy(seen[1], self._game, move)
+        # A user's policy gets copies, so that what it does to them changes no result.
+        observation, info = seen if self._is_ours else _copied(seen)
+        info = _for_the_policy(info, self._game, move)
         played = len(self.recorder.actions)
         before = self.env.unwrapped.get_state() if self.is_shared else None
         action, seconds = _timed(act, where)
@@ -115,16 +94,19 @@ class OneGame:
 class ManyGames:
     shuffles: Sequence[int] = ()
 
-    def __init__(self, setup: Setup, wrappers: Sequence[Wrapper], label: str, size: int) -> None:
+    def __init__(
+        self, setup: Setup, wrappers: Sequence[Wrapper], labelled: Labelled, size: int
+    ) -> None:
         self.recorder = BatchRecorder(setup.make_vec(size, autoreset_mode="disabled"))
         self.env = wrapped(self.recorder, wrappers)
-        self.size, self._label = size, label
+        self.size, self._label = size, labelled.label
 
     def reset(self, starts: list[Start], games: list[int]) -> Seen:
         self._starts = starts
         self._games = np.array(games)
         spare = [starts[0]] * (self.size - len(starts))  # boards that are held, and never played
-        seeds, indices = zip(*starts, *spare, strict=True)
+        self.recorder.starts = [*starts, *spare]
+        seeds, indices, _ = zip(*starts, *spare, strict=True)
         options = None if indices[0] is None else {"board_index": indices}
         return self.env.reset(seed=list(seeds), options=options)
 
@@ -138,7 +120,7 @@ class ManyGames:
                 board += f" or one of {len(rows) - 1} others"
             return _failed(self._label, board, move)
 
-        observations, info = seen if len(rows) == self.size else (_rows(one, rows) for one in seen)
+        observations, info = (_rows(one, rows) for one in seen)  # copies, which it may write into
         info = _for_the_policy(info, self._games[rows], np.full(len(rows), move))
         chosen, seconds = _timed(lambda: _arrived(policy.act_batch(observations, info)), where)
         if not isinstance(chosen, list | tuple) or len(chosen) != len(rows):
@@ -198,6 +180,14 @@ def _for_the_policy(info: Info, game: Any, move: Any) -> Info:
 
 def _failed(label: str, start: object, move: int) -> str:
     return f"policy {label!r} failed on {start}, step {move + 1}"
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _copied(each) for key, each in value.items()}
+    if type(value) is tuple:
+        return tuple(map(_copied, value))
+    return value.copy() if isinstance(value, np.ndarray | list) else value
 
 
 def _rows(value: Any, rows: Array) -> Any:

@@ -3,23 +3,26 @@
 import numpy as np
 
 from llk_agents.policies.protocol import Judge, best_of, legal_now, one_board
-from llk_env import offered_actions
+from llk_env import WALL, offered_actions
+from llk_env.core import checks
 from llk_env.core.types import Array, Info
 from llk_env.planning import Generator
-
-_SAMPLES_AT_ONCE = 2048
+from llk_env.planning.symmetry import keys_of
 
 
 class OnSamples:
-    """Draws whole boards that fit what it sees, and plays the pair that does best on average."""
+    """Draws whole boards that fit what it sees, and plays the pair that does best on average.
+
+    Its random numbers come from its seed and the observation, so that a game is the same in any
+    batch.
+    """
 
     def __init__(self, judge: Judge, seed: int = 0) -> None:
         self._judge, self.track = judge, judge.track
         self.reseed(seed)
 
     def reseed(self, seed: int) -> None:
-        self._generator = Generator(seed)
-        self._judge.reseed(seed + 1)
+        self._seed = seed
 
     @property
     def nodes(self) -> int:
@@ -41,14 +44,18 @@ class OnSamples:
             if choices > 1:
                 wanted[row] = self._judge.sample_count(seen[row], choices)
         rows = np.flatnonzero(wanted)
-        groups = np.cumsum(wanted[rows]) // _SAMPLES_AT_ONCE
+        groups = np.cumsum(wanted[rows]) // self._judge.samples_at_once
+        keys = keys_of(checks.byte_stack("observation", np.maximum(seen, WALL)))
         for group in np.unique(groups):
             some = rows[groups == group]
             each = np.repeat(some, wanted[some])
-            boards = self._judge.model.sample(seen[each], counts[each], 1, self._generator)[:, 0]
+            starts = np.cumsum(wanted[some]) - wanted[some]
+            numbers = np.arange(len(each)) - np.repeat(starts, wanted[some])
+            generators = Generator.for_each(self._seed, keys[each], numbers)
+            boards = self._judge.model.sample(seen[each], counts[each], 1, generators)[:, 0]
+            self._judge.reseed(self._seed + int(keys[some[0]]))
             ratings = self._judge.judge(boards, legal[each])
-            totals = np.add.reduceat(ratings, np.cumsum(wanted[some]) - wanted[some])
-            actions[some] = best_of(legal[some], totals)
+            actions[some] = best_of(legal[some], np.add.reduceat(ratings, starts))
         return actions
 
 

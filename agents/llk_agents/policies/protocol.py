@@ -69,6 +69,8 @@ class Judge:
 
     model: Model
     track: str
+    samples_at_once = 2048
+    """A judge that draws random numbers sets this to 1, and then gets each game's samples alone."""
 
     @property
     def nodes(self) -> int:

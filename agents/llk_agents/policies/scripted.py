@@ -76,6 +76,8 @@ class Rollout(Planner):
     If none does, it takes the pair whose games went furthest, and searches again.
     """
 
+    samples_at_once = 1
+
     def __init__(self, rules: Rules, seed: int, games: int = _GAMES_FOR_A_MOVE) -> None:
         super().__init__(rules)
         self._games = games

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from llk_agents.evaluation.folders.description import boards_checksum
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.results_table import (
     FEWER_BOARDS,
@@ -13,6 +14,7 @@ from llk_agents.evaluation.results_table import (
     marks_of,
     nodes_of,
     seconds_of,
+    wrappers_of,
 )
 from llk_agents.evaluation.scores import wins_of
 from llk_agents.evaluation.statistics import interquartile_mean, mean_over_ids
@@ -20,6 +22,7 @@ from llk_agents.tables import Cell, Table, arguments_text
 from llk_agents.tracks import TRACKS
 from llk_env.tasks.ids import TWINS
 
+_OTHER_COLUMNS = ("track", "policy", "mean")
 _COSTS = "In round brackets: nodes and seconds a game."
 
 
@@ -84,6 +87,8 @@ def grid_table(evaluations: Sequence[Evaluation]) -> Table:
             blank = {"track": result["track"], "policy": result["policy"]} | dict.fromkeys(names)
             rows.setdefault(result["policy"], blank)[name], own_notes = _cell(result, evaluation)
             notes += own_notes
+            if wrappers := wrappers_of(result):
+                notes.append(f"{result['policy']} played under {wrappers}.")
     for mean in over_ids(evaluations):
         rows[mean["policy"]]["mean"] = estimate(mean["mean"], mean["mean_ci"])
     notes += [why_no_means(evaluations) or "", *_training_notes(evaluations)]
@@ -107,12 +112,29 @@ def _columns(evaluations: Sequence[Evaluation]) -> tuple[str, list[str]]:
         if len({each.schedule.seed for each in evaluations}) > 1:
             own["seed"] = evaluation.schedule.seed
         boards = f"{count:,} boards" if len(set(counts)) > 1 else ""
-        name = ", ".join(filter(None, [short_name(evaluation.env), arguments_text(own), boards]))
-        is_taken = name in (*names, "track", "policy", "mean")
-        names.append(f"{name} ({len(names) + 1})" if is_taken else name)
+        names.append(
+            ", ".join(filter(None, [short_name(evaluation.env), arguments_text(own), boards]))
+        )
+    # Columns that are still alike differ in their boards, as do the deals of 0.4 and of today.
+    names = [
+        f"{name}, {_which_boards(evaluation)}"
+        if [*names, *_OTHER_COLUMNS].count(name) > 1
+        else name
+        for name, evaluation in zip(names, evaluations, strict=True)
+    ]
+    for place, name in enumerate(names):
+        if name in names[:place]:
+            names[place] = f"{name} ({place + 1})"
     heading = "Clear rates and 95% intervals"
     heading += f", on {counts[0]:,} boards" if len(set(counts)) == 1 else ""
     return f"{heading}, with {arguments_text(shared)}." if shared else f"{heading}.", names
+
+
+def _which_boards(evaluation: Evaluation) -> str:
+    schedule = evaluation.schedule
+    if schedule.played.board_count:
+        return f"boards with checksum {boards_checksum(schedule)[:6]}"
+    return f"deals from seed {schedule.first_seed}"
 
 
 def _cell(result: Result, evaluation: Evaluation) -> tuple[Cell, list[str]]:
@@ -144,10 +166,8 @@ def _training_notes(evaluations: Sequence[Evaluation]) -> Iterator[str]:
         chosen = [each for result in results for each in result["checkpoint_by_run"]]
         length = "" if None in steps else f" of {span(steps)} steps"
         how = ", the best on valid" if "trained_on" in results[0] else ""
-        yield (
-            f"{label}: {span(runs)} {'run' if max(runs) == 1 else 'runs'}{length}; "
-            f"checkpoint at step {span(chosen)}{how}."
-        )
+        checkpoint = "" if None in chosen else f"; checkpoint at step {span(chosen)}{how}"
+        yield f"{label}: {span(runs)} {'run' if max(runs) == 1 else 'runs'}{length}{checkpoint}."
 
 
 def result_rows(evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:
@@ -159,6 +179,8 @@ def result_rows(evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:
             row: dict[str, Any] = {**about, **result, "runs": runs}
             for key in ("clear_rate", "difference"):
                 row[f"{key}_low"], row[f"{key}_high"] = row.pop(f"{key}_ci") or (None, None)
+            if "wrappers" in row:
+                row["wrappers"] = wrappers_of(result)
             row["note"] = " ".join(marks_of(result, evaluation))
             for key in row.keys() & {"clear_rate_by_run", "steps_by_run", "checkpoint_by_run"}:
                 row[key] = " ".join("?" if each is None else str(each) for each in row[key])

@@ -12,7 +12,8 @@ from llk_agents.evaluation.results_table import results_table
 from llk_agents.progress import progress_bar
 from llk_agents.reports.plots import Evaluations, listed
 from llk_env import Replay
-from llk_env.core.writing import check_writable, write_whole
+from llk_env.core.targets import check_writable
+from llk_env.core.writing import write_whole
 
 _SHOWN, _MOST_EXAMINED = 20, 1000  # lost games of a policy
 _WORK_FOR_A_POLICY = 5_000_000_000  # in a proof's units: some tens of seconds

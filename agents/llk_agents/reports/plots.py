@@ -17,7 +17,8 @@ from llk_agents.evaluation.statistics import margin
 from llk_agents.evaluation.suite import Suite
 from llk_agents.reports.curves import Curve, Sources, read_curves, references_of
 from llk_env.core import checks, extras
-from llk_env.core.writing import check_writable, write_whole
+from llk_env.core.targets import check_writable
+from llk_env.core.writing import write_whole
 from llk_env.drawing.fonts import font_for
 
 if TYPE_CHECKING:

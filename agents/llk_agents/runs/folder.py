@@ -6,6 +6,7 @@ import dataclasses
 import io
 import json
 import platform
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -32,10 +33,33 @@ class Progress:
     seconds: float = 0.0
     baselines: dict[str, float] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)  # a row for each evaluation
+    inherited_steps: int | None = None  # those of the networks that it learned from, if known
 
     @property
     def best(self) -> float:
         return max((row["valid_clear_rate"] for row in self.history), default=-1.0)
+
+
+def steps_before(progress: Progress, recipe: Mapping[str, Any]) -> int | None:
+    """The training steps that a run inherited, or None if nobody knows how many."""
+    return progress.inherited_steps if recipe.get("start_from") or recipe.get("teacher") else 0
+
+
+def training_steps(weights: Path) -> tuple[int | None, int | None]:
+    """For a description of weights: the steps of all their training, and those up to these weights.
+
+    Both include inherited steps, and are None if those are unknown.
+    """
+    made = read_stored(weights)
+    if "recipe" in made:  # a shipped network carries its run's records with it
+        progress, recipe = Progress(**made["progress"]), made["recipe"]
+    elif is_run(weights.parent):
+        progress = read_progress(weights.parent) or Progress(made["steps"])
+        recipe = read_settings(weights.parent)["recipe"]
+    else:
+        return None, None
+    before = steps_before(progress, recipe)
+    return (None, None) if before is None else (before + progress.steps, before + made["steps"])
 
 
 def is_run(folder: Path) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from llk_agents.networks.catalog import stored_name
+from llk_agents.networks.shipped import weights_path
 from llk_agents.runs.methods import METHODS, Method, method_for
 from llk_env import DEFAULT_ID, Setup, Task
 from llk_env.boards.sets import is_for_reporting
@@ -147,6 +148,13 @@ class Recipe:
     def task(self) -> Task:
         """The game that this recipe trains for."""
         return Task.from_id(self.env, **self.env_arguments)
+
+    def weights_named(self, name: str) -> Path:
+        """The weights that `start_from` or `teacher` names.
+
+        A shipped name means the network that sees every tile, even in a game with hidden tiles.
+        """
+        return weights_path(name, dataclasses.replace(self.task, hidden=False))
 
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the budget that is spent."""

@@ -8,13 +8,11 @@ over. So the network itself learns the average over what may be uncovered. It le
 from a `teacher`, which sees the whole board and rates what every legal pair leaves.
 """
 
-import dataclasses
 from typing import NamedTuple
 
 import numpy as np
 
 from llk_agents.networks.base import ValueNetwork, with_counts
-from llk_agents.networks.shipped import weights_path
 from llk_agents.networks.weights import load_network
 from llk_agents.runs.recipe import Recipe
 from llk_agents.training.value_learner import ValueLearner
@@ -45,8 +43,7 @@ class DistilledLearner(ValueLearner):
         self._results: list[bool] = []
 
     def _loaded(self, name: str) -> ValueNetwork:
-        whole = dataclasses.replace(self.task, hidden=False)
-        network = load_network(weights_path(name, whole), whole, self.device)
+        network = load_network(self.recipe.weights_named(name), self.task, self.device)
         if not isinstance(network, ValueNetwork) or network.hidden:
             raise ValueError(f"teacher must be a network that rates whole boards; {name} is not")
         return network

@@ -20,7 +20,6 @@ from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.networks import weights
 from llk_agents.networks.base import torch_threads
 from llk_agents.networks.catalog import has_layers_of, is_for_hidden_tiles
-from llk_agents.networks.shipped import weights_path
 from llk_agents.policies.network import NetworkPolicy
 from llk_agents.progress import progress_bar
 from llk_agents.reports.curves import Curve
@@ -42,7 +41,10 @@ def run(recipe: Recipe, folder: Path, show: bool) -> Progress:
     """Begins a run in a folder that has been claimed, or goes on with the one that is there."""
     boards = _validation_boards(recipe)
     goes_on = run_folder.has_begun(folder)
-    tensors, progress = _checkpoint(folder) if goes_on else (_first_weights(recipe), Progress())
+    if goes_on:
+        tensors, progress = _checkpoint(folder)
+    else:
+        tensors, progress = _first_weights(recipe), Progress(inherited_steps=_inherited(recipe))
     if goes_on and recipe.progress(progress.steps, progress.seconds) >= 1:
         return progress
     # A resumed run must not replay the boards that it began with.
@@ -72,12 +74,19 @@ def _checkpoint(folder: Path) -> tuple[dict[str, Tensor], Progress]:
         return tensors, Progress(**description["progress"])
 
 
+def _inherited(recipe: Recipe) -> int | None:
+    """The training steps of the networks that a run learns from, if they are all known."""
+    sources = {
+        recipe.weights_named(name).resolve() for name in (recipe.start_from, recipe.teacher) if name
+    }
+    counts = [run_folder.training_steps(path)[0] for path in sources]
+    return None if None in counts else sum(filter(None, counts))
+
+
 def _first_weights(recipe: Recipe) -> dict[str, Tensor]:
     if recipe.start_from is None:
         return {}
-    # A shipped name stands for the network of open boards, even if one for hidden tiles ships.
-    path = weights_path(recipe.start_from, dataclasses.replace(recipe.task, hidden=False))
-    tensors, description = weights.load(path)
+    tensors, description = weights.load(recipe.weights_named(recipe.start_from))
     method = method_of(recipe)
     theirs, ours = (description["network"], description["width"]), (method.network, recipe.width)
     needs_hidden = is_for_hidden_tiles(theirs[0]) and not recipe.task.hidden

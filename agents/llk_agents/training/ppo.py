@@ -25,6 +25,10 @@ class _WithCounts(VectorWrapper):
 
     def step(self, actions: Any) -> Any:
         boards, *outcome, info = self.env.step(actions)
+        # PPO asks for the value of the last board of a game that a time limit has ended.
+        for index in np.flatnonzero(info.get("_final_obs", ())):
+            counts = info["final_info"]["hidden_counts"][index]
+            info["final_obs"][index] = with_counts(info["final_obs"][index], counts)
         return with_counts(boards, info["hidden_counts"]), *outcome, info
 
 

@@ -17,7 +17,7 @@ from llk_cli import flags
 from llk_cli.output import print_result
 from llk_env import ENV_IDS, HIDDEN_IDS
 from llk_env.core import checks
-from llk_env.core.writing import check_writable
+from llk_env.core.targets import check_is_no_input, check_writable
 
 USAGE = "--out DIR [options]"
 
@@ -38,8 +38,7 @@ def run(options: argparse.Namespace) -> None:
     stored = options.plans or Path("plans")
     pool = flags.given(options, "workers", "ray_address")
     for target in (options.out, options.out / "plans") if options.search else (options.out,):
-        if target.resolve() == stored.resolve() and stored.exists():
-            raise ValueError(f"{target} holds the plans, which this would destroy; choose another")
+        check_is_no_input(target, [stored])
     options.out.mkdir(parents=True, exist_ok=True)
     results = []
     ids = [checks.choice("--env", each, ENV_IDS + HIDDEN_IDS) for each in options.env or ENV_IDS]

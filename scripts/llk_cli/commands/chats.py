@@ -25,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace the file")
     flags.add_images(parser)
     flags.add_json(parser)
-    flags.add_game(parser, flags.all_but(*flags.REWARDS), "as for eval (0)")
+    flags.add_game(
+        parser, flags.all_but(*flags.REWARDS), "chooses the deals, which eval never plays (0)"
+    )
 
 
 def run(options: argparse.Namespace) -> None:

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dataset-id", metavar="ID", help="by default llk/<env>/<policy>-v0")
     add("--overwrite", action="store_true", help="replace a dataset of that id")
     flags.add_json(parser)
-    flags.add_game(parser, flags.EVERY, "as for eval (0)")
+    flags.add_game(parser, flags.EVERY, "chooses the deals, which eval never plays (0)")
 
 
 def run(options: argparse.Namespace) -> None:

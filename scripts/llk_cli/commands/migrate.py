@@ -26,7 +26,8 @@ import gymnasium as gym
 
 import llk_env
 from llk_env import wrappers
-from llk_env.core.writing import check_writable, write_whole
+from llk_env.core.targets import check_writable
+from llk_env.core.writing import write_whole
 
 USAGE = "OLD NEW"
 _UNKNOWN = "is neither a pickled environment of llk-env, nor a zip of stable-baselines3"

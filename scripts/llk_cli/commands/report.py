@@ -6,7 +6,6 @@ examples:
 """
 
 import argparse
-import re
 import sys
 import warnings
 from pathlib import Path
@@ -14,7 +13,7 @@ from pathlib import Path
 from llk_agents.evaluation.results_table import results_table
 from llk_agents.reports import grid
 from llk_agents.reports.baselines import stored_evaluations
-from llk_agents.tables import write_csv
+from llk_agents.tables import needs_xelatex, write_csv
 from llk_cli import flags, output
 
 USAGE = "[DIR ...] [options]"
@@ -48,7 +47,7 @@ def run(options: argparse.Namespace) -> None:
             tables = [results_table(each, options.all_columns) for each in evaluations]
             tables += [table for table in [grid.means_table(evaluations)] if table.heading]
         print(text := "\n\n".join(table.as_format(options.format) for table in tables))
-        if options.format == "latex" and re.search(r"[^\x00-\u017f]", text):
+        if options.format == "latex" and needs_xelatex(text):
             advice = "use xelatex, with a font that has them"
             warnings.warn(f"pdflatex lacks some of these labels' letters; {advice}", stacklevel=1)
     output.write_result_files(options, evaluations)

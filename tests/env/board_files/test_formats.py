@@ -87,7 +87,7 @@ def test_every_way_of_saving_a_board(read, content):
 
 
 def test_a_trailing_separator(read):
-    with pytest.warns(BoardFileNotice, match="last field was dropped"):
+    with pytest.warns(BoardFileNotice, match="left out as padding"):
         assert read(typed(",", end=",")).shape == (3, 4)
     with warnings.catch_warnings(action="error"):
         assert read("3,4\n" + typed(",", end=",")).shape == (3, 4)

@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from llk_env.core.writing import check_writable, whole_file, write_whole
+from llk_env.core.targets import check_writable
+from llk_env.core.writing import whole_file, write_whole
 
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes and links")
 

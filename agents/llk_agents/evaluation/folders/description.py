@@ -3,14 +3,14 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import llk_env
-from llk_agents.evaluation.player import wrapper_layers
 from llk_agents.evaluation.results import game_arguments
 from llk_agents.evaluation.schedule import MAX_EPISODES, Schedule
+from llk_agents.evaluation.wrapping import are_all_ours
+from llk_agents.policies.scripted import SCRIPTED
 from llk_env import LAYOUTS, Setup
 from llk_env.core import checks
 from llk_env.core.reading import naming_damage, read_stored
@@ -18,20 +18,18 @@ from llk_env.core.writing import write_whole
 from llk_env.tasks.arguments import ONLY_FOR_SHOW
 from llk_env.tasks.ids import BOARD_SETS
 from llk_env.tasks.task import as_arguments
-from llk_env.wrappers.base import Shell, Wrapper, wrapped
 
 DESCRIPTION = "results.json"
 Description = dict[str, Any]
 _VERSION = 2
 _BOARDS_AT_ONCE = 2**14
 # What must agree between folders that are joined, and with a command that goes on in one.
-_SETTINGS = {"env": str, "preset": str, "arguments": dict, "seed": int, "first_seed": int}
-_SETTINGS |= {"episodes": int, "wrappers": list, "boards_sha256": str}
+_SETTINGS = {"env": str, "preset": str, "arguments": dict, "seed": int, "episodes": int}
+_SETTINGS |= {"first_seed": int, "boards_sha256": str}
 
 
-def describe(schedule: Schedule, wrappers: Sequence[Wrapper]) -> Description:
+def describe(schedule: Schedule) -> Description:
     setup = schedule.setup
-    bare = setup.make()
     description = {
         "version": _VERSION,
         "release": llk_env.__version__,
@@ -41,21 +39,13 @@ def describe(schedule: Schedule, wrappers: Sequence[Wrapper]) -> Description:
         "seed": schedule.seed,
         "first_seed": schedule.first_seed,
         "episodes": schedule.episodes,
-        "wrappers": [_wrapper_name(each) for each in wrapper_layers(wrapped(bare, wrappers), bare)],
+        "wrappers": [],  # for the policies that list none of their own
         "task": task_of(setup),
     }
-    if symbols := bare.get_wrapper_attr("faces")["symbols"]:
+    if symbols := schedule.bare_game().faces["symbols"]:
         description["symbols"] = symbols
-    # A better solver keeps other deals, so no seed would rebuild these boards in a later release.
-    if setup.arguments.get("deal") == "solvable":
-        game = schedule.bare_game()
-        starts = []
-        for number in range(schedule.episodes):
-            schedule.begin(game, number)
-            state = game.get_state()
-            starts.append({"board": state["board"], "rng": state["rng"]})
-        schedule = dataclasses.replace(schedule, states=starts)
-        description["starts"] = starts
+    if schedule.states:
+        description["starts"] = schedule.states
     description["boards_sha256"] = boards_checksum(schedule)
     return description | {"policies": [], "replacements": []}
 
@@ -65,25 +55,16 @@ def task_of(setup: Setup) -> dict[str, Any]:
 
 
 def boards_checksum(schedule: Schedule) -> str:
-    """Of the boards that the games start from."""
-    if schedule.states:
+    """A checksum of the boards that the games start from."""
+    if schedule.states and "rng" in schedule.states[0]:
         return hashlib.sha256(json.dumps(schedule.states).encode()).hexdigest()
-    setup = schedule.setup
+    setup = schedule.played
     digest = hashlib.sha256(setup.boards[: schedule.episodes].tobytes())
     if not setup.board_count:
         seeds = range(schedule.first_seed, schedule.first_seed + schedule.episodes)
         for first in range(0, len(seeds), _BOARDS_AT_ONCE):
             digest.update(setup.deal(seeds[first : first + _BOARDS_AT_ONCE]).tobytes())
     return digest.hexdigest()
-
-
-def _wrapper_name(layer: Any) -> str:
-    """Ours have their options and no module; the dot in another's name tells it apart."""
-    kind = type(layer)
-    if not isinstance(layer, Shell) or kind.__module__ != "llk_env.wrappers":
-        return f"{kind.__module__}.{kind.__qualname__}"
-    options = ", ".join(f"{key}={each!r}" for key, each in layer.arguments.items())
-    return f"{kind.__name__}({options})"
 
 
 def first_difference(one: Description, other: Description) -> str | None:
@@ -93,12 +74,18 @@ def first_difference(one: Description, other: Description) -> str | None:
     return None
 
 
-def with_stored_seeds(schedule: Schedule, folder: Path) -> Schedule:
-    """A folder keeps the deals that it began with."""
-    stored = read_description(folder) if (folder / DESCRIPTION).exists() else None
-    if stored is None or stored["seed"] != schedule.seed:
-        return schedule
-    return dataclasses.replace(schedule, first_seed=stored["first_seed"])
+def with_stored_deals(schedule: Schedule, folder: Path) -> Schedule:
+    """A folder keeps the deals that it began with, whatever a later release would deal."""
+    if (folder / DESCRIPTION).exists():
+        stored = schedule_of(read_description(folder), folder)
+        if _request(stored) == _request(schedule):
+            return dataclasses.replace(schedule, first_seed=stored.first_seed, states=stored.states)
+    return schedule.with_solvable_deals()
+
+
+def _request(schedule: Schedule) -> tuple[Any, ...]:
+    setup = schedule.setup
+    return setup.env_id, setup.preset, game_arguments(setup), schedule.seed, schedule.episodes
 
 
 def schedule_of(description: Description, folder: Path) -> Schedule:
@@ -133,9 +120,19 @@ def read_description(folder: Path) -> Description:
         checks.integer("episodes", description["episodes"], 1, MAX_EPISODES)
         for policy in description["policies"] + description["replacements"]:
             check_types(policy, {"name": str, "run": int | None})
+            policy.setdefault("wrappers", _shared_wrappers(description, policy))
+            check_types(policy, {"wrappers": list})
     for name in ONLY_FOR_SHOW:
         description["arguments"].pop(name, None)
     return description
+
+
+def _shared_wrappers(description: Description, policy: dict[str, Any]) -> list[str]:
+    """Until 0.4, a folder had one list of wrappers. If those were ours, our policies had none."""
+    wrappers = list(map(str, description["wrappers"]))
+    name = str(policy.get("policy")).partition("@")[0]
+    is_built_in = "trained_on" in policy or (name in SCRIPTED and policy.get("sha256") is None)
+    return [] if is_built_in and are_all_ours(wrappers) else wrappers
 
 
 def check_types(values: dict[str, Any], types: dict[str, Any]) -> None:

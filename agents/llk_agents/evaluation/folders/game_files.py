@@ -15,19 +15,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from llk_agents.evaluation.folders.description import Description, check_types
-from llk_agents.evaluation.player import Line
+from llk_agents.evaluation.lines import REQUIRED_TYPES, Line
 from llk_env.core.reading import UNREADABLE, damage
 
 Entry = dict[str, Any]
 _OUR_NAME = re.compile(r"(.*-[0-9a-f]{8})(-\d+\+\d+)?\.jsonl(\.gz)?")
 _LONGEST_LINE = 2**28
-_NUMBER = int | float
-FIELDS: dict[str, Any] = {
-    **dict.fromkeys(("seed", "steps", "illegal_moves", "pairs_left"), int),
-    **dict.fromkeys(("return", "ms_per_move", "cleared_share", "seconds"), _NUMBER),
-    **{"policy": str, "cleared": bool, "board_index": int | None, "track": str | None},
-    "nodes": _NUMBER | None,
-}
 
 
 class Stored(NamedTuple):
@@ -114,7 +107,7 @@ def _lines_of(path: Path, damages: list[str]) -> Iterator[tuple[str, Line]]:
                 place = f"{path}, line {number},"
                 try:
                     if text.strip():
-                        check_types(line := json.loads(text), FIELDS)
+                        check_types(line := json.loads(text), REQUIRED_TYPES)
                         yield place, line
                 except UNREADABLE as error:
                     damages.append(damage(place, error))

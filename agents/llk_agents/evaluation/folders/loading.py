@@ -12,7 +12,14 @@ from llk_agents.evaluation.folders.description import (
     read_description,
     schedule_of,
 )
-from llk_agents.evaluation.folders.game_files import Entry, Stored, check_labels, key_of, read_games
+from llk_agents.evaluation.folders.game_files import (
+    Entry,
+    Stored,
+    check_labels,
+    files_by_stem,
+    key_of,
+    read_games,
+)
 from llk_agents.evaluation.games import PolicyGames
 from llk_agents.evaluation.results import Evaluation
 from llk_env.core.reading import damage
@@ -35,7 +42,7 @@ class Shards:
             for entry in description["policies"]:
                 other = joined.setdefault(key_of(entry), entry)
                 name = entry["name"]
-                for key in ("sha256", "policy", "release"):
+                for key in ("sha256", "policy", "release", "wrappers"):
                     if other.get(key) != entry.get(key):
                         raise ValueError(
                             f"{folder} has games of another policy named {name!r}: its {key} "
@@ -87,14 +94,21 @@ class Shards:
                 )
 
 
+def _is_ours(folder: Path) -> bool:
+    """Other programs write a `results.json` too. Ours may be damaged, so this parses none."""
+    path = folder / DESCRIPTION
+    return path.is_file() and (any(files_by_stem(folder)) or b"boards_sha256" in path.read_bytes())
+
+
 def evaluations_in(folders: Sequence[Folder]) -> list[Shards]:
     """A folder that holds no results itself stands for all that lie beneath it."""
     if not folders:
         raise ValueError("name at least one results folder")
     found: list[Shards] = []
     for given in map(Path, folders):
-        beneath = [] if (given / DESCRIPTION).exists() else sorted(given.rglob(DESCRIPTION))
-        for folder in [path.parent for path in beneath] or [given]:
+        paths = [given / DESCRIPTION] if _is_ours(given) else sorted(given.rglob(DESCRIPTION))
+        ours = [path.parent for path in paths if _is_ours(path.parent)]
+        for folder in ours or [given]:
             description = read_description(folder)
             alike = [each for each in found if not first_difference(each.description, description)]
             if alike:

@@ -9,16 +9,16 @@ from llk_agents.evaluation.folders.description import (
     schedule_of,
     task_of,
 )
-from llk_agents.evaluation.folders.game_files import FIELDS, Entry, name_of
+from llk_agents.evaluation.folders.game_files import Entry, name_of
 from llk_agents.evaluation.folders.loading import REMEDY, Folder, Shards, evaluations_in
 from llk_agents.evaluation.games import replay_of
-from llk_agents.evaluation.player import Line
+from llk_agents.evaluation.lines import LINE_KEYS, Line
+from llk_agents.evaluation.wrapping import are_all_ours
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.tracks import ALWAYS_LOOKED_AT, NO_LOOKAHEAD, ONE_MOVE, SEARCH, TRACKS
 from llk_env.core.reading import cause_of
 from llk_env.prompts.narration import judge
 
-_KEYS = {*FIELDS, "run", "actions", "shuffles", "replies", "blunder_move"}
 _WRAPPED = "under wrappers that are not ours"
 _NETWORK_TRACKS = {
     "ppo": NO_LOOKAHEAD,
@@ -69,12 +69,6 @@ class _Checker:
                 f"{shards.folder / DESCRIPTION} is damaged: its arguments and seed give other "
                 "boards than its checksum's"
             )
-        wrappers = list(map(str, description["wrappers"]))
-        self._text = next((each for each in wrappers if each.startswith("Text(")), "")
-        # Wrappers other than ours may change rewards, repeat actions or end a game early.
-        self._is_bare = not any("." in name.partition("(")[0] for name in wrappers)
-        if not self._is_bare:
-            self._skip(f"each return, number of steps and count of illegal moves, {_WRAPPED}")
         if self._task.hidden:
             self._skip("that no policy saw a hidden tile")
 
@@ -87,6 +81,12 @@ class _Checker:
         name = entry["name"]
         played: set[int] = set()
         self._entry = entry
+        wrappers = list(map(str, entry["wrappers"]))
+        self._text = next((each for each in wrappers if each.startswith("Text(")), "")
+        # Wrappers other than ours may change rewards, repeat actions or end a game early.
+        self._is_bare = are_all_ours(wrappers)
+        if not self._is_bare:
+            self._skip(f"each return, number of steps and count of illegal moves, {_WRAPPED}")
         self._track = _known_track(entry)
         self._is_ours = "trained_on" in entry or self._track is not None
         if self._track is None:
@@ -110,7 +110,7 @@ class _Checker:
         return len(played)
 
     def _check_game(self, number: int, line: Line) -> None:
-        if unknown := line.keys() - _KEYS:
+        if unknown := line.keys() - LINE_KEYS:
             raise ValueError(f"it states {min(unknown)}, which no game has")
         derived = self._played_again(number, line) | {"track": self._track}
         derived["ms_per_move"] = 1000 * line["seconds"] / max(line["steps"], 1)
@@ -153,7 +153,7 @@ class _Checker:
         if shuffles or (self._is_bare and not is_over):
             raise ValueError("its moves stop before the game's end, or before a shuffle")
         derived = {
-            "board_index": self._schedule.start(number).board_index,
+            "board_index": self._schedule.board_index(number),
             "cleared": info["is_success"],
             "pairs_left": info["pairs_left"],
             "cleared_share": 1 - info["pairs_left"] / pairs,
@@ -177,13 +177,13 @@ class _Checker:
         return {}
 
     def _replies_of(self, line: Line) -> list[str]:
-        """Those that can be checked. Our own policies play without `Text`."""
+        """The replies that can be checked against the moves."""
         is_old_reading = "strict=True" in self._text and self._entry.get("release") == "0.3.0"
         if not self._is_bare or is_old_reading:
             if "replies" in line:
                 self._skip(f"the replies {_WRAPPED}, or under the strict reading of 0.3")
             return []
-        expected = len(line["actions"]) if self._text and not self._is_ours else 0
+        expected = len(line["actions"]) if self._text else 0
         if len(replies := list(line.get("replies", ()))) != expected:
             raise ValueError(f"it has {len(replies)} replies, where its moves need {expected}")
         return replies

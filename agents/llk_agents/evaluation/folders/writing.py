@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from llk_agents.evaluation.folders.game_files import (
 )
 from llk_agents.evaluation.games import PolicyGames
 from llk_agents.evaluation.labels import Labelled
-from llk_agents.evaluation.player import Line
+from llk_agents.evaluation.lines import Line
 from llk_agents.evaluation.schedule import BLOCK
 from llk_env.core.writing import locked, whole_file, write_whole
 
@@ -35,19 +36,41 @@ _EITHER = f"Use --resume (resume=True) if it is the same policy, or {_OVERWRITE}
 
 
 class ResultsFolder:
-    """New games that will overwrite a policy's are listed under "replacements" until whole."""
+    """A folder that is being played into. Several processes may share it.
+
+    New games that will overwrite old ones are listed under "replacements" until they are complete.
+    While a process plays an entry it holds a lock, so that no other takes the entry for unused.
+    """
 
     def __init__(self, path: Path) -> None:
         if path.exists() and not path.is_dir():
             raise ValueError(f"{path} is a file, not a folder")
         self._path = path
+        self._held = contextlib.ExitStack()
+
+    def close(self) -> None:
+        self._held.close()
 
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
-        """Shards may share a folder."""
         self._path.mkdir(parents=True, exist_ok=True)
         with locked(self._path / _LOCK):
             yield
+
+    def _hold(self, entry: Entry) -> None:
+        path = self._path / f".playing-{stem_of(entry)}-{uuid.uuid4().hex}"
+        self._held.callback(_remove_lock, path)
+        self._held.enter_context(locked(path))
+
+    def _is_being_played(self, entry: Entry) -> bool:
+        for path in self._path.glob(f".playing-{stem_of(entry)}-*"):
+            try:
+                with locked(path, wait=False):
+                    pass
+            except TimeoutError:
+                return True
+            _remove_lock(path)  # its process was killed
+        return False
 
     def enter(
         self,
@@ -61,19 +84,23 @@ class ResultsFolder:
 
         def planned() -> tuple[Description, list[Entry]]:
             new = self._stored(description)
-            entries = [
-                self._enter(new, games.about, run.source.is_ours, resume, overwrite)
+            if overwrite:
+                return new, self._overwrite(new, [games.about for games in played], runs)
+            return new, [
+                self._enter(new, games.about, run.source.is_ours, resume)
                 for games, run in zip(played, runs, strict=True)
             ]
-            return new, entries
 
-        planned()  # first without the lock, which is a file too
+        if not (self._path / _LOCK).exists():
+            planned()  # so that a refusal does not even leave the lock's file behind
         with self._turn():
             before = self._stored(description)
             self._description, entries = planned()
             if self._description != before or not (self._path / DESCRIPTION).exists():
                 write_description(self._path, self._description)
             self._delete_dropped(before, self._description)
+            for entry in entries:
+                self._hold(entry)
         for games, entry in zip(played, entries, strict=True):
             games.about = entry
             self.finish(entry, only_if_needed=True)  # in case a kill came just before it
@@ -89,34 +116,53 @@ class ResultsFolder:
             raise ValueError(f"{path} holds another evaluation: {difference}. Use another folder")
         return stored
 
-    def _enter(
-        self, description: Description, about: Entry, is_ours: bool, resume: bool, overwrite: bool
-    ) -> Entry:
+    def _has_games(self, description: Description, entry: Entry) -> bool:
+        return any(read_games(self._path, description, entry, []))
+
+    def _enter(self, description: Description, about: Entry, is_ours: bool, resume: bool) -> Entry:
         """Changes the description's lists, and returns the entry that the games go to."""
-        policies, replacements = description["policies"], description["replacements"]
-        check_labels([*policies, about], self._path)
-        old, pending = _find(policies, about), _find(replacements, about)
-        if old is None:
+        policies = description["policies"]
+        old, pending = _find(policies, about), _find(description["replacements"], about)
+        if (latest := pending or old) is None:
+            check_labels([*policies, *description["replacements"], about], self._path)
             policies.append(entry := about | {"generation": 0})
             return entry
-        latest = pending or old
-        is_empty = not any(read_games(self._path, description, old, []))
-        if not overwrite and not is_empty:
+        if pending or self._has_games(description, latest):
             self._check_is_same(latest, about, is_ours, resume)
-            return latest
-        if is_empty and not overwrite and about.items() <= latest.items():
-            return latest  # another shard may be playing it
-        entry = about | {"generation": latest.get("generation", 0) + 1}
-        if pending:
-            replacements.remove(pending)
-        if is_empty:
-            policies[policies.index(old)] = entry
-        else:
-            replacements.append(entry)
-        return entry
+        elif self._is_being_played(latest):
+            # Shards that start together need no `resume`, if a checksum shows them to be alike.
+            self._check_is_same(latest, about, is_ours or bool(about["sha256"]), resume)
+        else:  # its policy failed before the first block had ended
+            place = policies.index(latest)
+            latest = policies[place] = about | {"generation": latest.get("generation", 0)}
+        return latest
+
+    def _overwrite(
+        self, description: Description, abouts: list[Entry], runs: Sequence[Labelled]
+    ) -> list[Entry]:
+        """Lists new entries, to replace all the runs of their labels, or only their own run."""
+        policies, replacements = description["policies"], description["replacements"]
+        stored, entries = [*policies, *replacements], []
+        for about, run in zip(abouts, runs, strict=True):
+            entry = about | {"replaces_label": not run.is_one_of_more}
+            doomed = [each for each in stored if _replaces(entry, each)]
+            check_labels([*(each for each in stored if each not in doomed), about], self._path)
+            if any(map(self._is_being_played, doomed)):
+                raise ValueError(f"another process is playing {about['name']!r} into {self._path}")
+            replacements[:] = [each for each in replacements if each not in doomed]
+            entry["generation"] = max((each.get("generation", 0) + 1 for each in doomed), default=0)
+            if any(each in policies for each in doomed):
+                replacements.append(entry)
+            else:
+                policies.append(entry := _settled(entry))
+            entries.append(entry)
+        return entries
 
     def _check_is_same(self, stored: Entry, about: Entry, is_ours: bool, resume: bool) -> None:
         held = f"{self._path} already has games of {name_of(about)}"
+        if stored["wrappers"] != about["wrappers"]:
+            wrappers = ", ".join(stored["wrappers"]) or "no wrapper"
+            raise ValueError(f"{held}, which were played under {wrappers}{_NOT_THE_SAME}")
         if stored.get("policy") != about.get("policy"):
             raise ValueError(f"{held}, which was another policy{_NOT_THE_SAME}")
         if "policy" in about and stored.get("sha256") != about["sha256"]:
@@ -156,22 +202,47 @@ class ResultsFolder:
                 file.writelines(texts[number] for number in sorted(texts))
             after = copy.deepcopy(before)
             if is_pending:
-                after["replacements"].remove(entry)
-            for place, each in enumerate(before["policies"]):
-                if each == entry or (is_pending and key_of(each) == key_of(entry)):
-                    after["policies"][place] = {"generation": 0} | entry
+                self._replace_if_complete(after, entry)
+            elif entry in before["policies"]:
+                after["policies"][before["policies"].index(entry)] = {"generation": 0} | entry
             if after != before:
                 write_description(self._path, after)
             for path in set(files) - {target}:
                 path.unlink()
             self._delete_dropped(before, after)
 
+    def _replace_if_complete(self, description: Description, entry: Entry) -> None:
+        """A label's new runs replace its old ones together, so that no mean mixes the two."""
+        policies, replacements = description["policies"], description["replacements"]
+        new = [each for each in replacements if _replaces(entry, each)]
+        if all((self._path / f"{stem_of(each)}.jsonl").exists() for each in new):
+            old = [place for place, each in enumerate(policies) if _replaces(entry, each)]
+            kept = [each for place, each in enumerate(policies) if place not in old]
+            first = min(old, default=len(kept))
+            policies[:] = [*kept[:first], *map(_settled, new), *kept[first:]]
+            replacements[:] = [each for each in replacements if each not in new]
+
     def _delete_dropped(self, before: Description, after: Description) -> None:
-        """The files of the entries that are gone."""
+        """Deletes the files of the entries that are gone."""
         files = files_by_stem(self._path)
         for stem in _stems(before) - _stems(after):
             for path in files.get(stem, []):
                 path.unlink()
+
+
+def _replaces(new: Entry, old: Entry) -> bool:
+    return bool(
+        new["name"] == old["name"] and (new.get("replaces_label") or new["run"] == old["run"])
+    )
+
+
+def _settled(entry: Entry) -> Entry:
+    return {key: value for key, value in entry.items() if key != "replaces_label"}
+
+
+def _remove_lock(path: Path) -> None:
+    with contextlib.suppress(OSError):  # Windows keeps a file that is open
+        path.unlink()
 
 
 def _stems(description: Description) -> set[str]:

@@ -1,0 +1,2 @@
+def zip_named(t):
+    return None

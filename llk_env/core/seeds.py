@@ -1,0 +1,12 @@
+"""The seeds that we deal from ourselves. Each use has a range of its own, so none meets another.
+
+All lie far above the seeds that people type. Those for common use are below 2**53, which is the
+largest integer that every reader of JSON keeps exact.
+"""
+
+LEVELS = 2**50
+FROZEN_SETS = 2**52  # plus 48 bits that name the id and the set
+BUILT_SETS = 2**52 + 2**49  # plus 48 bits that name the game and the set
+EVALUATION = range(2**52 + 2**51, 2**53)
+PUZZLES = 2**60
+RESERVED = range(LEVELS, EVALUATION.stop)
