@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from llk_agents.networks import shipped, weights
+from llk_agents.networks.catalog import NETWORKS
 from llk_agents.runs import folder as run_folder
 from llk_agents.runs.recipe import method_of
 
@@ -15,7 +16,9 @@ def ship(folder: Path) -> Path:
     _, checkpoint = weights.load(folder / run_folder.CHECKPOINT)
     about = {key: description[key] for key in description if key not in ("tensors", "sha256")}
     about |= {"recipe": dataclasses.asdict(recipe), "progress": checkpoint["progress"]}
-    name = method_of(recipe).policy
+    name = NETWORKS[method_of(recipe).network].shipped_as
+    if name is None:
+        raise ValueError(f"the table of networks has no shipped name for {recipe.network}")
     target = shipped.FOLDER / f"{name}-{recipe.env}.json"
     weights.save(target, tensors, about)
     return target

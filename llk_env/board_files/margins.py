@@ -19,7 +19,7 @@ class _Padding(NamedTuple):
 def board_rows(sheet: Sheet, reading: Reading, notify: Notify, paired: bool) -> list[Row]:
     """`paired` is false for a layout, whose tiles are all alike."""
     rows, padding = _trimmed(sheet.rows)
-    sides = ()
+    sides: tuple[str, ...] = ()
     if not (sheet.size and reading.headings is None and _windows(sheet.size, rows, padding)):
         sides = headed_sides(rows, reading, paired)
     if sides:

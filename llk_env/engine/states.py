@@ -38,9 +38,10 @@ _STATUSES: Any = ("running", "won", "lost", "truncated")  # in the order of the 
 _RULES = tuple(field.name for field in dataclasses.fields(Rules))
 
 
-def save_states(engine: Engine) -> list[State]:
+def save_states(engine: Engine, which: slice = slice(None)) -> list[State]:
     states = []
-    for board, episode in zip(engine.boards().tolist(), engine.episodes.tolist(), strict=True):
+    boards, episodes = engine.boards()[which], engine.episodes[which]
+    for board, episode in zip(boards.tolist(), episodes.tolist(), strict=True):
         rng, status, shuffles_left, illegal_count, board_index, selected, _ = episode
         state: State = {
             "version": _VERSION,

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+import gymnasium as gym
+
+from llk_env.engine.states import State, save_states
 from llk_env.envs.base import BaseEnv
 from llk_env.tasks.arguments import OPTIONS, checked_arguments
 
@@ -37,6 +40,16 @@ class PerBoardAccess(BaseEnv):
             single = name in ("observation_space", "action_space")
             values = [getattr(self, f"single_{name}" if single else name)] * self.num_envs
         return tuple(each(*args, **kwargs) if callable(each) else each for each in values)
+
+    def make_single(self) -> gym.Env[Any, Any]:
+        """A new single environment with the arguments of this batch."""
+        arguments: dict[str, Any] = self._arguments | {"render_mode": self.render_mode}
+        return gym.make(arguments.pop("preset"), max_episode_steps=self._max_steps, **arguments)
+
+    def state_of(self, index: int) -> State:
+        """The state of one board, as `LianLianKanEnv.get_state` gives it."""
+        self._require_start("state_of")
+        return save_states(self._engine, slice(index, index + 1))[0]
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """An attribute of each board."""

@@ -176,7 +176,8 @@ class Shell:
         if (version := saved.get("version")) != _PICKLE_VERSION:
             advice = "upgrade llk-env" if version else "convert it with llk migrate"
             raise ValueError(f"another release pickled this wrapper; {advice}")
-        vars(self).update(saved["attributes"])
+        # The class that was called stays, since `llk migrate` reads a stand-in in its place.
+        vars(self).update(saved["attributes"], wrapper_class=self.wrapper_class)
         vars(self._view).update(saved["view"])
 
 

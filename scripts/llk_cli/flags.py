@@ -93,15 +93,19 @@ def label_and_source(text: str) -> tuple[str | None, str]:
     return (label, source) if mark and label and source and not is_path else (None, text)
 
 
-def labelled(texts: Sequence[str]) -> list[str] | dict[str, str]:
-    """As a list if none has a label."""
+def labelled(texts: Sequence[str]) -> list[str] | dict[str, Any]:
+    """As a list if none has a label. Policies that share a label are the runs of one method."""
     pairs = [label_and_source(text) for text in texts]
     if not any(label for label, _ in pairs):
         return list(texts)
-    by_label = {label or source: source for label, source in pairs}
-    if len(by_label) < len(pairs):
-        raise ValueError("two policies have one label; give each its own, as LABEL=NAME")
-    return by_label
+    runs: dict[str, list[str]] = {}
+    for label, source in pairs:
+        if source in runs.setdefault(label or source, []):
+            raise ValueError(
+                f"{source} is named twice under one label; give each a label of its own"
+            )
+        runs[label or source].append(source)
+    return {label: sources if len(sources) > 1 else sources[0] for label, sources in runs.items()}
 
 
 def env_id(options: argparse.Namespace) -> str | None:

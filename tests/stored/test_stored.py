@@ -24,6 +24,7 @@ from replay import (
     unpickled,
 )
 from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
 
 from llk_agents import evaluate, load_results, make_policy, verify, write_chats
 from llk_agents.networks.bags import describe_pairings, describe_tiles
@@ -31,16 +32,20 @@ from llk_agents.sb3 import LianLianKanVecEnv
 from llk_env import LianLianKanEnv, Setup
 from llk_env.language import winning_reward
 
-ONE, TWO, THREE = (Path(__file__).parent / f"release-{number}" for number in (1, 2, 3))
+ONE, TWO, THREE, FOUR = (Path(__file__).parent / f"release-{number}" for number in (1, 2, 3, 4))
 EXPECTED = {
-    folder: json.loads((folder / name).read_text())
-    for folder, name in ((ONE, "results.json"), (TWO, "results.json"), (THREE, "expected.json"))
+    folder: json.loads(
+        (folder / ("results.json" if folder < THREE else "expected.json")).read_text()
+    )
+    for folder in (ONE, TWO, THREE, FOUR)
 }
 
 
-def each_of(part):
+def each_of(part, *folders):
     cases = [
-        (folder, *case) for folder in EXPECTED for case in EXPECTED[folder].get(part, {}).items()
+        (folder, *case)
+        for folder in folders or EXPECTED
+        for case in EXPECTED[folder].get(part, {}).items()
     ]
     names = [f"{folder.name} {name}" for folder, name, _ in cases]
     return pytest.mark.parametrize(("folder", "name", "expected"), cases, ids=names)
@@ -61,7 +66,7 @@ def migrated(llk, tmp_path):
 def test_pickled_environments_play_on(folder, name, expected, migrated):
     new = migrated(folder / f"{name}.pickle.gz")
     assert play_on(unpickled(new)) == play_on(unpickled(migrated(new))) == expected
-    if name in ("single", "bare", "boards", "batch", "hidden"):
+    if folder == FOUR or name in ("single", "bare", "boards", "batch", "hidden"):
         assert play_on(unpickled(folder / f"{name}.pickle.gz")) == expected
 
 
@@ -126,9 +131,24 @@ def test_zips_play_and_train(path, env_id, actions, migrated):
     assert zipfile.ZipFile(path).testzip() is None
 
 
+@each_of("zips", FOUR)
+def test_zips_of_stock_ppo_play_and_train(folder, name, expected, migrated):
+    (env_id, actions), path = expected, folder / f"{name}.zip"
+    if name == "ignored":
+        for load in (PPO.load, lambda path: evaluate(path, env_id)):
+            with pytest.raises(ValueError, match="llk migrate"):
+                load(path)
+        path = migrated(path)
+    assert actions_of(make_policy(path, gym.make(env_id)), env_id) == actions
+    model = PPO.load(path, LianLianKanVecEnv(env_id, 4))
+    for weights, moments in model.policy.optimizer.state.items():
+        assert moments["exp_avg"].shape == weights.shape
+    assert model.learn(64, reset_num_timesteps=False).num_timesteps == 128
+
+
 @each_of("runs")
 def test_runs_play_and_resume(folder, name, expected, tmp_path, llk):
-    env_id, actions = expected if folder == THREE else (SMALL, expected)
+    env_id, actions = expected if folder >= THREE else (SMALL, expected)
     run = shutil.copytree(folder / name, tmp_path / "run")
     assert actions_of(make_policy(run, gym.make(env_id)), env_id) == actions
     assert evaluate(run, episodes=1).env == env_id
@@ -146,7 +166,8 @@ def test_results_open_and_verify(folder, name, expected):
     assert verify(folder / "results" / name) == len(evaluation.episodes)
     for old, new in zip(expected, evaluation.results, strict=True):
         keys = old.keys() - ({"clear_rate_ci"} if "clear_rate_by_run" in old else set())
-        assert {key: new[key] for key in keys} == {key: old[key] for key in keys}
+        for key in keys:  # `sum` rounds floats in another way from Python 3.12 on
+            assert new[key] == pytest.approx(old[key]), key
     for game in evaluation.episodes[:8]:
         replay = evaluation.replay(game["policy"], game["game"])
         assert (replay.cleared, replay.steps[-1].number) == (game["cleared"], game["steps"])
@@ -168,8 +189,28 @@ def test_an_old_folder_keeps_its_deals_and_its_games(tmp_path):
         assert (verify(out), len(list(out.glob("*.jsonl")))) == (4 * 53, 4)
 
 
-def test_puzzles_are_still_paid():
-    rows = [json.loads(line) for line in (THREE / "puzzles.jsonl").read_text().splitlines()]
+@pytest.mark.parametrize(
+    ("name", "env_id", "options"),
+    [
+        ("deals", SMALL, {"episodes": 53}),
+        ("solvable", "LianLianKan-Inward-10x12-v0", {"episodes": 12, "deal": "solvable"}),
+        ("kinds", SMALL, {"episodes": 4, "boards": "valid", "kinds": 12}),
+    ],
+)
+def test_an_old_folder_resumes_on_its_own_boards(name, env_id, options, tmp_path):
+    out = shutil.copytree(FOUR / "results" / name, tmp_path / "results")
+    before = load_results(out).games["first"][0]
+    next(out.glob("first*.jsonl")).unlink()
+    after = evaluate("first", env_id, out=out, resume=True, **options).games["first"][0]
+    assert [after.moves_of(game) for game in after.episodes] == list(
+        map(before.moves_of, before.episodes)
+    )
+    assert verify(out) >= options["episodes"]
+
+
+@pytest.mark.parametrize("folder", [THREE, FOUR])
+def test_puzzles_are_still_paid(folder):
+    rows = [json.loads(line) for line in (folder / "puzzles.jsonl").read_text().splitlines()]
     columns = {key: [row[key] for row in rows] for key in rows[0]}
     assert winning_reward(columns["completion"], **columns) == [1] * 4
 
@@ -197,7 +238,7 @@ def test_the_features_that_stored_weights_depend_on(folder, name, expected):
     assert expected == (tiles if folder == ONE else both)
 
 
-@pytest.mark.filterwarnings("ignore:raw was made for")
+@pytest.mark.filterwarnings("ignore:.* plays another game")
 @each_of("seeded")
 def test_seeded_policies_make_the_same_moves(folder, name, expected):
     policy, env_id = name.split()

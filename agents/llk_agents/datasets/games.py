@@ -28,7 +28,7 @@ class PlayedGames:
         self.setup = setup_for([labelled], env_id, arguments)
         self.schedule = Schedule.of(self.setup, episodes, seed, _DEFAULT_EPISODES)
         self._player = Player(self.schedule, labelled)
-        warn_of_misfit(labelled.source, self.setup.task)
+        warn_of_misfit(self._player.source, self.setup.env_id, self.setup.task)
 
     def each(self, progress: bool) -> Iterator[tuple[Start, list[int], bool]]:
         """A game's start, its actions, and whether it was won."""

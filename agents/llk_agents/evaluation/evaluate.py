@@ -92,9 +92,7 @@ def evaluate(
     job = _Job(schedule, runs, wrappers, device, blunders)
     is_here = worker_count(workers) == 1 and ray_address is None
     names = wrapper_names(schedule.played, wrappers)
-    played = [
-        PolicyGames(run.identity(setup, names), schedule.first_seed, blunders) for run in runs
-    ]
+    played: list[PolicyGames] = []
     count = sum(len(schedule.games_of(block)) for block in blocks)
 
     def finished() -> Evaluation:
@@ -102,13 +100,17 @@ def evaluate(
         return Evaluation.of(schedule, [each for each in played if each.label not in unfinished])
 
     with contextlib.ExitStack() as stack:
-        # Built first, so that a bad name is heard of before any game. Workers build the user's.
+        # Policies are loaded here first, so that a bad one is refused before any game is played.
         here = job if is_here else dataclasses.replace(job, device="cpu" if ray_address else device)
         stack.callback(here.close)
         for index, run in enumerate(runs):
-            if is_here or run.source.is_ours:
-                here.player(index)
-            warn_of_misfit(run.source, setup.task)
+            if is_here or not run.source.code:
+                source = here.player(index).source
+            else:  # the user's code may need what only the nodes of a cluster have
+                source = run.source if ray_address else run.source.loaded()
+            warn_of_misfit(source, setup.env_id, setup.task)
+            about = run._replace(source=source).identity(setup, names)
+            played.append(PolicyGames(about, schedule.first_seed, blunders))
         play = job.play if is_here else _in_a_worker(job)
         folder = None if out is None else ResultsFolder(Path(out))
         if folder:

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from llk_agents.policies.sb3_zip import BEST
 from llk_agents.policies.sources import Source
 from llk_agents.runs.folder import is_run, read_game
-from llk_agents.runs.seeds import check_one_method, seed_folders
+from llk_agents.runs.seeds import check_one_method, numbered_folders, seed_folders
 from llk_env import DEFAULT_ID, Setup
 from llk_env.core import checks
 from llk_env.core.writing import plain
@@ -68,7 +69,10 @@ def _runs_of(label: str, given: Any) -> list[Labelled]:
         source = Source.of(given)
         seeds = seed_folders(Path(source.name)) if source.sort == "run" else {}
         if not seeds:
-            return [Labelled(label, None, source)]
+            zips = _zips_in(source)
+            return [Labelled(label, *each) for each in zips.items()] or [
+                Labelled(label, None, source)
+            ]
         check_one_method(Path(source.name))
         sources = {seed: Source("run", str(path), source.budget) for seed, path in seeds.items()}
         return [Labelled(label, seed, sources[seed]) for seed in seeds]
@@ -77,6 +81,15 @@ def _runs_of(label: str, given: Any) -> list[Labelled]:
     numbered = {checks.integer("a run's seed", run, 0): each for run, each in runs.items()}
     is_alone = isinstance(given, Mapping) and len(given) == 1
     return [Labelled(label, run, Source.of(numbered[run]), is_alone) for run in sorted(numbered)]
+
+
+def _zips_in(source: Source) -> dict[int, Source]:
+    """The best models that `ValidCallback` has kept in a folder's `seed-0`, `seed-1` and so on."""
+    folders = (
+        numbered_folders(Path(source.name)) if source.sort == "run" and not source.budget else {}
+    )
+    paths = {seed: folder / BEST for seed, folder in folders.items()}
+    return {seed: Source("zip", str(path)) for seed, path in paths.items() if path.is_file()}
 
 
 def setup_for(policies: Sequence[Labelled], env_id: str | None, arguments: dict[str, Any]) -> Setup:

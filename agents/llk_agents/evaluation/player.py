@@ -54,8 +54,8 @@ class Player:
         # With hidden tiles, a game's number must not tell which board it is on.
         self._secret = [secrets.token_hex()] if self._setup.task.hidden else []
         with seeded(schedule.policy_seed(0)):
-            self._source = labelled.source.loaded()
-        self._is_class = isinstance(self._source.found, type)
+            self.source = labelled.source.loaded()
+        self._is_class = isinstance(self.source.found, type)
         self._single.is_shared = self._is_class and not self._setup.task.hidden
         self._policys_env = self._single.env
         if self._is_class and self._setup.task.hidden:
@@ -64,15 +64,15 @@ class Player:
 
     def _build(self, block: int) -> None:
         seed = self._schedule.policy_seed(block)
-        with self._source.imports(), seeded(seed):
+        with self.source.imports(), seeded(seed):
             self._policys_env.action_space.seed(seed)
-            self.policy = build_policy(self._source, self._policys_env, seed, self._device)
+            self.policy = build_policy(self.source, self._policys_env, seed, self._device)
         self._unplayed_block: int | None = block
 
     @property
     def blocks_at_once(self) -> int:
         """More than one only for a policy of ours whose moves are the same in any batch."""
-        is_exact = self._source.is_ours and getattr(self.policy, "is_exact", False)
+        is_exact = self.source.is_ours and getattr(self.policy, "is_exact", False)
         return _MOST_BLOCKS_AT_ONCE if is_exact else 1
 
     def play(self, blocks: Sequence[int]) -> list[Line]:
@@ -83,7 +83,7 @@ class Player:
         self._unplayed_block = None
         numbers = [number for block in blocks for number in self._schedule.games_of(block)]
         games = self._games_for(min(len(blocks) * BLOCK, self._schedule.episodes))
-        with self._source.imports(), seeded(seed):
+        with self.source.imports(), seeded(seed):
             self._policys_env.action_space.seed(seed)
             if hasattr(self.policy, "reseed"):
                 self.policy.reseed(seed)

@@ -106,7 +106,8 @@ def result_of(
 
 
 def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
-    training = {key: runs[0][key] for key in ("trained_on", "training_steps") if key in runs[0]}
+    shared = runs[0].keys() & {"trained_on", "training_steps"}
+    training = {key: runs[0][key] for key in sorted(shared)}
     if any(
         run.get("other_rules") or run.get("trained_on") != runs[0].get("trained_on") for run in runs
     ):

@@ -104,7 +104,7 @@ def mean_over_ids(wins: Sequence[Array]) -> Estimate:
     if len(set(map(len, rates))) == 1:
         of_seeds = margin(np.mean(rates, axis=0))
     else:
-        of_seeds = np.mean([margin(each) for each in rates])
+        of_seeds = np.asarray(np.mean([margin(each) for each in rates]))
     of_boards = [_margins(each)[1] / len(wins) for each in wins]
     return _around(float(np.mean([each.mean() for each in wins])), [of_seeds, *of_boards])
 

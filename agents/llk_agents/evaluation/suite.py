@@ -4,31 +4,21 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.evaluation.labels import Policies, by_label
 from llk_agents.evaluation.results import Evaluation
-from llk_agents.networks.shipped import NETWORKS, UnfitError, weights_path
 from llk_agents.tables import save_csv
-from llk_env import SUITE_IDS, Task, load_boards
+from llk_env import SUITE_IDS, load_boards
 from llk_env.tasks.ids import bare_id
-
-
-class LeftOut(TypedDict):
-    """A shipped network that did not play an id, and why."""
-
-    env: str
-    policy: str
-    reason: str
 
 
 @dataclass(frozen=True)
 class Suite:
-    """An `Evaluation` for each id, and the shipped networks that did not fit one."""
+    """An `Evaluation` for each id. It prints as a table."""
 
     evaluations: dict[str, Evaluation]
-    left_out: list[LeftOut]
 
     @property
     def results(self) -> list[dict[str, Any]]:
@@ -71,29 +61,19 @@ def evaluate_suite(
         **options: For `evaluate`, such as `seed`, `wrappers` or `workers`.
     """
     labelled = by_label(policies, numbered=out is None)
-    suite = Suite({}, [])
+    suite = Suite({})
     for env_id in env_ids:
-        task = Task.from_id(env_id, hidden=options.get("hidden"))
-        fitting = {}
-        for label, policy in labelled.items():
-            try:
-                if isinstance(policy, str) and policy in NETWORKS:
-                    weights_path(policy, task)
-                fitting[label] = policy
-            except UnfitError as error:
-                suite.left_out.append({"env": env_id, "policy": label, "reason": str(error)})
         count = episodes and min(episodes, len(load_boards(env_id, boards)))
         options["out"] = out and Path(out, bare_id(env_id))
         try:
-            if fitting:
-                suite.evaluations[env_id] = evaluate(
-                    fitting, env_id, boards=boards, episodes=count, shuffles=shuffles, **options
-                )
+            suite.evaluations[env_id] = evaluate(
+                labelled, env_id, boards=boards, episodes=count, shuffles=shuffles, **options
+            )
         except KeyboardInterrupt as stop:
             if (finished := vars(stop).get("finished")) and finished.results:
                 suite.evaluations[env_id] = finished
             vars(stop)["finished"] = suite
             raise
     if not suite.evaluations:
-        raise ValueError(suite.left_out[0]["reason"] if suite.left_out else "env_ids holds no id")
+        raise ValueError("env_ids holds no id")
     return suite

@@ -12,7 +12,6 @@ from torch.nn.functional import embedding_bag
 
 from llk_agents.networks.features import analysis, pairings, sums, tiles
 from llk_agents.networks.features.floats import lanes_for
-from llk_agents.networks.features.memo import FeatureMemo, keys_of
 from llk_env import WALL, Rules
 from llk_env.core import checks
 from llk_env.core.types import Array, Board
@@ -22,6 +21,15 @@ from llk_env.kernels.storage import workspace
 def is_compiled(weights: Tensor) -> bool:
     """Whether our kernels take the place of torch's, which give the same."""
     return weights.is_cpu and weights.dtype == torch.float32
+
+
+def check_is_first_derivative() -> None:
+    """Our compiled backward passes record no graph, so a second derivative would be wrong."""
+    if torch.is_grad_enabled():
+        raise RuntimeError(
+            "our own networks have no second derivatives on a CPU, which TRPO needs. Use PPO, or "
+            "give PairPolicy a features_extractor_class, with which it is plain torch"
+        )
 
 
 class Bags(NamedTuple):
@@ -55,6 +63,7 @@ class _BagSum(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradients: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+        check_is_first_derivative()
         rows = gradients.new_zeros(context.shape)
         lanes, items, offsets = context.bags
         mode = sums.Mode(context.mean, back=True)
@@ -93,6 +102,7 @@ class _Pooled(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, kinds: Tensor, contexts: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+        check_is_first_derivative()
         features = kinds.new_zeros(context.shape)
         gradients = _as_vectors(features, torch.empty_like(context.tiles), kinds, contexts)
         lanes = lanes_for(kinds.shape[1])
@@ -132,7 +142,6 @@ def describe_tiles(
     rules: Rules,
     device: torch.device,
     hidden: bool = False,
-    memo: FeatureMemo | None = None,
 ) -> Tiles:
     """`legal` has a row of actions for each board, padded with -1."""
     storage, work, boards = _prepared(observations, rules, hidden)
@@ -150,12 +159,8 @@ def describe_tiles(
     items = np.empty(total * per_tile + 1, np.int16)
     of_tiles = tiles.TileBags(items, *_room_for(total, total, count))
     of_pairs = tiles.PairBags(*_room_for(*(moves * each for each in per_move), moves, count))
-    keys = keys_of(boards, actions) if memo else []
-    if not (memo and memo.recall(keys, of_tiles, of_pairs)):
-        if not tiles.write_tiles(storage, work, boards, actions, hidden, of_tiles, of_pairs):
-            raise ValueError("the action mask allows a pair that is not two equal tiles")
-        if memo:
-            memo.keep(keys, of_tiles, of_pairs)
+    if not tiles.write_tiles(storage, work, boards, actions, hidden, of_tiles, of_pairs):
+        raise ValueError("the action mask allows a pair that is not two equal tiles")
     kinds = of_tiles.board_offsets[-1]
     bags = functools.partial(Bags.of, device=device)
     numbers = np.arange(total, dtype=np.int32)

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from llk_agents.networks.features.memo import FeatureMemo
 from llk_agents.tracks import NO_LOOKAHEAD, ONE_MOVE, legal_children
 from llk_env import HIDDEN, WALL, Rules
 from llk_env.core.types import Array
@@ -60,15 +59,27 @@ def dense_logits(legal: Tensor, logits: Tensor, action_count: int) -> Tensor:
     return dense.scatter(1, legal.long() + 1, logits)[:, 1:]
 
 
+class LegalPairs:
+    """The actions of `legal`, which is padded with -1, in one list with the cells of each."""
+
+    def __init__(self, legal: Tensor, cells: int) -> None:
+        self._shape = legal.shape
+        self.board, self._slot = (legal >= 0).nonzero().T
+        actions = legal[self.board, self._slot].long()
+        numbers = torch.arange(cells, device=legal.device)
+        starts = numbers * (2 * cells - numbers - 1) // 2  # the first action of each first cell
+        first = torch.searchsorted(starts, actions, right=True) - 1
+        # Both cells are numbered among those of all the boards.
+        self.first = self.board * cells + first
+        self.second = self.first + 1 + actions - starts[first]
+
+    def logits(self, scores: Tensor) -> Tensor:
+        """A score for each pair, put back in the shape of `legal`."""
+        return scores.new_full(self._shape, IMPOSSIBLE).index_put((self.board, self._slot), scores)
+
+
 def scalar_head(inputs: int, hidden: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, 1), nn.Flatten(0))
-
-
-def _in_chunks(function: Callable[..., Tensor], *arrays: Array) -> Array:
-    starts = range(0, len(arrays[0]), _CHUNK)
-    with torch.inference_mode(), torch_threads(1):  # more would only wait for each other
-        results = [function(*(each[at : at + _CHUNK] for each in arrays)) for at in starts]
-    return torch.cat(results).cpu().numpy() if results else np.empty(0, np.float32)
 
 
 class Network(nn.Module):
@@ -85,6 +96,17 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def precision(self) -> contextlib.AbstractContextManager[object]:
+        """Turns `torch.autocast` off, since our kernels take only float32."""
+        return torch.autocast(self.device.type, enabled=False)
+
+    def _in_chunks(self, function: Callable[..., Tensor], *arrays: Array) -> Array:
+        starts = range(0, len(arrays[0]), _CHUNK)
+        # More threads would only wait for each other.
+        with torch.inference_mode(), torch_threads(1), self.precision():
+            results = [function(*(each[at : at + _CHUNK] for each in arrays)) for at in starts]
+        return torch.cat(results).cpu().numpy() if results else np.empty(0, np.float32)
+
     def rate(self, observations: Array, legal: Array, model: Model) -> Array:
         """A rating from 0 to 1 for each of the actions; less than 0 for padding.
 
@@ -98,18 +120,22 @@ class PolicyNetwork(Network):
 
     track = NO_LOOKAHEAD
 
-    def logits_and_values(
-        self, observations: Array, legal: Array | None, memo: FeatureMemo | None = None
-    ) -> tuple[Tensor, Tensor]:
+    def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
         """Logits in the shape of `legal`, and a value for each board.
 
-        A network whose features are costly keeps them in `memo`, and looks there first.
+        By default they come from `forward`, which takes the same two arguments as tensors.
         """
-        raise NotImplementedError
+        return self(
+            torch.tensor(observations, device=self.device), self._offered(observations, legal)
+        )
+
+    def _offered(self, observations: Array, legal: Array | None) -> Tensor:
+        actions = np.full((len(observations), 1), -1) if legal is None else legal
+        return torch.tensor(actions, device=self.device).long()
 
     def rate(self, observations: Array, legal: Array, model: Model | None = None) -> Array:
         """The probability of choosing each pair."""
-        chances = _in_chunks(
+        chances = self._in_chunks(
             lambda *some: self.logits_and_values(*some)[0].softmax(1), observations, legal
         )
         return np.where(legal >= 0, chances, -1)
@@ -124,7 +150,7 @@ class ValueNetwork(Network):
         """Infinite for a cleared board, and minus infinite for a dead end."""
         odds = np.where(children.pairs_left == 0, np.inf, -np.inf)
         going_on = (children.legal_count > 0) | (children.board < WALL).any(axis=(1, 2))
-        odds[going_on] = _in_chunks(self, children.board[going_on])
+        odds[going_on] = self._in_chunks(self, children.board[going_on])
         return odds
 
     def look_ahead(self, observations: Array, legal: Array, model: Model) -> tuple[Children, Array]:

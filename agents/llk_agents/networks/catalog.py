@@ -1,43 +1,54 @@
-"""The networks, by the name in their stored weights. That name fixes their inputs and layers."""
+"""The table of our networks. A network's name fixes its inputs and its layers."""
 
 import functools
 import pkgutil
-from typing import Any
+from typing import Any, NamedTuple
 
+from llk_agents.tracks import NO_LOOKAHEAD, ONE_MOVE
 from llk_env.core import checks
 
-# As text, so that listing them does not load torch.
-_CLASSES = {
-    "pairs": "on_tiles:PairsNetwork",
-    "tiles": "on_tiles:TilesNetwork",
-    "lookahead": "on_tiles:TilesNetwork",  # as the weights of release 1 name it
-    "pairings": "on_pairings:PairingsNetwork",
-    "raw": "raw:RawNetwork",
-    "mlp": "mlp:MlpNetwork",
+
+class Row(NamedTuple):
+    class_path: str  # as text, so that reading this table does not load torch
+    track: str
+    shipped_as: str | None  # the built-in policy that plays our weights for it, if we ship any
+    takes_hidden: bool
+    plays_other_games: bool = True
+
+
+NETWORKS = {
+    "pairs": Row("llk_agents.networks.on_tiles:PairsNetwork", NO_LOOKAHEAD, "ppo", True),
+    "tiles": Row("llk_agents.networks.on_tiles:TilesNetwork", ONE_MOVE, "distilled", True),
+    "pairings": Row(
+        "llk_agents.networks.on_pairings:PairingsNetwork", ONE_MOVE, "distilled", False
+    ),
+    "raw": Row("llk_agents.networks.raw:RawNetwork", NO_LOOKAHEAD, "raw", True),
+    "mlp": Row("llk_agents.networks.mlp:MlpNetwork", NO_LOOKAHEAD, None, False, False),
 }
+SHIPPED_TRACKS = {row.shipped_as: row.track for row in NETWORKS.values() if row.shipped_as}
 _HIDDEN = "-hidden"
 
 
+def pair_scorers() -> list[str]:
+    """The networks that score pairs without playing them, which are those that PPO can train."""
+    return [name for name, row in NETWORKS.items() if row.track == NO_LOOKAHEAD]
+
+
 def stored_name(network: str, hidden: bool) -> str:
-    """Hidden tiles give a network more inputs, and so another name."""
-    if hidden and network in ("mlp", "pairings"):
-        raise ValueError(
-            f'the network "{network}" cannot learn with hidden tiles; use the method "distilled", '
-            'or "ppo" with "pairs" or "raw"'
-        )
+    """The name in stored weights. Hidden tiles give a network more inputs, and so another name."""
+    if hidden and not NETWORKS[network].takes_hidden:
+        able = ", ".join(f'"{name}"' for name, row in NETWORKS.items() if row.takes_hidden)
+        raise ValueError(f'the network "{network}" cannot learn with hidden tiles; {able} can')
     return network + _HIDDEN if hidden else network
 
 
-def is_for_hidden_tiles(name: str) -> bool:
-    return name.endswith(_HIDDEN)
+def split_name(stored: str) -> tuple[str, bool]:
+    """The network that a stored name stands for, and whether it was made for hidden tiles."""
+    network = "tiles" if stored == "lookahead" else stored.removesuffix(_HIDDEN)  # as 0.1 named it
+    return checks.choice("network", network, NETWORKS), stored.endswith(_HIDDEN)
 
 
-def has_layers_of(name: str, network: str) -> bool:
-    """Whether a stored name is that network, with or without hidden tiles."""
-    return _CLASSES.get(name.removesuffix(_HIDDEN)) == _CLASSES[network]
-
-
-def network_class(name: str) -> Any:
-    path = _CLASSES[checks.choice("network", name.removesuffix(_HIDDEN), _CLASSES)]
-    found = pkgutil.resolve_name(f"{__package__}.{path}")
-    return functools.partial(found, hidden=True) if is_for_hidden_tiles(name) else found
+def network_class(stored: str) -> Any:
+    network, hidden = split_name(stored)
+    found = pkgutil.resolve_name(NETWORKS[network].class_path)
+    return functools.partial(found, hidden=True) if hidden else found

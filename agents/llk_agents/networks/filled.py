@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from llk_agents.networks.bags import Bags
+from llk_agents.networks.bags import Bags, check_is_first_derivative
 from llk_agents.networks.features import cells, edges
 from llk_agents.networks.features.cells import ABOVE, NONE, REACH, SPAN
 from llk_agents.networks.features.floats import lanes_for
@@ -42,11 +42,11 @@ class Filled:
         sizes = torch.zeros_like(firsts).scatter_add_(1, firsts, torch.ones_like(firsts))
         kept = kinds.flatten().nonzero()[:, 0]
         self.board = kept // self.size
-        self.kind = kinds.take(kept)
-        self.cell = cells.take(kept)
-        self.partners = sizes.gather(1, firsts).take(kept) - 1
+        self.kind = kinds.flatten()[kept].long()
+        self.cell = cells.flatten()[kept]
+        self.partners = sizes.gather(1, firsts).flatten()[kept] - 1
         rows = torch.arange(kept.shape[0], device=boards.device)
-        self.first = rows - (ranks - firsts).take(kept)  # the first row of the same kind
+        self.first = rows - (ranks - firsts).flatten()[kept]  # the first row of the same kind
         self.place = self.board * self.size + self.cell  # among the cells of all boards
         self.row_of = rows.new_zeros(boards.numel()).index_copy_(0, self.place, rows)  # by place
         self.share = _share(self.partners)
@@ -66,7 +66,7 @@ class Filled:
     def depths(self) -> Tensor:
         """For each row, the filled cells from the top of its column down to it."""
         grid = self.share.new_zeros(self.row_of.shape).index_fill_(0, self.place, 1)
-        return grid.reshape(self.shape).cumsum(1).take(self.place)
+        return grid.reshape(self.shape).cumsum(1).flatten()[self.place]
 
     def sum_by_board(self, vectors: Tensor) -> Tensor:
         return _sums(vectors, self.board, self.shape[0])
@@ -152,6 +152,7 @@ class _AlongEdges(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradients: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
+        check_is_first_derivative()
         listed, vectors, matrices = context.inputs
         of_sums = gradients.numpy()
         of_vectors, of_matrices = np.zeros_like(vectors), np.zeros_like(matrices)

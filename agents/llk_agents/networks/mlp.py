@@ -7,7 +7,6 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor
 
 from llk_agents.networks.base import IMPOSSIBLE, PolicyNetwork
-from llk_agents.networks.features.memo import FeatureMemo
 from llk_env import Rules
 from llk_env.core.actions import count_actions
 from llk_env.core.types import Array
@@ -20,9 +19,7 @@ class MlpNetwork(PolicyNetwork):
         pairs = spaces.Discrete(count_actions(shape))
         self.policy = policy or MaskableActorCriticPolicy(board, pairs, lambda _: 0.0)
 
-    def logits_and_values(
-        self, observations: Array, legal: Array | None, memo: FeatureMemo | None = None
-    ) -> tuple[Tensor, Tensor]:
+    def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
         boards = torch.tensor(observations, device=self.policy.device).flatten(1).float()
         actor, critic = self.policy.mlp_extractor(boards)
         places = torch.tensor(legal, device=boards.device).long()

@@ -11,7 +11,6 @@ from torch import Tensor, nn
 
 from llk_agents.networks.bags import Tiles, describe_tiles
 from llk_agents.networks.base import IMPOSSIBLE, PolicyNetwork, ValueNetwork, scalar_head
-from llk_agents.networks.features.memo import FeatureMemo
 from llk_agents.networks.features.tiles import CONTEXT_BAGS, OPEN_ROWS, TABLE
 from llk_env import HIDDEN, Rules
 from llk_env.core.types import Array
@@ -55,10 +54,8 @@ class PairsNetwork(PolicyNetwork):
         self.score = scalar_head((CONTEXT_BAGS + 3) * width, 2 * width)
         self.value = scalar_head(2 * width, 2 * width)
 
-    def logits_and_values(
-        self, observations: Array, legal: Array | None, memo: FeatureMemo | None = None
-    ) -> tuple[Tensor, Tensor]:
-        inputs = describe_tiles(observations, legal, self.rules, self.device, self.hidden, memo)
+    def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
+        inputs = describe_tiles(observations, legal, self.rules, self.device, self.hidden)
         contexts, boards = self.trunk(inputs)
         present = np.zeros((0, 0), bool) if legal is None else legal >= 0
         logits = boards.new_full(present.shape, IMPOSSIBLE)

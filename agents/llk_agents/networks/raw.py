@@ -9,9 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from llk_agents.networks.bags import is_compiled
-from llk_agents.networks.base import IMPOSSIBLE, PolicyNetwork, scalar_head
+from llk_agents.networks.base import LegalPairs, PolicyNetwork, scalar_head
 from llk_agents.networks.features.cells import SPAN
-from llk_agents.networks.features.memo import FeatureMemo
 from llk_agents.networks.filled import CompiledFilled, Filled
 from llk_env import WALL, Rules
 from llk_env.core.types import Array
@@ -67,22 +66,19 @@ class RawNetwork(PolicyNetwork):
         return self._logits(vectors, filled, whole, legal), self.value(whole)
 
     def _logits(self, vectors: Tensor, filled: Filled, whole: Tensor, legal: Tensor) -> Tensor:
-        board, slot = (legal >= 0).nonzero().T
-        ends = torch.triu_indices(filled.size, filled.size, 1, device=legal.device)
-        first, second = filled.row_of[ends[:, legal[board, slot]] + board * filled.size]
+        pairs = LegalPairs(legal, filled.size)
+        first, second = filled.row_of[pairs.first], filled.row_of[pairs.second]
         a, b = vectors.index_select(0, first), vectors.index_select(0, second)
         rest = filled.mean_of_partners(vectors).index_select(0, first) - b * filled.share[first]
-        scores = self.score(torch.cat([a, b, a * b, rest, whole.index_select(0, board)], dim=1))
+        board = whole.index_select(0, pairs.board)
+        scores = self.score(torch.cat([a, b, a * b, rest, board], dim=1))
         if self.hidden:
             depths = filled.depths()
             scores = scores + self.depth * (depths[first] + depths[second])
-        return scores.new_full(legal.shape, IMPOSSIBLE).index_put((board, slot), scores)
+        return pairs.logits(scores)
 
-    def logits_and_values(
-        self, observations: Array, legal: Array | None, memo: FeatureMemo | None = None
-    ) -> tuple[Tensor, Tensor]:
-        actions = np.full((len(observations), 1), -1) if legal is None else legal
-        offered = torch.tensor(actions, device=self.device).long()
-        if is_compiled(self.offset):
-            return self._of_cells(CompiledFilled(np.asarray(observations, np.int8)), offered)
-        return self.forward(torch.tensor(observations, device=self.device), offered)
+    def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
+        if not is_compiled(self.offset):
+            return super().logits_and_values(observations, legal)
+        filled = CompiledFilled(np.asarray(observations, np.int8))
+        return self._of_cells(filled, self._offered(observations, legal))

@@ -50,9 +50,7 @@ def load_network(path: Path, task: Task, device: str = "cpu") -> Network:
         name = description["network"]
         made_for = tuple(description["shape"])
         width = checks.integer("width", description["width"], 1, 1024)
-    if name == "mlp" and made_for != task.shape:
-        raise ValueError(f"{path} is an MLP made for boards of shape {made_for}, not {task.shape}")
-    arguments = [task.shape] if name == "mlp" else [task.rules, width]
+    arguments = [made_for] if name == "mlp" else [task.rules, width]
     # Its first weights are random, and must not use up the caller's random numbers.
     with naming_damage(path, RuntimeError), torch.random.fork_rng([]):
         network: Network = network_class(name)(*arguments)

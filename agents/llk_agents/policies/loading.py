@@ -1,24 +1,25 @@
 """Builds a policy from its source."""
 
-import json
 import os
 import warnings
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 
+from llk_agents.networks.catalog import NETWORKS, split_name
+from llk_agents.policies.learned import Learned
 from llk_agents.policies.network import NetworkPolicy
 from llk_agents.policies.on_samples import OnSamples
 from llk_agents.policies.planner import SearchPolicy
 from llk_agents.policies.protocol import Policy, check_is_policy, loading
-from llk_agents.policies.sb3_model import ModelPolicy, is_model, network_in_zip
+from llk_agents.policies.sb3_model import is_model, model_policy
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.policies.sources import Source
 from llk_agents.runs.folder import is_finished, is_run
 from llk_agents.tracks import ONE_MOVE
 from llk_env import LianLianKanEnv, Task
 from llk_env.core import checks, extras
+from llk_env.core.reading import read_stored
 
 
 def make_policy(
@@ -38,7 +39,7 @@ def make_policy(
     source = Source.of(name).loaded()
     with source.imports():
         policy: Policy = build_policy(source, env, checks.integer("seed", seed, 0), device)
-    warn_of_misfit(source, game.task)
+    warn_of_misfit(source, getattr(game.spec, "id", ""), game.task)
     return policy
 
 
@@ -47,9 +48,12 @@ def build_policy(source: Source, env: Any, seed: int, device: str) -> Any:
     if source.is_ours:
         return _our_policy(source, env, seed, device)
     if source.sort == "zip":
-        return ModelPolicy(network_in_zip(Path(source.name), device), env, source.name)
-    if is_model(source.found):
-        return ModelPolicy(source.found, env, f"the model {source.name}")
+        from llk_agents.networks.base import device_named  # which loads torch
+
+        source.model.policy.to(device_named(device))
+        return model_policy(source.model, env, source.name, seed)
+    if source.model:
+        return model_policy(source.model, env, f"the model {source.name}", seed)
     if not isinstance(source.found, type):
         return source.found
     with loading(source.name):
@@ -76,6 +80,11 @@ def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
     from llk_agents.networks.weights import load_network
 
     network: Any = load_network(path, task, device)
+    made = read_stored(path)
+    if not NETWORKS[split_name(made["network"])[0]].plays_other_games:
+        learned = Learned.of_weights(made, "", task)._replace(hidden=None)
+        if difference := learned.difference(task):
+            raise ValueError(f"the MLP of {source.name} cannot play this game: {difference}")
     if not budget and (source.sort, source.name) != ("built in", "search"):
         policy = NetworkPolicy(network, task.rules)
         return OnSamples(policy, seed) if task.hidden and not network.hidden else policy
@@ -86,18 +95,11 @@ def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
     return search
 
 
-def warn_of_misfit(source: Source, task: Task) -> None:
-    """If its network plays under other rules than it learned, or has not finished learning."""
-    if not (path := source.weights(task)):
-        return
-    made = json.loads(path.read_bytes())["rules"]
-    rules = task.rules
-    if (made["gravity"], made["max_turns"]) != (rules.gravity, rules.max_turns):
-        warnings.warn(
-            f"{source.name} was made for gravity={made['gravity']!r} with "
-            f"max_turns={made['max_turns']}, but plays with gravity={rules.gravity!r} and "
-            f"max_turns={rules.max_turns}",
-            stacklevel=3,
-        )
-    if is_run(path.parent) and not is_finished(path.parent):
+def warn_of_misfit(source: Source, env_id: str, task: Task) -> None:
+    """Warns if a network plays another size or other rules than it learned, or is unfinished."""
+    learned = source.learned(env_id, task)
+    if learned and (difference := learned._replace(hidden=None).difference(task)):
+        warnings.warn(f"{source.name} plays another game: {difference}", stacklevel=3)
+    path = source.weights(task)
+    if path and is_run(path.parent) and not is_finished(path.parent):
         warnings.warn(f"{source.name} is unfinished; its best weights so far play", stacklevel=3)

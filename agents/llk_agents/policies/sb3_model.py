@@ -1,64 +1,71 @@
 """A model of stable-baselines3 as a policy, whatever its algorithm and network."""
 
+import copy
 import inspect
-import json
-import zipfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from llk_agents.policies.learned import Learned
+from llk_agents.policies.network import NetworkPolicy
+from llk_agents.policies.on_samples import OnSamples
+from llk_agents.policies.protocol import described
+from llk_agents.policies.sb3_training import scaler_of
 from llk_agents.tracks import NO_LOOKAHEAD
-from llk_env import offered_actions
-from llk_env.core import extras
+from llk_env import Task, offered_actions
 from llk_env.core.actions import dense_masks
 from llk_env.core.types import Array, Info
 
 
 def is_model(value: Any) -> bool:
-    """Told by name, so that nobody need have stable-baselines3 to ask."""
+    """It goes by the names of the classes, so that it works without stable-baselines3."""
     names = (f"{each.__module__}.{each.__name__}" for each in type(value).__mro__)
     return "stable_baselines3.common.base_class.BaseAlgorithm" in names
 
 
-def steps_in_zip(path: Path) -> int:
-    """How long its model was trained. This runs none of the zip's code."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            data = json.loads(archive.read("data"))
-        return int(data["num_timesteps"])
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError) as error:
-        raise ValueError(f"{path} is no zip of stable-baselines3: {error}") from None
-
-
-def network_in_zip(path: Path, device: str) -> Any:
-    """A zip does not say which algorithm wrote it, but its policy can play alone."""
-    extras.require("train", "a zip of stable-baselines3")
-    import torch
-    from stable_baselines3.common.save_util import load_from_zip_file
-
-    from llk_agents.networks.base import device_named
-
-    steps_in_zip(path)
-    data, parameters, _ = load_from_zip_file(path, device="cpu")
-    assert data is not None
-    last = data.get("_last_obs")
-    space = data["observation_space"]
-    was_normalized = data.get("_last_original_obs") is not None
-    if was_normalized and isinstance(last, np.ndarray) and last.dtype != space.dtype:
+def model_policy(model: Any, env: Any, name: str, seed: int) -> Any:
+    """`model` is an algorithm, or a `SavedModel`. Only one on `PairPolicy` plays other games."""
+    task, learned = env.unwrapped.task, Learned.of_model(model)
+    network = getattr(model.policy, "network", None)
+    scores_pairs = hasattr(network, "logits_and_values")
+    difference = learned.difference(task)
+    if scores_pairs and difference and _has_bare_spaces(env):
+        return _on_another_game(network, task, seed, f"{name} cannot play this game: {difference}")
+    if misfit := _misfit(model.policy, env) or difference:
         raise ValueError(
-            f"{path} learned from observations that VecNormalize scaled, and does not hold the "
-            "scale. Load it with its VecNormalize, and give evaluate the model"
+            f"{name} cannot play this game: {misfit}. Give the id that it was trained on, with "
+            "--env (in Python, env_id), and the same arguments and wrappers"
         )
-    network_class = data["policy_class"]
-    options = dict(data["policy_kwargs"])
-    if "lr_schedule" in inspect.signature(network_class).parameters:
-        options["lr_schedule"] = lambda _: 0.0
-    with torch.random.fork_rng([]):  # its first weights are random, and are not used
-        network = network_class(space, data["action_space"], **options)
-    network.load_state_dict(parameters["policy"])
-    return network.to(device_named(device))
+    return ModelPolicy(model, env, None if scores_pairs else scaler_of(model, name))
+
+
+def _has_bare_spaces(env: Any) -> bool:
+    game = env.unwrapped
+    return (env.observation_space, env.action_space) == (game.observation_space, game.action_space)
+
+
+def _on_another_game(network: Any, task: Task, seed: int, refusal: str) -> Any:
+    """It plays as a run does: by the played game's rules, and on samples if tiles are hidden."""
+    network = copy.copy(network)  # it shares the weights, and gets rules of its own
+    network.rules = task.rules
+    policy = _PairNetworkPolicy(network, task.rules)
+    trial = np.zeros((1, *task.shape), np.int8)
+    trial.flat[:2] = task.kinds
+    try:
+        policy.judge(trial, np.zeros((1, 1), np.int64))
+    except (RuntimeError, ValueError, IndexError, AssertionError) as error:
+        raise ValueError(f"{refusal}, on which its network fails: {described(error)}") from error
+    return OnSamples(policy, seed) if task.hidden and not network.hidden else policy
+
+
+class _PairNetworkPolicy(NetworkPolicy):
+    def _boards(self, observations: Array, infos: Info) -> Array:
+        return observations  # SB3 showed it no info, so it never learned to use `hidden_counts`
+
+    def judge(self, boards: Array, legal: Array) -> Array:
+        self.network.eval()  # as `predict` does
+        return super().judge(boards, legal)
 
 
 class ModelPolicy:
@@ -66,14 +73,11 @@ class ModelPolicy:
 
     track = NO_LOOKAHEAD
 
-    def __init__(self, model: Any, env: Any, name: str) -> None:
-        """`model` is an algorithm, or the network of one."""
-        if misfit := _misfit(getattr(model, "policy", model), env):
-            raise ValueError(f"{name} cannot play this game: {misfit}")
+    def __init__(self, model: Any, env: Any, scaler: Any) -> None:
         self._model = model
         self._action_count = int(env.action_space.n)
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
-        self._scaler = model.get_vec_normalize_env() if is_model(model) else None
+        self._scaler = scaler
         self._memories: dict[int, Any] = {}  # by game, for a recurrent network
 
     def __call__(self, observation: Any, info: Info) -> int:
@@ -105,13 +109,10 @@ class ModelPolicy:
 def _misfit(network: Any, env: Any) -> str | None:
     theirs, ours = _shape_of(network.observation_space), _shape_of(env.observation_space)
     if theirs not in (ours, _shape_of(env.observation_space, channels_first=True)):
-        return (
-            f"it was made for observations of shape {theirs}, and this game's are {ours}. "
-            "Give the id and the wrappers that it was trained with"
-        )
+        return f"it was made for observations of shape {theirs}, and this game's are {ours}"
     if network.action_space != env.action_space:
         return f"its actions are {network.action_space}, and this game's {env.action_space}"
-    return network.misfit(env.unwrapped.task) if hasattr(network, "misfit") else None
+    return None
 
 
 def _shape_of(space: Any, channels_first: bool = False) -> Any:

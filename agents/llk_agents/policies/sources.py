@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import hashlib
-import json
 import os
 import re
 from dataclasses import dataclass
@@ -11,28 +10,36 @@ from pathlib import Path
 from typing import Any, Literal
 
 import llk_env
-from llk_agents.networks.shipped import NETWORKS, weights_path
+from llk_agents.networks.catalog import SHIPPED_TRACKS
+from llk_agents.networks.shipped import weights_path
+from llk_agents.policies.learned import Learned
 from llk_agents.policies.protocol import check_is_policy, is_policy, loading
-from llk_agents.policies.sb3_model import is_model, steps_in_zip
+from llk_agents.policies.sb3_model import is_model
+from llk_agents.policies.sb3_training import steps_of
+from llk_agents.policies.sb3_zip import SavedModel, zip_named
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.policies.user_code import UserCode
 from llk_agents.runs.claims import settle
-from llk_agents.runs.folder import read_progress
-from llk_env import Rules, Setup, Task
+from llk_agents.runs.folder import POLICY, training_steps
+from llk_env import Setup, Task
 from llk_env.core import checks
-from llk_env.core.reading import UNREADABLE
+from llk_env.core.reading import read_stored
 from llk_env.core.types import MAX_NODES
 
-POLICIES = (*SCRIPTED, *NETWORKS, "search")
+POLICIES = (*SCRIPTED, *SHIPPED_TRACKS, "search")
 A_RUN = "a run"  # what a results folder calls one
 _WITH_BUDGET = ("rollout", "solver", "search")
 
 
-def check_is_no_run(name: str) -> None:
-    """Or the user would take the figures of a network that we ship for those of their own."""
-    if name in NETWORKS and _is_run(name):
+def check_is_not_shadowed(name: str) -> None:
+    """Refuses a built-in name that is also the name of the user's own run or zip.
+
+    They would take the figures of our policy for those of theirs.
+    """
+    is_run = name in SHIPPED_TRACKS and _is_run(name)
+    if is_run or zip_named(name):
         raise ValueError(
-            f"{name!r} names both a network that we ship and a run's folder here. "
+            f"{name!r} names both a policy that we ship and {A_RUN if is_run else 'a zip'} here. "
             f"Write ./{name} for yours; for ours, work in another folder"
         )
 
@@ -47,6 +54,8 @@ class Source:
 
     @classmethod
     def of(cls, given: Any) -> "Source":
+        if isinstance(given, Source):
+            return given
         if is_model(given) or is_policy(given):
             return cls("object", getattr(given, "__name__", type(given).__name__), found=given)
         if not isinstance(given, str | os.PathLike):
@@ -56,14 +65,14 @@ class Source:
             )
         text = os.fspath(given)
         if isinstance(given, str) and text in POLICIES:
-            check_is_no_run(text)
+            check_is_not_shadowed(text)
             return cls("built in", text)
         if _is_run(text):
             settle(Path(text))
+        if not _holds_a_run(text) and (path := zip_named(text)):
+            return cls("zip", path)
+        if _is_run(text):
             return cls("run", text)
-        for path in (text, f"{text}.zip"):  # as `model.save` adds it
-            if path.lower().endswith(".zip") and os.path.isfile(path):
-                return cls("zip", path)
         base, _, digits = text.rpartition("@")
         if base in _WITH_BUDGET or _is_run(base):
             nodes = int(digits) if re.fullmatch(r"[0-9](_?[0-9]){0,20}", digits) else digits
@@ -83,7 +92,9 @@ class Source:
         return self.sort in ("built in", "run")
 
     def loaded(self) -> "Source":
-        """With the user's code run."""
+        """The same source, with the user's code run or the zip read."""
+        if self.sort == "zip" and self.found is None:
+            return dataclasses.replace(self, found=SavedModel(Path(self.name)))
         if self.code is None or self.found is not None:
             return self
         with loading(self.name):
@@ -91,6 +102,11 @@ class Source:
         if not is_model(found):
             check_is_policy(self.name, found)
         return dataclasses.replace(self, found=found)
+
+    @property
+    def model(self) -> Any:
+        """Its model of stable-baselines3, if it has one and has been loaded."""
+        return self.found if self.sort == "zip" or is_model(self.found) else None
 
     def imports(self) -> contextlib.AbstractContextManager[None]:
         return self.code.imports() if self.code else contextlib.nullcontext()
@@ -103,32 +119,44 @@ class Source:
             return None
         if self.name == "search":
             whole = dataclasses.replace(task, hidden=False)
-            return weights_path("distilled", whole, any_rules=True)
+            return weights_path("distilled", whole)
         return weights_path(self.name, task)
 
+    def learned(self, env_id: str, task: Task) -> Learned | None:
+        """The game that its network learned, if it has one that says. It has been loaded."""
+        if self.model:
+            return Learned.of_model(self.model)
+        path = self.weights(task)
+        return Learned.of_weights(read_stored(path), env_id, task) if path else None
+
     def identity(self, setup: Setup) -> dict[str, Any]:
-        """What a results folder says of it. `sha256` is of its weights or its file."""
+        """What a results folder says of it. `sha256` is that of its weights or its file."""
         about: dict[str, Any] = {"release": llk_env.__version__, "sha256": None}
         if self.code:
-            return about | {"policy": self.code.attribute, "sha256": self.code.sha256()}
-        if self.sort == "zip":
+            about |= {"policy": self.code.attribute, "sha256": self.code.sha256()}
+        elif self.sort == "zip":
             digest = hashlib.sha256(Path(self.name).read_bytes()).hexdigest()
-            steps = steps_in_zip(Path(self.name))
-            return about | {"policy": "a zip", "sha256": digest} | _steps(steps, steps)
-        if self.sort == "object":
-            own = "num_timesteps" if is_model(self.found) else "training_steps"
-            stated = getattr(self.found, own, None)
-            return about | _steps(stated, getattr(self.found, "checkpoint_steps", stated))
-        name = A_RUN if self.sort == "run" else self.name
-        about["policy"] = f"{name}@{self.budget}" if self.budget else name
-        if path := self.weights(setup.task):
-            with contextlib.suppress(*UNREADABLE):  # loading it names the damage
-                about |= _about_weights(path, setup, self.sort == "run")
-        return about
+            about |= {"policy": "a zip", "sha256": digest}
+        elif self.is_ours:
+            name = A_RUN if self.sort == "run" else self.name
+            about["policy"] = f"{name}@{self.budget}" if self.budget else name
+        if self.model:
+            about |= _steps(*steps_of(self.model))
+        elif self.sort == "object":
+            stated = getattr(self.found, "training_steps", None)
+            about |= _steps(stated, getattr(self.found, "checkpoint_steps", stated))
+        elif path := self.weights(setup.task):
+            about |= _about_weights(path, setup.env_id, self.sort == "run")
+        learned = self.learned(setup.env_id, setup.task)
+        return about | ({"other_rules": True} if learned and not learned.fits(setup.task) else {})
 
 
 def _is_run(text: str) -> bool:
     return os.path.isdir(text) or (text.endswith(".json") and os.path.isfile(text))
+
+
+def _holds_a_run(text: str) -> bool:
+    return Path(text, POLICY).is_file() or any(Path(text).glob("seed-*"))
 
 
 def _steps(in_all: Any, of_checkpoint: Any) -> dict[str, int]:
@@ -136,15 +164,10 @@ def _steps(in_all: Any, of_checkpoint: Any) -> dict[str, int]:
     return {"training_steps": in_all, "checkpoint_steps": of_checkpoint} if is_known else {}
 
 
-def _about_weights(path: Path, setup: Setup, is_run: bool) -> dict[str, Any]:
-    made = json.loads(path.read_bytes())
-    has_played = setup.env_id in made.get("recipe", {}).get("other_envs", ())
-    about = {"sha256": made["sha256"], "trained_on": setup.env_id if has_played else made["env"]}
-    is_same_size = has_played or tuple(made["shape"]) == setup.task.shape
-    is_same_game = is_same_size and Rules(**made["rules"]) == setup.task.rules
-    if about["trained_on"] == setup.env_id and not is_same_game:
-        about["other_rules"] = True
-    if not is_run:
-        return about | {"training_steps": made["progress"]["steps"]}
-    progress = read_progress(path.parent)
-    return about | _steps(progress.steps if progress else made["steps"], made["steps"])
+def _about_weights(path: Path, env_id: str, is_run: bool) -> dict[str, Any]:
+    made = read_stored(path)
+    has_played = env_id in made.get("recipe", {}).get("other_envs", ())
+    steps = _steps(*training_steps(path))
+    if not is_run:  # tables show the checkpoint only of the user's own runs
+        steps.pop("checkpoint_steps", None)
+    return {"sha256": made["sha256"], "trained_on": env_id if has_played else made["env"], **steps}

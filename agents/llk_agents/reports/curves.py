@@ -8,24 +8,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from llk_agents.evaluation.curve_files import CHANGES, COLUMNS, validation_changes
 from llk_agents.evaluation.evaluate import evaluate
-from llk_agents.evaluation.results import game_arguments
 from llk_agents.networks import shipped
-from llk_agents.policies.sources import check_is_no_run
+from llk_agents.networks.catalog import SHIPPED_TRACKS
+from llk_agents.policies.sb3_zip import CURVE
+from llk_agents.policies.sources import Source, check_is_not_shadowed
 from llk_agents.reports.baselines import BASELINES
 from llk_agents.runs import folder as run_folder
 from llk_agents.runs.claims import settle
 from llk_agents.runs.folder import Progress
-from llk_agents.runs.seeds import seed_folders, unfinished_seeds
-from llk_agents.tables import arguments_text
-from llk_env import Rewards, Setup
+from llk_agents.runs.seeds import numbered_folders, seed_folders, unfinished_seeds
+from llk_env import Setup
 from llk_env.core import checks
 from llk_env.core.reading import read_stored, read_text
 from llk_env.tasks.ids import PRESETS, arguments_of_id, bare_id
 
-COLUMNS = ("env", "seed", "steps", "clear_rate")
 REFERENCES = ("random", "first")
-_ONLY_TRAINING = (*Rewards._fields, "levels", "deal")  # they leave a run's validation as it is
 Sources = Sequence[Any] | Mapping[str, Any]
 
 
@@ -86,16 +85,19 @@ def references_of(curves: Sequence[Curve]) -> dict[str, float]:
 
 @functools.cache
 def _rate_on_valid(policy: str, env_id: str) -> float:
-    return evaluate(policy, env_id, boards="valid").results[0]["clear_rate"]
+    return evaluate(Source("built in", policy), env_id, boards="valid").results[0]["clear_rate"]
 
 
 def _curves_of(source: str, label: str, encoding: str | None) -> list[Curve]:
-    if source in shipped.NETWORKS:
-        check_is_no_run(source)
+    if source in SHIPPED_TRACKS:
+        check_is_not_shadowed(source)
         made = map(read_stored, sorted(shipped.FOLDER.glob(f"{source}-*.json")))
         return [Curve.of(each["env"], label, Progress(**each["progress"])) for each in made]
     if (path := Path(source)).is_file():
         return _from_csv(path, label, encoding)
+    folders = [path, *numbered_folders(path).values()]
+    if files := [each / CURVE for each in folders if (each / CURVE).is_file()]:
+        return [curve for file in files for curve in _from_csv(file, label, encoding)]
     settle(path)
     if not (seeds := seed_folders(path)):
         return [_of_run(path, label if run_folder.is_finished(path) else f"{label} (unfinished)")]
@@ -111,9 +113,8 @@ def _of_run(folder: Path, label: str) -> Curve:
     if not (run_folder.is_run(folder) and (progress := run_folder.read_progress(folder))):
         raise ValueError(f"{folder} is not a run's folder, or has no checkpoint")
     setup = Setup(**run_folder.read_game(folder))
-    own = {key: each for key, each in game_arguments(setup).items() if key not in _ONLY_TRAINING}
-    game = f"{setup.env_id}, {arguments_text(own)}" if own else setup.env_id
-    return Curve.of(game, label, progress)
+    changes = validation_changes(setup)
+    return Curve.of(f"{setup.env_id}, {changes}" if changes else setup.env_id, label, progress)
 
 
 def _named(fields: list[str]) -> list[str]:
@@ -138,7 +139,9 @@ def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
                     raise ValueError(f"it has {len(fields)} fields, but the header {len(header)}")
                 env, seed, steps, rate = (fields[header.index(key)].strip() for key in COLUMNS)
                 _check_id(env)
-                run = runs.setdefault((bare_id(env), _count("seed", seed)), {})
+                changes = fields[header.index(CHANGES)].strip() if CHANGES in header else ""
+                game = f"{bare_id(env)}, {changes}" if changes else bare_id(env)
+                run = runs.setdefault((game, _count("seed", seed)), {})
                 if run.setdefault(_count("steps", steps), value := _rate(rate)) != value:
                     raise ValueError(f"seed {seed} of {env} has two clear rates at {steps} steps")
         except (ValueError, csv.Error) as error:

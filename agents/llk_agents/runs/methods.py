@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from llk_agents.networks.catalog import pair_scorers
 from llk_env.core import checks
 
 
@@ -11,28 +12,28 @@ class Method(NamedTuple):
     backend: str
     settings: tuple[str, ...]  # the keys of a recipe that not every method reads
     learner: str  # its class in `llk_agents.training`; as text, so that this loads no torch
-    policy: str  # the name under which such weights are shipped
 
 
 _PPO = ("rollout_steps", "entropy", "clear_bonus")
 _RLLIB = (*_PPO, "workers", "ray_address")
 _DISTILLED = ("rollout_steps", "exploration", "playouts", "playout_share", "teacher")
 _EXPERT = ("exploration", "beam", "other_envs")
-METHODS = (
-    Method("ppo", "pairs", "sb3", _PPO, "ppo:PpoLearner", "ppo"),
-    Method("ppo", "raw", "sb3", _PPO, "ppo:PpoLearner", "raw"),
-    Method("ppo", "mlp", "sb3", _PPO, "ppo:PpoLearner", "mlp"),
-    Method("ppo", "pairs", "rllib", _RLLIB, "rllib_learner:RllibLearner", "ppo"),
-    Method("distilled", "tiles", "sb3", _DISTILLED, "distilled:DistilledLearner", "distilled"),
-    Method("expert", "pairings", "sb3", _EXPERT, "expert:ExpertLearner", "distilled"),
-)
+
+
+def methods() -> list[Method]:
+    return [
+        *(Method("ppo", network, "sb3", _PPO, "ppo:PpoLearner") for network in pair_scorers()),
+        Method("ppo", "pairs", "rllib", _RLLIB, "rllib_learner:RllibLearner"),
+        Method("distilled", "tiles", "sb3", _DISTILLED, "distilled:DistilledLearner"),
+        Method("expert", "pairings", "sb3", _EXPERT, "expert:ExpertLearner"),
+    ]
 
 
 def method_for(method: str, network: str, backend: str) -> Method:
     """The default network, "pairs", stands for a method's own if it has only one."""
     method = "distilled" if method == "teach" else method  # as stored recipes may name it
-    checks.choice("method", method, dict.fromkeys(row.method for row in METHODS))
-    rows = [row for row in METHODS if row.method == method]
+    checks.choice("method", method, dict.fromkeys(row.method for row in methods()))
+    rows = [row for row in methods() if row.method == method]
     wanted = rows[0].network if len(rows) == 1 and network == "pairs" else network
     for row in rows:
         if (row.network, row.backend) == (wanted, backend):

@@ -11,7 +11,7 @@ from typing import Any
 
 from llk_agents.networks.catalog import stored_name
 from llk_agents.networks.shipped import weights_path
-from llk_agents.runs.methods import METHODS, Method, method_for
+from llk_agents.runs.methods import Method, method_for, methods
 from llk_env import DEFAULT_ID, Setup, Task
 from llk_env.boards.sets import is_for_reporting
 from llk_env.core import checks
@@ -20,7 +20,7 @@ from llk_env.core.writing import plain
 from llk_env.tasks.ids import arguments_of_id
 
 _VERSION = 1
-_OWN_KEYS = {row.method: set(row.settings) for row in METHODS}  # a method's table may hold these
+_OWN_KEYS = {row.method: set(row.settings) for row in methods()}  # a method's table may hold these
 _INTEGERS = {
     "seed": (0, 2**32 - 1),
     "steps": (1, None),

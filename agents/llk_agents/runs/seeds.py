@@ -12,15 +12,20 @@ from llk_env.core.writing import write_json
 PLAN = "unfinished.json"  # the seeds and their recipe, for as long as some are still to be trained
 
 
+def numbered_folders(folder: Path) -> dict[int, Path]:
+    """All that lies in a folder under a name like `seed-0`, by that number."""
+    names = (re.fullmatch(r"seed-(0|[1-9]\d*)", path.name) for path in folder.glob("seed-*"))
+    return dict(sorted((int(found[1]), folder / found[0]) for found in names if found))
+
+
 def seed_folders(folder: Path) -> dict[int, Path]:
-    """By seed, with those that are planned; none if it is no folder of seeds."""
+    """The folder of each run or planned run, by its seed. It is empty for any other folder."""
     if (folder / run_folder.POLICY).exists():
         return {}
     seeds = set(_planned(folder))
-    for path in folder.glob("seed-*"):
-        found = re.fullmatch(r"seed-(0|[1-9]\d*)", path.name)
-        if found and (run_folder.is_run(path) or (path / run_folder.POLICY).exists()):
-            seeds.add(int(found[1]))
+    for seed, path in numbered_folders(folder).items():
+        if run_folder.is_run(path) or (path / run_folder.POLICY).exists():
+            seeds.add(seed)
     return {seed: folder / f"seed-{seed}" for seed in sorted(seeds)}
 
 

@@ -1,16 +1,23 @@
 """The native batched environment as a stable-baselines3 `VecEnv`."""
 
+import functools
 import time
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from llk_agents.sb3.single_boards import SingleBoards
 from llk_env import DEFAULT_ID, Setup
 from llk_env.core.types import Array
-from llk_env.wrappers.base import Wrapper, layers_of, masks_of, wrapped
+from llk_env.wrappers.base import Wrapper, masks_of, wrapped
+
+# MaskablePPO asks for masks at every step, and only the batch knows the last move to draw.
+_FOR_ALL_AT_ONCE = ("action_masks", "render")
 
 
 class LianLianKanVecEnv(VecEnv):
@@ -88,34 +95,45 @@ class LianLianKanVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        is_masks = method_name == "action_masks"
-        results = self.action_masks() if is_masks else self.batch.call(method_name, *args, **kwargs)
-        return [results[index] for index in self._get_indices(indices)]
+        if method_name in _FOR_ALL_AT_ONCE:
+            answers = (
+                self.action_masks() if method_name == "action_masks" else self._wrapped.render()
+            )
+            return [None if answers is None else answers[at] for at in self._get_indices(indices)]
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        if attr_name in ("observation_space", "action_space", "action_masks"):
-            values = [getattr(self, attr_name)] * self.num_envs
-        elif callable(method := getattr(self.batch, attr_name, None)):
-            values = [method] * self.num_envs
-        else:
-            values = list(self.batch.get_attr(attr_name))
-        return [values[index] for index in self._get_indices(indices)]
+        chosen = self._get_indices(indices)
+        if attr_name == "render_mode":
+            return [self.batch.render_mode for _ in chosen]
+        if attr_name in _FOR_ALL_AT_ONCE:
+            return [lambda at=at: self.env_method(attr_name, indices=at)[0] for at in chosen]
+        return [self._boards.attribute(index, attr_name) for index in chosen]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if len(set(self._get_indices(indices))) != self.num_envs:
-            raise ValueError("the boards of a batch share their attributes; set them for all")
-        self.batch.set_attr(attr_name, [value] * self.num_envs)
+        self._boards.set_attribute(list(self._get_indices(indices)), attr_name, value)
+
+    @functools.cached_property
+    def _boards(self) -> SingleBoards:
+        return SingleBoards(self._wrapped, self._on_single_step)
+
+    def _on_single_step(self, index: int, reward: float | None) -> None:
+        """Keeps the statistics of a board that `env_method` has stepped, or with None, reset."""
+        self._returns[index] = 0 if reward is None else self._returns[index] + reward
+        self._lengths[index] = 0 if reward is None else self._lengths[index] + 1
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         # The episode statistics are those of a Monitor, and SB3 asks in order to use them.
-        found = wrapper_class.__name__ == "Monitor" or any(
-            issubclass(vars(layer).get("wrapper_class", type(layer)), wrapper_class)
-            for layer in layers_of(self._wrapped)
-        )
+        found = issubclass(Monitor, wrapper_class) or self._boards.is_wrapped(wrapper_class)
         return [found for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Array | None]:
-        return self.batch.render() or [None] * self.num_envs
+        if self.render_mode != "rgb_array":
+            warnings.warn(
+                f"images need render_mode='rgb_array', not {self.render_mode!r}", stacklevel=2
+            )
+            return [None] * self.num_envs
+        return list(self._wrapped.render())
 
     def close(self) -> None:
         self.batch.close()

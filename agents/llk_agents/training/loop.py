@@ -19,8 +19,9 @@ from torch.utils.tensorboard import SummaryWriter
 from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.networks import weights
 from llk_agents.networks.base import torch_threads
-from llk_agents.networks.catalog import has_layers_of, is_for_hidden_tiles
+from llk_agents.networks.catalog import split_name
 from llk_agents.policies.network import NetworkPolicy
+from llk_agents.policies.sources import Source
 from llk_agents.progress import progress_bar
 from llk_agents.reports.curves import Curve
 from llk_agents.reports.plots import draw_curves
@@ -87,10 +88,12 @@ def _first_weights(recipe: Recipe) -> dict[str, Tensor]:
     if recipe.start_from is None:
         return {}
     tensors, description = weights.load(recipe.weights_named(recipe.start_from))
-    method = method_of(recipe)
-    theirs, ours = (description["network"], description["width"]), (method.network, recipe.width)
-    needs_hidden = is_for_hidden_tiles(theirs[0]) and not recipe.task.hidden
-    if needs_hidden or not has_layers_of(theirs[0], method.network) or theirs[1] != ours[1]:
+    network, is_for_hidden = split_name(description["network"])
+    if (network, description["width"]) != (method_of(recipe).network, recipe.width) or (
+        is_for_hidden and not recipe.task.hidden
+    ):
+        theirs = description["network"], description["width"]
+        ours = method_of(recipe).network, recipe.width
         raise ValueError(f"start_from has the network and width {theirs}, but the recipe {ours}")
     return {f"network/{name}": tensor for name, tensor in tensors.items()}
 
@@ -113,7 +116,9 @@ class _Run:
         return min(self.recipe.progress(self.progress.steps, self.progress.seconds), 1.0)
 
     def begin(self, folder: Path) -> None:
-        self.progress.baselines = {name: self._clear_rate(name) for name in _BASELINES}
+        self.progress.baselines = {
+            name: self._clear_rate(Source("built in", name)) for name in _BASELINES
+        }
         self._evaluate(folder)
 
     def until_done(self, folder: Path, show: bool) -> None:

@@ -9,7 +9,6 @@ examples:
 
 import argparse
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -109,12 +108,10 @@ def _print(options: argparse.Namespace, played: Evaluation | Suite) -> None:
     about: dict[str, Any] = {"seed": flags.seed(options), "boards": options.boards}
     if isinstance(played, Suite) and options.json:
         about |= {"boards": options.boards or "test", "shuffles": 0}
-        output.print_json(about | {"results": played.results, "left_out": played.left_out})
+        output.print_json(about | {"results": played.results})
     elif isinstance(played, Suite):
         if evaluations := [each for each in played.evaluations.values() if each.results]:
             print(grid_table(evaluations).as_text())
-        for each in played.left_out:
-            print(f"llk: left out of {each['env']}: {each['reason']}", file=sys.stderr)
     elif options.json:
         about |= {"env": played.env, "arguments": played.arguments, "results": played.results}
         if played.perfect_play:

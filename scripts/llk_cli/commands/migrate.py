@@ -26,6 +26,7 @@ import gymnasium as gym
 
 import llk_env
 from llk_env import wrappers
+from llk_env.core import extras
 from llk_env.core.targets import check_writable
 from llk_env.core.writing import write_whole
 
@@ -79,7 +80,6 @@ def migrated(data: bytes) -> bytes:
 
 
 def _migrated_zip(data: bytes) -> bytes:
-    """Release 1 did not store the rules with the observation space, and took the default ones."""
     with zipfile.ZipFile(io.BytesIO(data)) as old:
         if "_stable_baselines3_version" not in old.namelist():
             raise ValueError(_UNKNOWN)
@@ -88,11 +88,15 @@ def _migrated_zip(data: bytes) -> bytes:
     values = {}
     for name, field in fields.items():
         packed = base64.b64decode(field.get(":serialized:", "")) if isinstance(field, dict) else b""
-        if b"llk_" in packed or name == "observation_space":
+        if packed and (b"llk_" in packed or name in ("observation_space", "policy_kwargs")):
             values[name] = _Unpickler(io.BytesIO(packed)).load()
     space = values["observation_space"]
-    if "policy_class" in values and not hasattr(space, "rules"):
-        space.rules = values.get("policy_kwargs", {}).get("rules") or llk_env.Rules()
+    keywords = values.get("policy_kwargs", fields.get("policy_kwargs", {}))
+    if "policy_class" in values and not hasattr(space, "rules"):  # 0.1 stored no rules there
+        space.rules = keywords.get("rules") or llk_env.Rules()
+    if "policy_class" in values and _drop_ignored_keywords(keywords, files):
+        values["policy_kwargs"] = keywords
+        fields["policy_kwargs"] = {":type:": str(dict)}
     for name, value in values.items():
         fields[name][":serialized:"] = base64.b64encode(cloudpickle.dumps(value)).decode()
     files["data"] = json.dumps(fields, indent=4).encode()
@@ -100,6 +104,38 @@ def _migrated_zip(data: bytes) -> bytes:
         for name, content in files.items():
             archive.writestr(name, content)
     return new.getvalue()
+
+
+def _drop_ignored_keywords(keywords: dict[str, Any], files: dict[str, bytes]) -> bool:
+    """Until 0.4, `PairPolicy` ignored SB3's keywords for a network, but saved their weights.
+
+    This removes both from a zip's parts, and says whether there were any.
+    """
+    extras.require("train", "converting a zip")
+    import torch
+
+    from llk_agents.sb3.keywords import SB3_DEFAULTS, are_of_our_network
+
+    def read(name: str) -> Any:
+        return torch.load(io.BytesIO(files[name]), map_location="cpu", weights_only=True)
+
+    weights = read("policy.pth")
+    if not (are_of_our_network(weights) and keywords.keys() & SB3_DEFAULTS.keys()):
+        return False
+    for name in SB3_DEFAULTS:
+        keywords.pop(name, None)
+    weights = {name: each for name, each in weights.items() if "features_extractor." not in name}
+    # The optimizer numbered the extractor's weights first. They never had a gradient.
+    optimizer = read("policy.optimizer.pth")
+    (group,) = optimizer["param_groups"]
+    used = sum(name.startswith("network.") for name in weights)
+    unused = len(group["params"]) - used
+    group["params"] = list(range(used))
+    optimizer["state"] = {number - unused: each for number, each in optimizer["state"].items()}
+    for name, content in (("policy.pth", weights), ("policy.optimizer.pth", optimizer)):
+        torch.save(content, saved := io.BytesIO())
+        files[name] = saved.getvalue()
+    return True
 
 
 class _Unpickler(pickle.Unpickler):
@@ -151,7 +187,7 @@ class _OldWrapper:
         view = next(vars(saved.pop(name)) for name in _VIEW_ATTRIBUTES if name in saved)
         new: Any = self.wrapper_class(saved["env"], **_ARGUMENTS[self.wrapper_class.__name__](view))
         vars(new._view).update({name: view[name] for name in new._view.saved})
-        if "chosen" in view:  # since release 3, the game holds a first click
+        if "chosen" in view:  # since 0.3, the game holds a first click
             new.unwrapped.select(view["chosen"].reshape(new.unwrapped.selection().shape))
         pictures = saved.get("_saved_kwargs", {}).get("pictures")
         if pictures:
@@ -170,7 +206,7 @@ _OLD_WRAPPERS = {
 
 class _OldVecEnv(abc.ABC):  # noqa: B024  (a VecEnv's base, or it could not become one)
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        """Release 1's took no wrappers."""
+        """In 0.1 it took no wrappers."""
         new = object.__new__(pkgutil.resolve_name("llk_agents.sb3:LianLianKanVecEnv"))
         vars(new).update({"_wrapped": saved["batch"]} | saved)
         _become(self, new)

@@ -59,11 +59,9 @@ def run(options: argparse.Namespace) -> None:
 def _learn(board: np.ndarray) -> None:
     """Learning has kernels of its own, for each of the shipped recipes' widths."""
     from llk_agents.networks.catalog import network_class
-    from llk_agents.networks.features.memo import FeatureMemo
 
     boards = board[None]
-    memo = FeatureMemo()
     for name, width in (("pairs", 32), ("raw", 8), ("raw", 16), ("raw", 32)):
         network = network_class(name)(Rules(), width)
-        logits, values = network.logits_and_values(boards, legal_of_seen(boards, Rules()), memo)
+        logits, values = network.logits_and_values(boards, legal_of_seen(boards, Rules()))
         (logits.sum() + values.sum()).backward()

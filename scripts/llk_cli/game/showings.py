@@ -56,7 +56,7 @@ def fresh_games(
             own = setup.replace(boards=board, levels=None, deal=None, layout=None)
         schedule = Schedule(own, 1, each, each)
         player = Player(schedule, labelled)
-        warn_of_misfit(labelled.source, setup.task)
+        warn_of_misfit(player.source, setup.env_id, setup.task)
         (line,) = player.play([0])
         title = f"{labelled.label}, seed {each} of {setup.env_id}"
         replay = replay_of(schedule, schedule.bare_game(), 0, line, title)

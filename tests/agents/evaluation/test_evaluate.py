@@ -72,11 +72,11 @@ def test_a_faulty_policy_is_reported_with_board_and_step(fault):
 
 
 def test_the_move_that_lost_the_game():
-    rows = evaluate(first, episodes=40, blunders=True).episodes
+    rows = evaluate(first, episodes=40, blunders=True, boards="unfiltered").episodes
     assert {None, 0} < {row["blunder_move"] for row in rows}
-    env = LianLianKanEnv()
+    env = LianLianKanEnv(boards="unfiltered")
     for row in (row for row in rows if not row["cleared"]):
-        board, info = env.reset(seed=row["seed"])
+        board, info = env.reset(options={"board_index": row["board_index"]})
         for _ in range(row["blunder_move"]):
             assert solve(board).status == "solved"
             board, *_, info = env.step(first(board, info))
@@ -187,7 +187,7 @@ def test_built_in_policies_play_alike_in_a_batch(name):
 
 @pytest.mark.parametrize(
     ("actions", "message"),
-    [([0], "must return 2 actions"), ([0, 630], "seed 1, step 1.*629"), ([0.0, 1.0], "integer")],
+    [([0], "must return 2 actions"), ([0, 630], "seed .*5, step 1.*629"), ([0.0, 1.0], "integer")],
 )
 def test_a_faulty_batch_is_named(actions, message):
     policy = FirstOfEach()
@@ -257,10 +257,9 @@ def test_each_game_has_a_number_and_counts_its_moves():
 
 def test_a_games_nodes_are_its_own_in_any_batch():
     for name in ("greedy", "search@200"):
-        together = evaluate(name, SMALL, episodes=3).episodes
-        alone = [
-            evaluate(name, SMALL, boards=each).episodes[0] for each in Setup(SMALL).deal(range(3))
-        ]
+        boards = Setup(SMALL).deal(range(3))
+        together = evaluate(name, SMALL, boards=boards).episodes
+        alone = [evaluate(name, SMALL, boards=each).episodes[0] for each in boards]
         assert [row["nodes"] for row in together] == [row["nodes"] for row in alone]
 
 

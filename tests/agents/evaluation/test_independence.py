@@ -40,8 +40,7 @@ def test_the_global_generators_are_left_alone():
 
 def test_seeds_share_no_deal_and_each_episode_names_its_own():
     zero, one = (evaluate("first", SMALL, episodes=60, seed=seed) for seed in (0, 1))
-    assert [each["seed"] for each in zero.episodes] == list(range(60))
-    assert min(each["seed"] for each in one.episodes) >= 10**7
+    assert one.episodes[0]["seed"] - zero.episodes[0]["seed"] >= 10**7
     board, _ = gym.make(SMALL).reset(seed=one.episodes[7]["seed"])
     assert np.array_equal(board, one.replay("first", 7).board)
 
@@ -100,7 +99,7 @@ def test_runs_that_share_their_games_are_not_more_trials():
 
 
 def test_a_network_under_other_rules_is_marked():
-    with pytest.warns(UserWarning, match="raw was made for") as caught:
+    with pytest.warns(UserWarning, match="raw plays another game") as caught:
         evaluation = evaluate("raw", SMALL, episodes=51, gravity="left")
     assert len(caught) == 1
     assert "†" in str(evaluation)

@@ -7,10 +7,9 @@ import pytest
 import torch
 from hypothesis import assume, given, settings
 
-from llk_agents import Recipe, evaluate, load_recipe, make_policy
-from llk_agents.networks.base import with_counts
-from llk_agents.networks.features import tiles
-from llk_agents.networks.features.memo import FeatureMemo
+from llk_agents import Recipe, evaluate, load_recipe, make_policy, train, verify
+from llk_agents.networks.base import LegalPairs, PolicyNetwork, with_counts
+from llk_agents.networks.catalog import NETWORKS, Row, network_class
 from llk_agents.networks.on_pairings import PairingsNetwork
 from llk_agents.networks.on_tiles import PairsNetwork, TilesNetwork
 from llk_agents.networks.raw import RawNetwork
@@ -111,19 +110,50 @@ def test_the_kernels_equal_plain_torch(network_type, width, env_id):
         assert torch.allclose(ours.double(), theirs, rtol=1e-3, atol=1e-4)
 
 
-def test_remembered_features_are_those_of_the_boards(monkeypatch):
-    network, memo = PairsNetwork(Rules(), 8), FeatureMemo()
-    boards, legal = some_positions("LianLianKan-Gravity-6x6-v0")
-    fewer, order = np.where(legal > 300, legal, -1), [11, 0, 5, 5, 2]
-    for part in (slice(4), slice(4, None)):
-        network.logits_and_values(boards[part], legal[part], memo)
-    for actions in (fewer[order], np.pad(legal[order], ((0, 0), (0, 2)), constant_values=-1)):
-        expected = outputs_and_gradients(network, boards[order], actions)
-        with monkeypatch.context() as patch:
-            if actions.shape[1] > legal.shape[1]:
-                patch.delattr(tiles, "write_tiles")
-            found = outputs_and_gradients(network, boards[order], actions, memo)
-        assert all(map(torch.equal, found, expected))
+def test_the_highest_kind_does_not_overflow_in_plain_torch():
+    network = RawNetwork(Rules(), 8, hidden=True)
+    board = with_counts(
+        np.array([[[127, 127, -2], [-2, 127, 127]]]), np.eye(128, dtype=int)[[3]] * 2
+    )
+    legal = legal_of_seen(board, Rules())
+    plain = network(torch.tensor(board), torch.tensor(legal))
+    assert all(map(torch.allclose, plain, network.logits_and_values(board, legal)))
+
+
+@pytest.mark.parametrize("cells", [2, 3, 16, 1024])
+def test_legal_pairs_have_the_cells_of_their_actions(cells):
+    firsts, seconds = torch.triu_indices(cells, cells, 1)
+    legal = torch.arange(-1, len(firsts)).expand(2, -1)
+    pairs = LegalPairs(legal, cells)
+    assert torch.equal(pairs.first, torch.cat([firsts, firsts + cells]))
+    assert torch.equal(pairs.second, torch.cat([seconds, seconds + cells]))
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_the_table_says_each_networks_track(name):
+    assert network_class(name).track == NETWORKS[name].track
+
+
+class ByDistance(PolicyNetwork):
+    """A new network, written as docs/architecture.md says."""
+
+    def __init__(self, rules, width, hidden=False):
+        super().__init__(rules, hidden)
+        self.weights = torch.nn.Parameter(torch.ones(width))
+
+    def forward(self, boards, legal):
+        pairs = LegalPairs(legal, boards[0].numel())
+        scores = (pairs.second - pairs.first) * self.weights.mean()
+        return pairs.logits(scores), self.weights.sum().expand(len(boards))
+
+
+def test_a_new_network_needs_only_its_row(monkeypatch, tmp_path):
+    monkeypatch.setitem(NETWORKS, "far", Row(f"{__name__}:ByDistance", "no lookahead", None, True))
+    settings = {"steps": 64, "envs": 8, "rollout_steps": 8, "evaluations": 1, "width": 2}
+    train(Recipe("LianLianKan-Gravity-4x4-v0", network="far", **settings), tmp_path / "run")
+    (result,) = evaluate(tmp_path / "run", episodes=3, out=tmp_path / "results").results
+    assert (result["track"], result["illegal_moves"]) == ("no lookahead", 0)
+    assert verify(tmp_path / "results") == 3
 
 
 def test_a_mask_that_does_not_fit_the_board_is_refused():
@@ -151,8 +181,11 @@ def test_shipped_networks_keep_their_strength(name, env_id, least):
 
 
 def test_shipped_networks_say_what_they_were_not_made_for():
-    with pytest.raises(ValueError, match="not made for gravity='left'"):
-        evaluate("distilled", gravity="left")
+    with pytest.warns(UserWarning, match="made for .*but this game has .*gravity='left'"):
+        evaluation = evaluate(["distilled", "ppo"], gravity="left", max_turns=1, episodes=2)
+    assert [(each["illegal_moves"], each["other_rules"]) for each in evaluation.results] == [
+        (0, True)
+    ] * 2
 
 
 def test_each_shipped_network_has_its_recipe():

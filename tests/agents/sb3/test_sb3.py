@@ -2,17 +2,23 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import TimeLimit
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
+from llk_agents import Recipe
+from llk_agents.networks.base import with_counts
 from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy
-from llk_env import ENV_IDS, Rules
+from llk_agents.training.ppo import PpoLearner
+from llk_env import ENV_IDS, HIDDEN_IDS, Rules
 from llk_env.wrappers import DictObservation, Pixels, Planes, TwoClick
+from llk_env.wrappers.base import wrapped
 from support import assert_same, mostly_legal
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
@@ -102,6 +108,49 @@ def test_the_adapter_shows_and_sets_only_what_is_true():
         envs.set_attr("pair_reward", 5)
     envs.set_attr("note", [7])
     assert (envs.get_attr("pair_reward"), envs.get_attr("note")) == ([1, 1], [[7], [7]])
+
+
+@pytest.mark.parametrize("wrappers", [[], [TwoClick, Planes]])
+def test_the_adapter_answers_as_dummy_vec_env_does(wrappers):
+    def ask(envs):
+        envs.seed(3), envs.reset()
+        envs.step(get_action_masks(envs).argmax(axis=1))
+        envs.set_attr("note", 7, indices=[1])
+        yield envs.get_attr("note", 1), envs.has_attr("note"), envs.has_attr("nothing")
+        for name in ("observation_space", "action_space", "rules", "kinds", "render_mode"):
+            yield envs.get_attr(name, [2, 0])
+        for name in ("legal_actions", "hint", "get_state", "action_masks", "render"):
+            yield envs.env_method(name, indices=[1, 2])
+        yield envs.get_attr("action_masks", 1)[0](), envs.env_method("decode", 5)
+        yield [observation for observation, _ in envs.env_method("observe")]
+        yield envs.get_images(), envs.render()
+        yield [envs.env_is_wrapped(each) for each in (Monitor, TimeLimit, Planes, Pixels)]
+        yield envs.env_method("shuffle", indices=0), envs.env_method("reset", seed=9, indices=2)
+        yield envs.step(get_action_masks(envs).argmax(axis=1))[:3]
+
+    arguments = {"shuffles": 1, "max_episode_steps": 50, "render_mode": "rgb_array"}
+    ours = LianLianKanVecEnv(SMALL, 3, wrappers=wrappers, **arguments)
+    theirs = make_vec_env(lambda: wrapped(gym.make(SMALL, **arguments), wrappers), 3)
+    for number, answers in enumerate(zip(ask(ours), ask(theirs), strict=True)):
+        assert_same(*answers, f"answer {number}")
+
+
+def test_a_wrapper_for_one_environment_names_the_one_for_a_batch():
+    class Doubled(gym.RewardWrapper):
+        pass
+
+    with pytest.raises(TypeError, match=r"VectorRewardWrapper.*make_vec_env"):
+        LianLianKanVecEnv(wrappers=[Doubled])
+
+
+def test_a_game_cut_short_in_training_ends_with_its_hidden_counts():
+    arguments = {"max_episode_steps": 1}
+    envs = PpoLearner(Recipe(HIDDEN_IDS[0], arguments, envs=16), 0)._envs
+    envs.reset()
+    info = envs.step(envs.action_masks().argmax(axis=1))[3][0]
+    last = info["terminal_observation"]
+    assert np.array_equal(last, with_counts(np.maximum(last, -2), info["hidden_counts"]))
+    assert last.min() < -2
 
 
 def test_the_adapter_takes_wrappers():

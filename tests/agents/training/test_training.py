@@ -179,7 +179,7 @@ def test_the_stock_mlp_fits_one_size(tmp_path):
     best = train(recipe, tmp_path)["valid_clear_rate"]
     again = evaluate(tmp_path, boards=recipe.setup.deal(range(2**51, 2**51 + 500)))
     assert again.results[0]["clear_rate"] == best < 1
-    with pytest.raises(ValueError, match="made for boards of shape"):
+    with pytest.raises(ValueError, match=r"MLP.*made for shape"):
         evaluate(tmp_path, SMALL)
 
 

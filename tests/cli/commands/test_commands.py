@@ -197,7 +197,7 @@ def test_wrappers_and_the_picture_of_nodes(llk, tmp_path):
 
 def test_flags_settle_a_files_doubts(llk, tmp_path):
     (tmp_path / "a.txt").write_bytes("0 龍\n龍 0".encode("big5"))
-    flags = ["solve", tmp_path / "a.txt", "--encoding", "big5"]
+    flags = ["solve", tmp_path / "a.txt", "--encoding", "big5", "--mark", "龍=kind"]
     assert "龍" in llk(*flags)[1]
     assert "\nunsolvable" in llk(*flags, "--zero", "kind")[1]
 

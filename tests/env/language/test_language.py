@@ -125,6 +125,11 @@ def test_the_rewards(reply, legal, winning):
         assert winning_reward(completions=[completion], **COLUMNS) == [winning]
 
 
+def test_a_blank_thought_that_a_parser_has_dropped_is_closed():
+    parsed = [{"role": "assistant", "content": GOOD}]
+    assert winning_reward([parsed], winning=COLUMNS["winning"], thinking=True) == [1]
+
+
 def test_a_template_that_opens_the_thinking():
     replies, winning = [GOOD, f"so</think>{GOOD}"], COLUMNS["winning"] * 2
     for thinking in (True, [True, True]):

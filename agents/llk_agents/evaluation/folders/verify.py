@@ -14,18 +14,13 @@ from llk_agents.evaluation.folders.loading import REMEDY, Folder, Shards, evalua
 from llk_agents.evaluation.games import replay_of
 from llk_agents.evaluation.lines import LINE_KEYS, Line
 from llk_agents.evaluation.wrapping import are_all_ours
+from llk_agents.networks.catalog import SHIPPED_TRACKS
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.tracks import ALWAYS_LOOKED_AT, NO_LOOKAHEAD, ONE_MOVE, SEARCH, TRACKS
 from llk_env.core.reading import cause_of
 from llk_env.prompts.narration import judge
 
 _WRAPPED = "under wrappers that are not ours"
-_NETWORK_TRACKS = {
-    "ppo": NO_LOOKAHEAD,
-    "raw": NO_LOOKAHEAD,
-    "distilled": ONE_MOVE,
-    "search": SEARCH,
-}
 
 
 class Verified(int):
@@ -197,5 +192,5 @@ def _known_track(entry: Entry) -> str | None:
     """That of a built-in policy, or of a search with a run's network."""
     name, at, _ = str(entry.get("policy")).partition("@")
     if "trained_on" in entry:
-        return SEARCH if at else _NETWORK_TRACKS.get(name)
+        return SEARCH if at or name == "search" else SHIPPED_TRACKS.get(name)
     return SCRIPTED[name].track if name in SCRIPTED and entry.get("sha256") is None else None

@@ -175,7 +175,7 @@ def test_a_class_is_built_for_each_block_unless_it_can_be_reseeded(tmp_path, mon
 
 
 def test_other_settings_and_other_policies_are_refused(unbroken, folder, tmp_path):
-    for other in ({"seed": 1}, {"episodes": 50}, {"shuffles": 1}, {"wrappers": [TwoClick]}):
+    for other in ({"seed": 1}, {"episodes": 50}, {"shuffles": 1}):
         with pytest.raises(ValueError, match="another evaluation"):
             evaluate("first", SMALL, out=folder, **SETTINGS | other)
     with pytest.raises(ValueError, match="games of 'greedy', which was another policy"):

@@ -41,7 +41,8 @@ def test_what_follows_from_the_moves_is_checked(tmp_path, policy, change):
 def test_it_lists_what_it_could_not_check(llk, tmp_path):
     evaluate("rollout", SMALL, episodes=2, out=tmp_path)
     description = json.loads((tmp_path / "results.json").read_text())
-    (tmp_path / "results.json").write_text(json.dumps(description | {"wrappers": ["my.Wrapper"]}))
+    description["policies"][0]["wrappers"] = ["my.Wrapper"]
+    (tmp_path / "results.json").write_text(json.dumps(description))
     edit(next(tmp_path.glob("*.jsonl")), {"return": 99.0})
     output = llk("verify", tmp_path)[1]
     assert "each return" in output
