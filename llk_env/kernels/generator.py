@@ -17,6 +17,12 @@ def mix(bits: np.uint64) -> np.uint64:
 
 
 @inlined
+def word_at(place: int) -> int:
+    """The 64 random bits at any place in the stream that starts from 0."""
+    return np.int64(mix(np.uint64(place + 1) * _STEP))  # type: ignore[return-value]
+
+
+@inlined
 def below(owner: Record, bound: int) -> int:
     """An exactly uniform integer in [0, bound), from any record with an `rng` field."""
     while True:

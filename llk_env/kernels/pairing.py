@@ -15,27 +15,26 @@ top of the tree. Each restart is allowed more nodes, so the search is complete.
 import numpy as np
 
 from llk_env.core.types import EMPTY, MAX_CELLS, Array
-from llk_env.kernels.board import BoardView, Storage, board_at, copy, unpack
+from llk_env.kernels.board import BoardView, Storage, board_at, copy, effort, fill, unpack
 from llk_env.kernels.jit import Pointer, Record, helper, inlined, kernel
 from llk_env.kernels.lines import map_lines
 from llk_env.kernels.links import keep_linked, measure_reach
-from llk_env.kernels.moves import unblock
-from llk_env.kernels.primitives import start_of
+from llk_env.kernels.moves import refresh, unblock
+from llk_env.kernels.primitives import row_at, start_of
+from llk_env.kernels.verdicts import LOST, PAUSED, PROGRESS, UNDECIDED, WON, conclude
 
-SEARCHING, SOLVED, UNSOLVABLE, PAUSED = range(4)
 _STUCK, _CLEARED, _RELAXED, _UNFINISHED = range(4)
-_PAIRS_BEFORE_A_PAUSE = 4_000_000  # on a huge board of few kinds, one game would take seconds
 _OPEN = -1
 _FIRST_RESTART = 32
 
 PAIRING_SEARCH = np.dtype(
     [
+        *PROGRESS,
         ("start", "i2", MAX_CELLS),
+        ("pair_count", "i8"),  # of all the pairs of one kind at the start
         ("partner", "i2", MAX_CELLS),
         ("open_tiles", "i2", MAX_CELLS + 1),  # by kind: tiles on the board with an open partner
         ("failures", "f8", MAX_CELLS + 1),  # by kind
-        ("moves", "i4", MAX_CELLS // 2),
-        ("move_count", "i8"),
         ("loner", "i8"),  # the tile to branch on, and the place by which it left
         ("loner_exit", "i8"),
         ("branch_tile", "i2", MAX_CELLS // 2),  # by depth
@@ -44,7 +43,6 @@ PAIRING_SEARCH = np.dtype(
         ("games_since_restart", "i8"),
         ("restart_after", "i8"),
         ("paused_pairs", "i8"),  # the length of the list of pairs in a paused game, or 0
-        ("nodes", "i8"),  # positions whose links were tested
     ]
 )
 
@@ -63,13 +61,13 @@ def _set_up(board: BoardView, search: Record, all_pairs: Array) -> int:
     size = board.grid.size
     copy(start_of(search.start), board.cells, size)
     map_lines(board)
-    for kind in range(size + 1):
-        search.open_tiles[kind] = 0
+    for cell in range(size):
+        search.open_tiles[max(board.cells[cell], EMPTY)] = 0
     for cell in range(size):
         if board.cells[cell] > EMPTY and search.partner[cell] == _OPEN:
             search.open_tiles[board.cells[cell]] += 1
     count = 0
-    for index in range(len(all_pairs)):
+    for index in range(search.pair_count):
         a, b = unpack(all_pairs[index])
         board.pairs[count] = all_pairs[index]
         count += (search.partner[a] == b) | (search.partner[a] == search.partner[b])
@@ -123,14 +121,15 @@ def _remove_a_loner(board: BoardView, search: Record, linked: int) -> None:
 
 @helper
 def _play_relaxed(board: BoardView, search: Record, all_pairs: Array) -> int:
-    count, tested = search.paused_pairs or _set_up(board, search, all_pairs), 0
+    count = search.paused_pairs or _set_up(board, search, all_pairs)
     search.paused_pairs = 0
     while board.counts.tiles:
-        if tested > _PAIRS_BEFORE_A_PAUSE:
+        # On a huge board of few kinds, one game would take seconds.
+        if search.effort_left <= 0 or search.nodes >= search.node_limit:
             search.paused_pairs = count
             return _UNFINISHED
         search.nodes += 1
-        tested += count
+        search.effort_left -= board.grid.fixed_effort + count
         kept, measured = 0, -1
         for index in range(count):
             pair = board.pairs[index]
@@ -175,18 +174,19 @@ def _next_branch(search: Record, size: int) -> bool:
     return False
 
 
-@kernel
-def search_pairings(storage: Storage, searches: Array, all_pairs: Array, node_limit: int) -> int:
-    """Goes on until there is a verdict or `nodes` passes the limit. `partner` starts as all -1."""
-    board, search = board_at(storage, 0), searches[0]
+@helper
+def _search(board: BoardView, search: Record, all_pairs: Array) -> int:
+    """Goes on with one board."""
     partner, size = start_of(search.partner), board.grid.size
-    while search.nodes < node_limit or search.paused_pairs:
+    if not (search.nodes or board.counts.legal):
+        return LOST if board.counts.tiles else WON
+    while True:
         result = _play_relaxed(board, search, all_pairs)
         if result == _UNFINISHED:
-            return PAUSED
+            return UNDECIDED if search.nodes >= search.node_limit else PAUSED
         search.games_since_restart += 1
         if result == _CLEARED:
-            return SOLVED
+            return WON
         if result == _RELAXED:
             search.branch_tile[search.depth] = search.loner
             search.branch_first[search.depth] = search.loner_exit
@@ -196,10 +196,39 @@ def search_pairings(storage: Storage, searches: Array, all_pairs: Array, node_li
         if search.depth:
             search.failures[search.start[search.branch_tile[search.depth - 1]]] += 1
         if not _next_branch(search, size):
-            return UNSOLVABLE
+            return LOST
         if search.games_since_restart > _FIRST_RESTART + search.restart_after:
             search.restart_after += (_FIRST_RESTART + search.restart_after) // 4
             search.games_since_restart = search.depth = 0
-            for cell in range(size):
-                partner[cell] = _OPEN
-    return SEARCHING
+            fill(partner, _OPEN, size)
+
+
+@inlined
+def _begin(board: BoardView, search: Record, all_pairs: Array) -> None:
+    """Starts on the cells that `board` holds, and finds their legal pairs."""
+    for cell in range(board.grid.size):
+        search.start[cell], search.partner[cell] = board.cells[cell], _OPEN
+        search.failures[max(board.cells[cell], EMPTY)] = 0
+    refresh(board)
+    search.effort_left -= effort(board)
+    search.pair_count = board.counts.pairs
+    copy(board.pairs, start_of(all_pairs), search.pair_count)
+    search.depth = search.games_since_restart = search.restart_after = 0
+    search.paused_pairs = search.move_count = 0
+    search.has_begun = 1
+
+
+@kernel
+def search_pairings(
+    storage: Storage, searches: Array, all_pairs: Array, boards: Array, verdicts: Array
+) -> None:
+    """Decides the boards in turn, until it has spent the slice's effort."""
+    board, search = board_at(storage, 0), searches[0]
+    while search.row < len(boards) and search.effort_left > 0:
+        if not search.has_begun:
+            copy(row_at(boards, search.row), board.cells, board.grid.size)
+            _begin(board, search, all_pairs)
+        verdict = _search(board, search, all_pairs)
+        if verdict == PAUSED:
+            return
+        conclude(search, verdicts, verdict)

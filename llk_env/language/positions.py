@@ -10,18 +10,14 @@ from llk_env.boards.sets import are_frozen, is_for_reporting
 from llk_env.core.seeds import PUZZLES
 from llk_env.core.types import Array, Board
 from llk_env.envs.setup import Setup
-from llk_env.planning import Model
-from llk_env.planning.solver import solve
+from llk_env.planning import LOST, UNDECIDED, WON, Model
 from llk_env.planning.symmetry import canonical_keys
 from llk_env.tasks.ids import SMALL_IDS
 
 # A loss is proved only by trying everything, and with gravity that is soon too much.
 _MOST_TILES = {True: 64, False: 160}  # by whether tiles move
-_NODES_FOR_A_MOVE = 200_000
-_PLAYOUTS = (2, 8, 64)  # a random game that wins is a proof, and far cheaper than the solver
 _GAMES_AT_ONCE, _PATIENCE = 64, 40  # it gives up after so many rounds with no new position
 _HELD_OUT = 3  # one position in so many belongs to the sets for reporting
-_WINS, _LOSES, _UNDECIDED = range(3)
 
 
 class DecidedPosition(NamedTuple):
@@ -80,7 +76,7 @@ def may_be_test_puzzle(setup: Setup, board: Board) -> bool:
     if setup.preset not in SMALL_IDS or setup.task.hidden or not _are_held_out(board[None])[0]:
         return False
     model = Model(setup.task.rules)
-    return set(_verdicts(model, model.expand(board[None]).board).tolist()) == {_WINS, _LOSES}
+    return set(model.verdicts(model.expand(board[None]).board).tolist()) == {WON, LOST}
 
 
 def _rounds(setup: Setup, seed: int) -> Iterator[tuple[Board, Array, int]]:
@@ -110,25 +106,14 @@ def _play(
     while len(boards):
         children = model.expand(boards)
         chosen = []
-        verdicts = _verdicts(model, children.board)
+        verdicts = model.verdicts(children.board)
         actions = children.action
         ends = np.searchsorted(children.parent, np.arange(len(boards) + 1))
         for row, key in enumerate(model.keys(boards).tolist()):
             own = np.arange(ends[row], ends[row + 1])
-            if len(wins := own[verdicts[own] == _WINS]):
+            if len(wins := own[verdicts[own] == WON]):
                 chosen.append(wins[_lot(key, seed + 1) % len(wins)])
-                if _UNDECIDED not in verdicts[own]:
+                if UNDECIDED not in verdicts[own]:
                     moves = actions[own], actions[wins], actions[chosen[-1]]
                     yield key, DecidedPosition(boards[row], *moves, int(games[row]))
         boards, games = children.board[chosen], games[children.parent[chosen]]
-
-
-def _verdicts(model: Model, boards: Board) -> Array:
-    verdicts = np.full(len(boards), _UNDECIDED)
-    for games in _PLAYOUTS:
-        rows = np.flatnonzero(verdicts == _UNDECIDED)
-        verdicts[rows[(model.playouts(boards[rows], games, games) == 0).any(axis=1)]] = _WINS
-    for row in np.flatnonzero(verdicts == _UNDECIDED):
-        status = solve(boards[row], model.rules, None, node_limit=_NODES_FOR_A_MOVE).status
-        verdicts[row] = {"solved": _WINS, "unsolvable": _LOSES}.get(status, _UNDECIDED)
-    return verdicts

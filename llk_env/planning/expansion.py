@@ -1,4 +1,4 @@
-"""The one way to make children. `Model` puts checks before it, and the solver a beam around it."""
+"""The one way to make children. `Model` puts checks before it."""
 
 from typing import Any, NamedTuple
 

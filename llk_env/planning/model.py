@@ -16,6 +16,7 @@ from llk_env.kernels.storage import workspace
 from llk_env.planning.expansion import Children, children_of, legal_of
 from llk_env.planning.hiding import hide_in_place, samples_of
 from llk_env.planning.moves import Refusal, refusal
+from llk_env.planning.searches import decide
 from llk_env.planning.solver import node_cost, same_kind_pairs
 from llk_env.planning.symmetry import keys_of, symmetries
 
@@ -119,6 +120,17 @@ class Model:
         if distinct:
             parents, actions = parents[buffer.source], actions[buffer.source]
         return Children(parents, actions, buffer.board, buffer.legal_count, buffer.pairs_left)
+
+    def verdicts(self, boards: ArrayLike, nodes: int = 200_000) -> NDArray[np.int8]:
+        """Whether each board can be cleared without a shuffle: `WON`, `LOST` or `UNDECIDED`.
+
+        The first two are proved. `nodes` is the budget for each board. A verdict depends only on
+        the board, the rules and that budget, and it is the one that `solve` gives.
+        """
+        limit = checks.integer("nodes", nodes, 0)
+        decided = decide(self._checked(boards)[1], self.rules, limit)
+        self.nodes += decided.nodes
+        return decided.verdicts
 
     def hide(self, boards: ArrayLike) -> Board:
         """What `hidden=True` shows of each board: covered tiles become `HIDDEN`."""

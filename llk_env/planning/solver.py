@@ -1,6 +1,7 @@
 """Decides whether a board can be cleared, within a budget of time or of nodes."""
 
 import math
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,14 +12,13 @@ from numpy.typing import ArrayLike
 
 from llk_env.core import checks
 from llk_env.core.rules import Rules, rules_or_default
-from llk_env.core.types import EMPTY, Array, Move
-from llk_env.kernels import pairing
-from llk_env.kernels.board import Storage
-from llk_env.kernels.moves import find_legal_in
-from llk_env.kernels.storage import fixed_effort, make_storage, moves_of, renumbered
-from llk_env.planning.solver_beams import Search, widening_beams
+from llk_env.core.types import EMPTY, MAX_KINDS, Array, Move
+from llk_env.kernels.storage import fixed_effort, moves_of, renumbered
+from llk_env.kernels.verdicts import LOST, UNDECIDED, WON
+from llk_env.planning.searches import decide
 
-_SLICE_WORK = 500_000
+Status = Literal["solved", "unsolvable", "unknown"]
+STATUSES: dict[int, Status] = {WON: "solved", LOST: "unsolvable", UNDECIDED: "unknown"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Solution:
         nodes: The positions examined.
     """
 
-    status: Literal["solved", "unsolvable", "unknown"]
+    status: Status
     moves: list[Move] = field(default_factory=list)
     nodes: int = 0
 
@@ -57,39 +57,18 @@ def solve(
     seconds = math.inf if unlimited else checks.real("time_limit", time_limit)
     if seconds < 0:
         raise ValueError(f"time_limit must be 0 seconds or more, got {time_limit}")
-    most_nodes = math.inf if node_limit is None else checks.integer("node_limit", node_limit, 0)
+    most_nodes = sys.maxsize if node_limit is None else checks.integer("node_limit", node_limit, 0)
     deadline = None
 
-    def spent(nodes: int) -> bool:
+    def should_stop() -> bool:
         nonlocal deadline
         deadline = deadline or time.monotonic() + seconds  # from the end of the first slice
-        is_cancelled = cancelled is not None and cancelled()
-        return is_cancelled or nodes >= most_nodes or time.monotonic() >= deadline
+        return (cancelled is not None and cancelled()) or time.monotonic() >= deadline
 
-    return _solve_until(grid, rules, spent)
-
-
-def _solve_until(board: Array, rules: Rules, should_stop: Callable[[int], bool]) -> Solution:
-    """Solves a checked board, asking `should_stop(nodes)` every few milliseconds."""
-    cells = renumbered(board)
-    pairs = same_kind_pairs(cells)
-    storage = make_storage(1, board.shape, rules, pairs)
-    storage.cells[0] = cells.ravel()
-    if not find_legal_in(storage):
-        return Solution("unsolvable" if pairs else "solved")
-    slice_nodes = max(1, _SLICE_WORK // node_cost(board.size, pairs, rules))
-    search = (widening_beams if rules.moves_tiles else _pairings)(storage, cells, slice_nodes)
-    nodes = 0
-    try:
-        while True:
-            nodes += next(search)
-            if should_stop(nodes):
-                return Solution("unknown", nodes=nodes)
-    except StopIteration as end:
-        moves, last_nodes = end.value
-        if moves is None:
-            return Solution("unsolvable", nodes=nodes + last_nodes)
-        return Solution("solved", moves, nodes + last_nodes)
+    cells = grid.astype(np.int8) if grid.max() <= MAX_KINDS else renumbered(grid)
+    (verdict,), nodes, pairs = decide(cells[None], rules, most_nodes, should_stop)
+    moves = moves_of(pairs, grid.shape[1]) if verdict == WON else []
+    return Solution(STATUSES[verdict], moves, nodes)
 
 
 def same_kind_pairs(board: Array) -> int:
@@ -100,20 +79,3 @@ def same_kind_pairs(board: Array) -> int:
 def node_cost(cells: int, pairs: int, rules: Rules) -> int:
     """Roughly what one node costs, in units of a few nanoseconds, on any machine."""
     return fixed_effort(cells, rules) + pairs
-
-
-def _pairings(storage: Storage, board: Array, slice_nodes: int) -> Search:
-    all_pairs = storage.pairs[0, : storage.counts["pairs"][0]].copy()
-    searches = np.zeros(1, pairing.PAIRING_SEARCH)
-    search = searches[0]
-    search["start"][: board.size] = board.ravel()
-    search["partner"] = -1
-    while True:
-        before = int(search["nodes"])
-        verdict = pairing.search_pairings(storage, searches, all_pairs, before + slice_nodes)
-        nodes = int(search["nodes"]) - before
-        if verdict in (pairing.SEARCHING, pairing.PAUSED):
-            yield nodes
-        else:
-            moves = moves_of(search["moves"][: search["move_count"]], board.shape[1])
-            return (moves if verdict == pairing.SOLVED else None), nodes

@@ -24,6 +24,10 @@ class Mistake(NamedTuple):
     """The step, from 1; 0 if the deal could not be won."""
     better: list[Move]
     """The pairs that are proved to have kept the win."""
+    board: Array
+    """The position before that move; with `move` 0, the deal."""
+    played: Move | None
+    """The pair that the move took; with `move` 0, None."""
 
 
 class Proof(NamedTuple):

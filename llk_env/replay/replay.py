@@ -105,10 +105,10 @@ class Replay:
         if (move := self.proof.losing_move) is None:
             return None
         if move == 0:
-            return Mistake(0, [])
+            return Mistake(0, [], self.board.copy(), None)
         step = self.steps[move - 1]
         better = winning_moves(step.before, self.proof.winning_move, step.pair, self.rules)
-        return Mistake(move, better)
+        return Mistake(move, better, step.before.copy(), step.pair)
 
     @property
     def outcome(self) -> str:

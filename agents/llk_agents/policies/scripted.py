@@ -8,10 +8,10 @@ import numpy as np
 from llk_agents.policies.planner import Planner
 from llk_agents.policies.protocol import BoardPolicy, best_of, legal_now
 from llk_agents.tracks import NO_LOOKAHEAD, ONE_MOVE, legal_children, node_budgets, rated
-from llk_env import Rules, Solution, offered_actions, solve
+from llk_env import Rules, offered_actions, solve
 from llk_env.core.actions import decode, encode
 from llk_env.core.types import Array, Info
-from llk_env.planning import Children, Generator, Model
+from llk_env.planning import WON, Children, Generator, Model
 
 _SETTLED = 10**6  # more than any number of legal pairs
 _GAMES_FOR_A_MOVE = 128
@@ -123,12 +123,9 @@ class Solver(Planner):
     def judge(self, boards: Array, legal: Array) -> Array:
         """Whether it finds a win after each pair. Most pairs keep one, so `greedy` breaks ties."""
 
-        def wins(board: Array) -> bool:
-            return self._solve(board, 2 * _NODES_FOR_A_SAMPLE).status == "solved"
-
         def rate(children: Children) -> Array:
             tie_break = _merits(self.model, boards, children) / (1000 * _SETTLED)
-            return np.fromiter(map(wins, children.board), float) + tie_break
+            return (self.model.verdicts(children.board, 2 * _NODES_FOR_A_SAMPLE) == WON) + tie_break
 
         return rated(self.model, boards, legal, rate)
 
@@ -153,12 +150,9 @@ class Solver(Planner):
         return plan
 
     def _winning_actions(self, board: Array, node_limit: int) -> list[int]:
-        return [encode(a, b, board.shape) for a, b in self._solve(board, node_limit).moves]
-
-    def _solve(self, board: Array, node_limit: int) -> Solution:
         solution = solve(board, self.model.rules, None, node_limit=node_limit)
         self.model.nodes += solution.nodes
-        return solution
+        return [encode(a, b, board.shape) for a, b in solution.moves]
 
 
 SCRIPTED: dict[str, Any] = {

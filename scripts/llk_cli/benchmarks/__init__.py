@@ -23,6 +23,7 @@ SECTIONS = {
     "memory": Section(stepping.memory),
     "expand": Section(searching.expand),
     "calls": Section(searching.calls),
+    "verdicts": Section(searching.verdicts),
     "solver": Section(searching.solver),
     "frame": Section(drawing.frame, "render"),
     "pixels": Section(drawing.pixels, "render"),
