@@ -12,12 +12,13 @@ from llk_env.engine.states import State
 from llk_env.envs.board_space import BoardSpace
 from llk_env.envs.setup import Setup
 from llk_env.envs.single import LianLianKanEnv
+from llk_env.envs.variants import register
 from llk_env.envs.vector import LianLianKanVectorEnv
 from llk_env.planning.moves import apply_move, legal_moves
 from llk_env.planning.solver import Solution, solve
 from llk_env.replay import Mistake, Replay
 from llk_env.tasks.ids import ENV_IDS, HIDDEN_IDS, SUITE_IDS
-from llk_env.tasks.ids import register as _register
+from llk_env.tasks.ids import register_ours as _register_ours
 from llk_env.tasks.layouts import LAYOUTS
 from llk_env.tasks.task import Rewards, Task
 
@@ -54,7 +55,8 @@ __all__ = [
     "load_verdicts",
     "offered_actions",
     "read_board",
+    "register",
     "solve",
 ]
 
-_register()
+_register_ours()

@@ -16,9 +16,9 @@ import numpy as np
 
 from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.pool import map_unordered
-from llk_agents.progress import progress_bar
 from llk_env import EMPTY, Setup, Solution, Task, load_boards, solve
-from llk_env.boards import sets as board_sets
+from llk_env.boards import frozen as board_sets
+from llk_env.core.progress import progress_bar
 from llk_env.core.reading import read_stored
 from llk_env.core.seeds import FROZEN_SETS
 from llk_env.core.types import Array

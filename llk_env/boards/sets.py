@@ -1,81 +1,64 @@
-"""The frozen board sets.
-
-A set is stored as the seeds that deal its boards, which the version promise fixes for good, with
-a checksum of the boards themselves.
-"""
+"""Every game's sets of boards: the frozen ones if it equals one of our ids, and else built ones."""
 
 import functools
-import hashlib
-from importlib import resources
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from llk_env.boards.built import BuiltSets
+from llk_env.boards.frozen import FrozenSets
 from llk_env.core import checks
-from llk_env.core.reading import read_stored
-from llk_env.core.types import Array, Board
-from llk_env.engine.deals import dealt_from_seeds
-from llk_env.planning.symmetry import canonical_keys
-from llk_env.tasks.arguments import read_arguments, with_defaults
+from llk_env.core.rules import Rules
+from llk_env.core.types import Board
+from llk_env.engine.positions import check_decks
+from llk_env.tasks.arguments import read_arguments, rules_of, with_defaults
 from llk_env.tasks.decks import decks_of
-from llk_env.tasks.ids import BOARD_SETS, TWINS
-from llk_env.tasks.task import Task
+from llk_env.tasks.ids import BOARD_SETS, ENV_IDS, TWINS
 
-FOLDER = resources.files(__package__)
-VERSION = 1
-VERDICTS = {"W": "solved", "L": "unsolvable", "?": "unknown"}  # as they are stored
+Sets = FrozenSets | BuiltSets
 
 
-def load_boards(env_id: str, name: str = "test") -> Board:
-    """A frozen set of an id, shape (boards, rows, cols). The boards are whole on every id.
+def load_boards(env_id: str, name: str = "test", **arguments: Any) -> Board:
+    """One of a game's sets, shape (boards, rows, cols). No tile is hidden, whatever the id.
 
-    `name` is "valid", "test", "unfiltered", "hard" or "open".
+    Every game has "valid", "test" and "unfiltered". Some of our ids also have "hard" or "open".
+    `arguments` change the game, as they do in `gym.make`.
     """
-    env_id = read_arguments(env_id, {"boards": checks.choice("name", name, BOARD_SETS)})["preset"]
-    if env_id in TWINS and name == "hard":
-        raise ValueError(f"{env_id} has no 'hard' boards: it has valid, test, unfiltered")
-    return _load(TWINS.get(env_id, env_id), name).copy()
+    name = checks.choice("name", name, BOARD_SETS)
+    return sets_of(read_arguments(env_id, arguments | {"boards": name})).boards(name)
 
 
-def load_verdicts(env_id: str) -> list[str]:
+def load_verdicts(env_id: str, **arguments: Any) -> list[str]:
     """The solver's status for each `unfiltered` board, in full view and without a shuffle."""
-    env_id = read_arguments(env_id, {"boards": "unfiltered"})["preset"]
-    return [VERDICTS[mark] for mark in _sets(TWINS.get(env_id, env_id))["unfiltered"]["verdicts"]]
+    return sets_of(read_arguments(env_id, arguments | {"boards": "unfiltered"})).verdicts()
 
 
-def _sets(env_id: str) -> dict[str, Any]:
-    return read_stored(FOLDER / f"{env_id}.json", VERSION)["sets"]
+def sets_of(arguments: Mapping[str, Any]) -> Sets:
+    """For the result of `read_arguments`. Only the decks and the rules decide a game's sets."""
+    if arguments["preset"] in TWINS and str(arguments.get("boards")) == "hard":
+        raise ValueError(
+            f"{arguments['preset']} has no 'hard' boards: it has valid, test, unfiltered"
+        )
+    return _sets_of(*_key_of(arguments))
 
 
-@functools.cache
-def _load(env_id: str, name: str) -> Board:
-    sets = _sets(env_id)
-    entry = sets.get(name, {"unavailable": f"it has {', '.join(sets)}"})
-    if "unavailable" in entry:
-        raise ValueError(f"{env_id} has no {name!r} boards: {entry['unavailable']}")
-    seeds = [entry["first_seed"] + offset for offset in entry["offsets"]]
-    decks = decks_of(with_defaults({"preset": env_id}))
-    boards = dealt_from_seeds(Task.from_id(env_id), decks, "shuffled", seeds)
-    if checksum(boards) != entry["sha256"]:
-        raise ValueError(f"the {name!r} boards of {env_id} are damaged: they fail their checksum")
-    return boards
+def _key_of(arguments: Mapping[str, Any]) -> tuple[Rules, tuple[int, ...], bytes]:
+    values = with_defaults(arguments)
+    decks = decks_of(values)
+    return rules_of(values), decks.shape, b"".join(sorted(deck.tobytes() for deck in decks))
 
 
-def are_frozen(env_id: str, boards: Board) -> Array:
-    """For each board, whether a set of the id holds it, even mirrored or with its kinds renamed."""
-    return np.isin(canonical_keys(boards), _frozen_keys(env_id))
-
-
-@functools.cache
-def _frozen_keys(env_id: str) -> Array:
-    sets = [name for name, entry in _sets(env_id).items() if "unavailable" not in entry]
-    return canonical_keys(np.concatenate([_load(env_id, name) for name in sets]))
+@functools.lru_cache(maxsize=32)
+def _sets_of(rules: Rules, shape: tuple[int, ...], tiles: bytes) -> Sets:
+    for env_id in ENV_IDS:
+        if _key_of({"preset": env_id}) == (rules, shape, tiles):
+            return FrozenSets(env_id)
+    decks = np.frombuffer(tiles, np.int8).reshape(shape).copy()
+    check_decks(decks, rules)
+    return BuiltSets(decks, rules)
 
 
 def is_for_reporting(boards: Any) -> bool:
     """Whether the argument `boards` names a set that nothing may be trained on."""
     return isinstance(boards, str) and boards in BOARD_SETS and boards != "valid"
-
-
-def checksum(boards: Array) -> str:
-    return hashlib.sha256(boards.tobytes()).hexdigest()

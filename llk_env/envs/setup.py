@@ -7,13 +7,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from llk_env.boards.sets import are_frozen, load_boards
+from llk_env.boards.frozen import FrozenSets, are_frozen
+from llk_env.boards.sets import Sets, sets_of
 from llk_env.core import checks
 from llk_env.core.seeds import LEVELS
 from llk_env.core.types import DEFAULT_ID, EMPTY, Board
 from llk_env.engine.deals import dealt_from_seeds
 from llk_env.engine.positions import check_decks, playable
-from llk_env.tasks.arguments import read_arguments, set_misfit, with_defaults
+from llk_env.tasks.arguments import read_arguments, with_defaults
 from llk_env.tasks.decks import decks_of
 from llk_env.tasks.ids import PRESETS, SMALL_IDS, bare_id
 from llk_env.tasks.task import Task, task_of
@@ -29,7 +30,7 @@ class Setup:
 
     Attributes:
         env_id: One of ours, or a variant that you have registered.
-        preset: Our id that gives the defaults and the frozen sets. For one of ours, `env_id`.
+        preset: Our id that gives the defaults. For one of ours, `env_id`.
         arguments: A variant's own, and those given. A file is replaced by its contents.
         task: The game that they stand for.
     """
@@ -47,16 +48,35 @@ class Setup:
         self.preset = given.pop("preset")
         self.arguments = given
         self.env_id = self.preset if bare_id(env_id) in PRESETS else bare_id(env_id)
-        if (boards := values["boards"]) is None:
-            self._starts = decks_of(values)
-            self._deal = values["deal"]
-            check_decks(self._starts, self.task.rules)
-        else:
-            boards = load_boards(self.preset, boards) if isinstance(boards, str) else boards
-            self._starts = playable("boards", boards, self.task)
-            self._deal = None
-        size = given.get("levels", 0) * self._starts[0].size
-        checks.array_bytes("the levels", size, "use fewer")
+        self._deal = None if "boards" in given else values["deal"]
+        if self.set_name is None:  # a set is built only when it is needed
+            size = given.get("levels", 0) * self._starts[0].size
+            checks.array_bytes("the levels", size, "use fewer")
+
+    @functools.cached_property
+    def _starts(self) -> Board:
+        if self._deal:
+            decks = decks_of(with_defaults({"preset": self.preset, **self.arguments}))
+            check_decks(decks, self.task.rules)
+            return decks
+        boards = self.sets.boards(self.set_name) if self.set_name else self.arguments["boards"]
+        return playable("boards", boards, self.task)
+
+    @property
+    def set_name(self) -> str | None:
+        """The set that its games start from, if `boards` names one."""
+        boards = self.arguments.get("boards")
+        return boards if isinstance(boards, str) else None
+
+    @property
+    def sets(self) -> Sets:
+        """The sets of boards of the game that it deals."""
+        return sets_of({"preset": self.preset, **self.arguments})
+
+    @property
+    def plays_built_set(self) -> bool:
+        """Whether `boards` names a set that does not ship, and so may differ in another release."""
+        return self.set_name is not None and not isinstance(self.sets, FrozenSets)
 
     def as_arguments(self) -> dict[str, Any]:
         """Those that make this setup again, even where a variant's module is missing."""
@@ -128,9 +148,3 @@ class Setup:
     def pairs(self) -> int:
         """The most pairs on a board at the start."""
         return int((self._starts > EMPTY).sum(axis=(1, 2)).max()) // 2
-
-    @property
-    def fits_frozen_sets(self) -> bool:
-        """Whether its deals are boards of the game that the id's sets were made for."""
-        own_boards = {"kinds", "boards", "layout"} & self.arguments.keys()
-        return not (own_boards or set_misfit({"preset": self.preset, **self.arguments}))

@@ -128,7 +128,11 @@ def score_of(board: BoardView, order: Record, pair: int, noise: int, has_fallen:
     if cover == 0 and has_fallen and order.one_axis:
         if others == 0:
             return SAFE
-        if others == 2 and not _cover(board, order, earlier, later) and is_legal(board, pack(earlier, later)):
+        if (
+            others == 2
+            and not _cover(board, order, earlier, later)
+            and is_legal(board, pack(earlier, later))
+        ):
             return SAFE
     score = _NOISE * leading_zeros(noise) + (noise & 63)
     if others == 0:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llk_env.boards.sets import are_frozen, is_for_reporting
+from llk_env.boards.frozen import are_frozen
+from llk_env.boards.sets import is_for_reporting
 from llk_env.core.seeds import PUZZLES
 from llk_env.core.types import Array, Board
 from llk_env.envs.setup import Setup

@@ -21,6 +21,7 @@ MASKS = ("dense", "compact", "both")
 RENDER_MODES = ("ansi", "rgb_array", "human")
 MAX_LEVELS = 10**7
 ONLY_FOR_SHOW = ("masks", "render_mode", "symbols", "pictures")  # they change no game
+_DEALING = ("deal", "layout", "levels")
 # Each with the names that it takes instead of a file, and its reader.
 FILE_ARGUMENTS: tuple[tuple[str, tuple[str, ...], Callable[..., Array]], ...] = (
     ("boards", BOARD_SETS, read_positions),
@@ -88,23 +89,38 @@ def read_arguments(env_id: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
 
     Where a "preset" is given, the id is only a name, and need not be registered.
     """
-    own = {} if arguments.get("preset") else arguments_of_id(env_id)
-    given = checked_arguments(own) | checked_arguments(arguments)
+    own = {} if arguments.get("preset") else checked_arguments(arguments_of_id(env_id))
+    own, asked = _with_files_read(own), _with_files_read(checked_arguments(arguments))
+    given = (without_dealing(own, asked["boards"]) if "boards" in asked else own) | asked
     if "boards" in given:
-        for name in ("deal", "layout", "levels"):
+        # A layout says which game's set is meant.
+        for name in ("deal", "levels") if isinstance(given["boards"], str) else _DEALING:
             if name in given and (name != "deal" or given[name] != "shuffled"):
                 shown = f"{name}={checks.shown(given[name])}"
-                raise ValueError(f"boards replaces dealing, so it cannot go with {shown}")
+                raise ValueError(
+                    f"boards replaces dealing, so it cannot go with {shown}. "
+                    f"If your id has that argument, add {name}=None"
+                )
+    return given
+
+
+def without_dealing(arguments: Mapping[str, Any], boards: Any) -> dict[str, Any]:
+    """A game's arguments, less those that say where it starts, since `boards` will say that.
+
+    A set keeps the game's layout. If the game had boards of its own, the set has their shape.
+    """
+    kept = {name: arguments[name] for name in arguments if name not in (*_DEALING, "boards")}
+    if not (isinstance(boards, str) and boards in BOARD_SETS):
+        return kept
+    if not isinstance(own := arguments.get("boards"), str | None):
+        kept |= dict(zip(("rows", "cols"), np.shape(own)[-2:], strict=True))
+    return kept | ({"layout": arguments["layout"]} if "layout" in arguments else {})
+
+
+def _with_files_read(given: dict[str, Any]) -> dict[str, Any]:
     for name, names, read in FILE_ARGUMENTS:
         if name in given:
             given[name] = _name_or_grids(name, given[name], names, read)
-    if isinstance(given.get("boards"), str) and (misfit := set_misfit(given)):
-        preset = given["preset"]
-        raise ValueError(
-            f"boards={given['boards']!r} was made for {preset}, with "
-            f"{misfit}={with_defaults({'preset': preset})[misfit]!r}; "
-            f"it cannot go with {misfit}={given[misfit]!r}"
-        )
     return given
 
 
@@ -149,8 +165,6 @@ def _name_or_grids(
     return grids.reshape(-1, *grids.shape[-2:]).copy()
 
 
-def set_misfit(values: Mapping[str, Any]) -> str | None:
-    """The first argument that makes this another game than the one its id's sets were made for."""
-    own = with_defaults({"preset": values["preset"]})
-    names = ("rows", "cols", *vars(Rules()))
-    return next((name for name in names if values.get(name, own[name]) != own[name]), None)
+def rules_of(values: Mapping[str, Any]) -> Rules:
+    """For the result of `with_defaults`."""
+    return Rules(**{name: values[name] for name in vars(Rules())})

@@ -48,14 +48,25 @@ HIDDEN_IDS = tuple(row.name for row in _IDS if row.group == "hidden")
 ENV_IDS = SUITE_IDS + SMALL_IDS
 
 
-def register() -> None:
+def add_to_gymnasium(env_id: str, arguments: dict[str, Any], max_steps: int | None = None) -> None:
+    gym.register(
+        env_id,
+        entry_point=_ENTRY_POINT,
+        vector_entry_point="llk_env:LianLianKanVectorEnv",
+        max_episode_steps=max_steps,
+        kwargs=arguments,
+    )
+
+
+def register_ours() -> None:
     for env_id in [each for each in PRESETS if each not in gym.registry]:
-        gym.register(
-            env_id,
-            entry_point=_ENTRY_POINT,
-            vector_entry_point="llk_env:LianLianKanVectorEnv",
-            kwargs={"preset": env_id},
-        )
+        add_to_gymnasium(env_id, {"preset": env_id})
+
+
+def full_id(name: str) -> str:
+    """One of our ids for its short name, such as "Gravity-8x8" or "v0". Other text stays."""
+    in_full = f"LianLianKan-{name}{'' if name.endswith('v0') else '-v0'}"
+    return in_full if in_full in PRESETS and name not in gym.registry else name
 
 
 def bare_id(env_id: str) -> str:
@@ -87,7 +98,7 @@ def arguments_of_id(env_id: Any, name: str = "env_id") -> dict[str, Any]:
     if not _is_ours(spec.entry_point) or spec.additional_wrappers:
         raise ValueError(
             f"{name} is {env_id!r}, which is no game of llk-env. "
-            f"Register a variant with entry_point={_ENTRY_POINT!r}, and no wrappers"
+            "Register a variant with llk_env.register, and not as a subclass or with wrappers"
         )
     limit = {"max_episode_steps": spec.max_episode_steps} if spec.max_episode_steps else {}
     return {"preset": DEFAULT_ID, **spec.kwargs, **limit}

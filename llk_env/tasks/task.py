@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from llk_env.core import actions, checks
 from llk_env.core.rules import Rules, rules_or_default
 from llk_env.core.types import DEFAULT_ID, EMPTY, MAX_COUNT, MAX_KINDS, Array, Move
-from llk_env.tasks.arguments import ON_ILLEGAL, read_arguments, with_defaults
+from llk_env.tasks.arguments import ON_ILLEGAL, read_arguments, rules_of, with_defaults
 from llk_env.tasks.decks import decks_of, default_kinds
 
 
@@ -97,7 +97,7 @@ def task_of(arguments: Mapping[str, Any]) -> Task:
         source = "boards"
         usual = default_kinds(int((boards[0] > EMPTY).sum()))
         kinds = min(max(int(boards.max()), usual), MAX_KINDS)
-    else:  # a frozen set holds deals of the id's own kinds
+    else:  # a set's kinds are checked when it is built
         source = "layout"
         boards = decks_of(values | {"kinds": None} if boards else values)
         kinds = int(boards.max())
@@ -107,7 +107,7 @@ def task_of(arguments: Mapping[str, Any]) -> Task:
     return Task(
         boards.shape[1:],
         values["kinds"] or kinds,
-        Rules(**{field.name: values[field.name] for field in dataclasses.fields(Rules)}),
+        rules_of(values),
         values["shuffles"],
         Rewards(*(values[name] for name in Rewards._fields)),
         values["on_illegal"],

@@ -12,7 +12,7 @@ from llk_env import DEFAULT_ID, Rewards, Rules
 from llk_env.board_files.labels import Reading
 from llk_env.core import checks
 from llk_env.tasks.arguments import FILE_ARGUMENTS, OPTIONS
-from llk_env.tasks.ids import arguments_of_id
+from llk_env.tasks.ids import arguments_of_id, full_id
 
 POLICY_HELP = (
     f"{', '.join(POLICIES)}, search@N, a run's folder, an SB3 zip, file.py:name or module:name"
@@ -33,7 +33,8 @@ def add_game(
     parser: argparse.ArgumentParser, names: Collection[str], seed_help: str | None = None
 ) -> None:
     group = parser.add_argument_group("the game")
-    group.add_argument("--env", metavar="ID", help=f"such as {DEFAULT_ID}; your own as module:ID")
+    ids = f"such as {DEFAULT_ID}, or Gravity-8x8 for short; your own as module:ID"
+    group.add_argument("--env", type=full_id, metavar="ID", help=ids)
     if seed_help:
         group.add_argument("--seed", type=int, metavar="N", help=seed_help)
     for name in names:

@@ -67,7 +67,7 @@ def write_chats(
     setup, count, lines, wins = games.setup, games.schedule.episodes, 0, 0
     if is_for_reporting(boards := setup.arguments.get("boards")):
         warnings.warn(f"boards={boards!r} is for reporting; never train on this file", stacklevel=2)
-    env = setup.make()
+    env = games.schedule.played.make()
     shown = Text(env if image_cell is None else Pixels(env, image_cell, True), list_legal)
     with whole_file(target, text=True) as file:
         for start, actions, won in games.each(progress):

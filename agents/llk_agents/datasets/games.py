@@ -7,7 +7,7 @@ from llk_agents.evaluation.labels import runs_in, setup_for
 from llk_agents.evaluation.player import Player
 from llk_agents.evaluation.schedule import Schedule, Start
 from llk_agents.policies.loading import warn_of_misfit
-from llk_agents.progress import progress_bar
+from llk_env.core.progress import progress_bar
 
 _DEFAULT_EPISODES = 100
 

@@ -24,8 +24,8 @@ from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.wrapping import wrapper_names
 from llk_agents.policies.loading import warn_of_misfit
 from llk_agents.pool import map_unordered, worker_count
-from llk_agents.progress import progress_bar
 from llk_env.core import checks
+from llk_env.core.progress import progress_bar
 from llk_env.wrappers.base import Wrapper
 
 _DEFAULT_EPISODES = 1000

@@ -13,6 +13,7 @@ from llk_agents.runs.seeds import check_one_method, numbered_folders, seed_folde
 from llk_env import DEFAULT_ID, Setup
 from llk_env.core import checks
 from llk_env.core.writing import plain
+from llk_env.tasks.arguments import without_dealing
 
 Policies = Any  # one policy, a list of them, or a dict by label; `evaluate` says more
 
@@ -98,9 +99,7 @@ def setup_for(policies: Sequence[Labelled], env_id: str | None, arguments: dict[
     games = [read_game(folder) for folder in folders if is_run(folder)]
     if env_id is not None or not games:
         return Setup(DEFAULT_ID if env_id is None else env_id, **arguments)
-    if arguments.get("boards") is not None:  # in place of those that it was trained on
-        games = [game | {"boards": None, "levels": None, "deal": None} for game in games]
-    setups = [Setup(**game | arguments) for game in games]
+    setups = [Setup(**_without_training_boards(game, arguments) | arguments) for game in games]
     played = [(each.env_id, plain(each.changes)) for each in setups]
     if any(each != played[0] for each in played):
         names = ", ".join(dict.fromkeys(each.env_id for each in setups))
@@ -109,3 +108,15 @@ def setup_for(policies: Sequence[Labelled], env_id: str | None, arguments: dict[
             "say which to play with --env (in Python, env_id)"
         )
     return setups[0]
+
+
+def _without_training_boards(game: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """A run is scored on the boards that it trained on only if the user names them."""
+    if arguments.get("boards") is not None:
+        return without_dealing(game, arguments["boards"])
+    if not isinstance(game.get("boards"), str | None):
+        raise ValueError(
+            "this run was trained on boards of your own, so say which boards it should play, "
+            "with --boards (in Python, boards=): a file of other boards, or a set such as test"
+        )
+    return game | {"boards": None, "levels": None}

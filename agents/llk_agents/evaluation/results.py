@@ -14,7 +14,7 @@ from llk_agents.evaluation.results_table import results_table
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.scores import Result, common_episodes, result_of
 from llk_agents.tables import arguments_text, save_csv
-from llk_env import LianLianKanEnv, Replay, Setup, load_verdicts
+from llk_env import LianLianKanEnv, Replay, Setup
 from llk_env.core import checks
 from llk_env.core.writing import plain
 from llk_env.tasks.arguments import ONLY_FOR_SHOW
@@ -77,7 +77,8 @@ class Evaluation:
             return None
         setup = self.schedule.setup
         played = {each["board_index"] for each in self.episodes}
-        verdicts = load_verdicts(setup.preset)
+        states = self.schedule.states
+        verdicts = [state["verdict"] for state in states] if states else setup.sets.verdicts()
         counts = Counter(each for index, each in enumerate(verdicts) if index in played)
         least = None if setup.task.hidden else counts["solved"] / len(played)
         return least, 1 - counts["unsolvable"] / len(played)

@@ -62,12 +62,22 @@ class Start(NamedTuple):
         return f"board {self.board_index}"
 
 
+def states_of_set(setup: Setup, count: int | None) -> list[dict[str, Any]]:
+    """The first boards of the set that a setup names, as a schedule keeps them."""
+    boards = setup.sets.boards(str(setup.set_name), count).tolist()
+    if setup.set_name != "unfiltered":
+        return [{"board": board} for board in boards]
+    verdicts = setup.sets.verdicts(count)
+    return [{"board": board, "verdict": each} for board, each in zip(boards, verdicts, strict=True)]
+
+
 @dataclass(frozen=True)
 class Schedule:
     """Game `i` is reset with `first_seed + i`, on board `i` if the setup has boards.
 
     Where the solver chose the boards, a later release may choose others. Then `states` holds each
-    game's "board" and, if the board was dealt, the state of the generator after that as "rng".
+    game's "board". A board that was dealt has the state of the generator after that as "rng", and
+    one of `unfiltered` has the solver's "verdict".
     """
 
     setup: Setup
@@ -79,20 +89,21 @@ class Schedule:
     @classmethod
     def of(cls, setup: Setup, episodes: int | None, seed: int, default: int) -> "Schedule":
         """A schedule for writing data. With `seed=0`, game `i` is that of `reset(seed=i)`."""
-        available = setup.board_count
-        count = (available or default) if episodes is None else episodes
-        count = checks.integer("episodes", count, 1, MAX_EPISODES)
+        count = None if episodes is None else checks.integer("episodes", episodes, 1, MAX_EPISODES)
+        states = states_of_set(setup, count) if setup.plays_built_set else None
+        available = len(states) if states else setup.board_count
+        count = count or checks.integer("episodes", available or default, 1, MAX_EPISODES)
         if available is not None and count > available:
             raise ValueError(f"episodes is {count}, but there are only {available} boards")
         seed = checks.integer("seed", seed, 0)
         first = seed * MAX_EPISODES  # so that no two seeds share a game
         if first + MAX_EPISODES > seeds.RESERVED.start:
             first += seeds.RESERVED.stop
-        return cls(setup, count, seed, first)
+        return cls(setup, count, seed, first, states)
 
     def for_scoring(self) -> "Schedule":
         """The same, but any new deals come from seeds that no training data is made from."""
-        if self.setup.board_count:
+        if self.played.board_count:
             return self
         first = seeds.EVALUATION.start + self.seed * MAX_EPISODES
         if first + MAX_EPISODES > seeds.EVALUATION.stop:

@@ -10,7 +10,9 @@ from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.evaluation.labels import Policies, by_label
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.tables import save_csv
-from llk_env import SUITE_IDS, load_boards
+from llk_env import SUITE_IDS, Setup
+from llk_env.core import checks
+from llk_env.tasks.arguments import OPTIONS
 from llk_env.tasks.ids import bare_id
 
 
@@ -39,6 +41,13 @@ class Suite:
         save_csv(Path(path), rows)
 
 
+def _available(env_id: str, name: str, wanted: int, options: dict[str, Any]) -> int:
+    """How many boards an id's set has, up to those that are wanted."""
+    arguments = {key: options[key] for key in options.keys() & OPTIONS.keys()}
+    wanted = checks.integer("episodes", wanted, 1)
+    return len(Setup(env_id, boards=name, **arguments).sets.boards(name, wanted))
+
+
 def evaluate_suite(
     policies: Policies,
     env_ids: Sequence[str] = SUITE_IDS,
@@ -49,7 +58,7 @@ def evaluate_suite(
     out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Suite:
-    """Plays every policy on a frozen set of each id.
+    """Plays every policy on a set of boards of each id.
 
     Args:
         policies: As for `evaluate`. A name is built anew for each id.
@@ -63,7 +72,7 @@ def evaluate_suite(
     labelled = by_label(policies, numbered=out is None)
     suite = Suite({})
     for env_id in env_ids:
-        count = episodes and min(episodes, len(load_boards(env_id, boards)))
+        count = episodes and _available(env_id, boards, episodes, options)
         options["out"] = out and Path(out, bare_id(env_id))
         try:
             suite.evaluations[env_id] = evaluate(

@@ -112,6 +112,8 @@ def _curves_of(source: str, label: str, encoding: str | None) -> list[Curve]:
 def _of_run(folder: Path, label: str) -> Curve:
     if not (run_folder.is_run(folder) and (progress := run_folder.read_progress(folder))):
         raise ValueError(f"{folder} is not a run's folder, or has no checkpoint")
+    if not progress.history:
+        raise ValueError(f"{folder} has no curve, as it had no boards to be validated on")
     setup = Setup(**run_folder.read_game(folder))
     changes = validation_changes(setup)
     return Curve.of(f"{setup.env_id}, {changes}" if changes else setup.env_id, label, progress)

@@ -9,9 +9,9 @@ from typing import Any
 
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.results_table import results_table
-from llk_agents.progress import progress_bar
 from llk_agents.reports.plots import Evaluations, listed
 from llk_env import Replay
+from llk_env.core.progress import progress_bar
 from llk_env.core.targets import check_writable
 from llk_env.core.writing import write_whole
 

@@ -5,7 +5,6 @@ that folder's name says how far the exchange has come, so whoever comes next can
 """
 
 import contextlib
-import dataclasses
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -83,8 +82,9 @@ def _misfit(folder: Path, recipe: Recipe, seeds: range | None) -> str | None:
     """Why a recipe cannot go on with what a folder holds."""
     if run_folder.is_run(folder) != (seeds is None):
         return "one run: it holds seeds" if seeds is None else "--seeds: it holds one run"
-    stored = run_folder.read_settings(*_settings_file(folder))["recipe"]
-    return first_difference(stored, dataclasses.asdict(recipe), *(["seed"] if seeds else []))
+    both = run_folder.read_settings(*_settings_file(folder)), run_folder.settings_of(recipe)
+    stored, asked = map(run_folder.comparable, both)
+    return first_difference(stored, asked, *(["seed"] if seeds else []))
 
 
 def _settings_file(folder: Path) -> tuple[Path, str]:

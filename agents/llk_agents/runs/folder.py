@@ -15,9 +15,11 @@ from typing import Any
 import llk_env
 from llk_agents.networks.shipped import tensor_file
 from llk_agents.runs.recipe import Recipe, share_spent
+from llk_env import Setup
 from llk_env.core.reading import UNREADABLE, naming_damage, read_stored
 from llk_env.core.writing import write_json, write_whole
 from llk_env.tasks.arguments import ONLY_FOR_SHOW
+from llk_env.tasks.ids import PRESETS
 
 SETTINGS, POLICY, CHECKPOINT = "run.json", "policy.json", "checkpoint.json"
 HISTORY, CURVE, LOGS = "progress.csv", "curve.png", "tensorboard"
@@ -34,10 +36,12 @@ class Progress:
     baselines: dict[str, float] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)  # a row for each evaluation
     inherited_steps: int | None = None  # those of the networks that it learned from, if known
+    validation: str | None = None  # a checksum of the boards that it is validated on
+    best_rate: float | None = None  # that of the best weights, on those boards
 
-    @property
-    def best(self) -> float:
-        return max((row["valid_clear_rate"] for row in self.history), default=-1.0)
+    def __post_init__(self) -> None:
+        if self.validation is None and self.history:  # until 0.4, the history alone held it
+            self.best_rate = max(row["valid_clear_rate"] for row in self.history)
 
 
 def steps_before(progress: Progress, recipe: Mapping[str, Any]) -> int | None:
@@ -95,7 +99,10 @@ def read_progress(folder: Path) -> Progress | None:
 
 
 def is_finished(folder: Path, recipe: dict[str, Any] | None = None) -> bool:
-    """Whether it has spent its budget, or that of `recipe`. Without a checkpoint, who can say."""
+    """Whether a run has spent its budget, or that of `recipe`.
+
+    A run with no checkpoint counts as finished if it has saved trained weights.
+    """
     if not (is_run(folder) and (progress := read_progress(folder))):
         return _best_steps(folder) > 0
     recipe = recipe or read_settings(folder)["recipe"]
@@ -107,15 +114,22 @@ def write_settings(folder: Path, recipe: Recipe, device: str) -> None:
     for library in _LIBRARIES:
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)
-    game = recipe.setup.as_arguments()
-    content = {
-        "version": VERSION,
-        "recipe": dataclasses.asdict(recipe),
-        "game": {key: each for key, each in game.items() if key not in ONLY_FOR_SHOW},
-        "device": device,
-        "versions": versions,
+    write_json(folder / SETTINGS, settings_of(recipe) | {"device": device, "versions": versions})
+
+
+def settings_of(recipe: Recipe) -> dict[str, Any]:
+    """A recipe as a folder stores it, with its game spelt out."""
+    game = {
+        key: each for key, each in recipe.setup.as_arguments().items() if key not in ONLY_FOR_SHOW
     }
-    write_json(folder / SETTINGS, content)
+    return {"version": VERSION, "recipe": dataclasses.asdict(recipe), "game": game}
+
+
+def comparable(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The recipe of stored settings, in a form that is equal whichever way its game was named."""
+    setup = Setup(**_game_in(settings))
+    changes = {key: each for key, each in setup.changes.items() if key not in ONLY_FOR_SHOW}
+    return {**settings["recipe"], "env": setup.env_id, "env_arguments": changes}
 
 
 def read_settings(folder: Path, name: str = SETTINGS) -> dict[str, Any]:
@@ -128,18 +142,26 @@ def read_settings(folder: Path, name: str = SETTINGS) -> dict[str, Any]:
 
 
 def read_recipe(folder: Path, name: str = SETTINGS) -> Recipe:
-    settings = read_settings(folder, name)["recipe"]
+    """A variant's recipe gets the stored game, so that its module is neither needed nor run."""
+    settings = read_settings(folder, name)
+    recipe = settings["recipe"]
     try:
-        return Recipe(**settings)
+        if "game" in settings and recipe["env"] not in PRESETS:
+            game = {key: each for key, each in settings["game"].items() if key != "env_id"}
+            recipe |= {} if recipe.get("other_envs") else {"env_arguments": game}
+        return Recipe(**recipe)
     except (ValueError, TypeError) as error:
         raise ValueError(f"{folder / name} cannot be used: {error}") from None
 
 
 def read_game(folder: Path) -> dict[str, Any]:
     """The arguments of its `Setup`. They need neither a variant's module, nor a file of boards."""
-    settings = read_settings(folder)
+    return _game_in(read_settings(folder))
+
+
+def _game_in(settings: Mapping[str, Any]) -> dict[str, Any]:
     env_id, arguments = settings["recipe"]["env"], settings["recipe"]["env_arguments"]
-    return settings.get("game", {"env_id": env_id, "preset": env_id, **arguments})
+    return settings.get("game", {"env_id": env_id, **arguments})
 
 
 def write_history(folder: Path, progress: Progress) -> None:

@@ -17,7 +17,8 @@ from llk_env.boards.sets import is_for_reporting
 from llk_env.core import checks
 from llk_env.core.reading import read_text
 from llk_env.core.writing import plain
-from llk_env.tasks.ids import arguments_of_id
+from llk_env.tasks.arguments import read_arguments
+from llk_env.tasks.ids import PRESETS, arguments_of_id, bare_id
 
 _VERSION = 1
 _OWN_KEYS = {row.method: set(row.settings) for row in methods()}  # a method's table may hold these
@@ -77,7 +78,11 @@ class Recipe:
 
     def __post_init__(self) -> None:
         checks.version("the recipe", self.version, _VERSION)
-        object.__setattr__(self, "env", _checked_id("env", self.env))
+        if not isinstance(self.env_arguments, dict):
+            raise TypeError(f"env_arguments must be a table, got {self.env_arguments!r}")
+        # With a preset, a variant's id is only a name. So a run resumes without its module.
+        if "preset" not in self.env_arguments:
+            object.__setattr__(self, "env", _checked_id("env", self.env))
         if not isinstance(self.other_envs, list | tuple):
             raise TypeError(f"other_envs must be a list of ids, got {self.other_envs!r}")
         others = tuple(_checked_id("other_envs", each) for each in self.other_envs)
@@ -105,12 +110,10 @@ class Recipe:
             raise ValueError('ray_address needs backend "rllib"')
         if self.envs * self.rollout_steps < 2:
             raise ValueError("envs times rollout_steps must be at least 2")
-        if not isinstance(self.env_arguments, dict):
-            raise TypeError(f"env_arguments must be a table, got {self.env_arguments!r}")
-        for name in ("preset", "masks", "render_mode"):
+        for name in ("masks", "render_mode", *["preset"] * (bare_id(self.env) in PRESETS)):
             if name in self.env_arguments:
                 raise ValueError(f"env_arguments cannot set {name}; training chooses it")
-        boards = (arguments_of_id(self.env) | self.env_arguments).get("boards")
+        boards = read_arguments(self.env, self.env_arguments).get("boards")
         if is_for_reporting(boards):
             raise ValueError(f"boards={boards!r} is for reporting results; never train on it")
         task = self.task
@@ -180,7 +183,7 @@ def share_spent(recipe: Mapping[str, Any], steps: int, seconds: float) -> float:
 
 
 def first_difference(old: Mapping[str, Any], new: Mapping[str, Any], *free: str) -> str | None:
-    """That makes two recipes' settings two methods. The keys in `free` may differ."""
+    """The first setting that makes two recipes two methods, if any. Keys in `free` may differ."""
     defaults = dataclasses.asdict(Recipe())
     before, now = (plain(defaults | dict(each)) for each in (old, new))
     for settings in (before, now):
@@ -188,7 +191,7 @@ def first_difference(old: Mapping[str, Any], new: Mapping[str, Any], *free: str)
         settings |= {"method": row.method, "network": row.network}
     for name, value in before.items():
         if name not in _MAY_CHANGE_ON_RESUME and name not in free and now[name] != value:
-            return f"{name}={now[name]!r}: the run has {value!r}"
+            return f"{name}={checks.shown(now[name])}: the run has {checks.shown(value)}"
     return None
 
 

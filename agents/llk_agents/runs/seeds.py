@@ -1,6 +1,5 @@
 """A folder of seeds: the runs of one method, in `seed-0`, `seed-1` and so on."""
 
-import dataclasses
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -35,8 +34,7 @@ def _planned(folder: Path) -> list[int]:
 
 def write_plan(folder: Path, recipe: Recipe, seeds: Iterable[int]) -> None:
     planned = sorted({*seeds, *_planned(folder)})
-    content = {"seeds": planned, "recipe": dataclasses.asdict(recipe)}
-    write_json(folder / PLAN, {"version": run_folder.VERSION, **content})
+    write_json(folder / PLAN, run_folder.settings_of(recipe) | {"seeds": planned})
 
 
 def unfinished_seeds(folder: Path) -> list[int]:
@@ -58,7 +56,7 @@ def check_one_method(folder: Path) -> None:
             "or name the finished seeds' folders"
         )
     runs = [path for path in seed_folders(folder).values() if run_folder.is_run(path)]
-    recipes = [run_folder.read_settings(path)["recipe"] for path in runs]
+    recipes = [run_folder.comparable(run_folder.read_settings(path)) for path in runs]
     for path, recipe in zip(runs, recipes, strict=True):
         if difference := first_difference(recipe, recipes[0], "seed"):
             raise ValueError(

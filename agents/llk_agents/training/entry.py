@@ -17,8 +17,8 @@ class TrainingSummary(TypedDict):
     folder: str
     steps: int
     seconds: float
-    valid_clear_rate: float
-    """That of the best weights, which are the ones that play."""
+    valid_clear_rate: float | None
+    """That of the best weights, which are the ones that play; None if nothing could validate."""
     baselines: dict[str, float]
     """The clear rates of `random`, `first` and `greedy` on the same boards."""
 
@@ -89,6 +89,6 @@ def _train(recipe: Recipe, folder: Path, final_folder: Path, show: bool) -> Trai
         "folder": str(final_folder),
         "steps": progress.steps,
         "seconds": round(progress.seconds, 1),
-        "valid_clear_rate": progress.best,
+        "valid_clear_rate": progress.best_rate,
         "baselines": progress.baselines,
     }

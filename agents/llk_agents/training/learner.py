@@ -9,6 +9,7 @@ from torch import Tensor
 from llk_agents.networks.base import Network, device_named
 from llk_agents.networks.catalog import stored_name
 from llk_agents.runs.recipe import Recipe, method_of
+from llk_agents.training.validation import for_training
 
 
 class Learner(ABC):
@@ -17,7 +18,7 @@ class Learner(ABC):
 
     def __init__(self, recipe: Recipe, seed: int) -> None:
         self.recipe = recipe
-        self.setup = recipe.setup
+        self.setup = for_training(recipe.setup)
         self.task = self.setup.task
         self.network_name = stored_name(method_of(recipe).network, self.task.hidden)
         self.device = str(device_named(recipe.device))

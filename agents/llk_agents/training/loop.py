@@ -22,25 +22,24 @@ from llk_agents.networks.base import torch_threads
 from llk_agents.networks.catalog import split_name
 from llk_agents.policies.network import NetworkPolicy
 from llk_agents.policies.sources import Source
-from llk_agents.progress import progress_bar
 from llk_agents.reports.curves import Curve
 from llk_agents.reports.plots import draw_curves
 from llk_agents.runs import folder as run_folder
 from llk_agents.runs.folder import CHECKPOINT, CURVE, LOGS, POLICY, Progress
 from llk_agents.runs.recipe import Recipe, method_of
 from llk_agents.training.learner import Learner
-from llk_env import load_boards
+from llk_agents.training.validation import validation_boards
+from llk_env.boards.frozen import checksum
+from llk_env.core.progress import progress_bar
 from llk_env.core.reading import naming_damage
 from llk_env.core.types import Array
 
 _CHECKPOINT_SECONDS = 20
-_OWN_VALID_BOARDS, _OWN_VALID_SEED = 500, 2**51
 _BASELINES = ("random", "first", "greedy")
 
 
 def run(recipe: Recipe, folder: Path, show: bool) -> Progress:
     """Begins a run in a folder that has been claimed, or goes on with the one that is there."""
-    boards = _validation_boards(recipe)
     goes_on = run_folder.has_begun(folder)
     if goes_on:
         tensors, progress = _checkpoint(folder)
@@ -48,6 +47,7 @@ def run(recipe: Recipe, folder: Path, show: bool) -> Progress:
         tensors, progress = _first_weights(recipe), Progress(inherited_steps=_inherited(recipe))
     if goes_on and recipe.progress(progress.steps, progress.seconds) >= 1:
         return progress
+    boards = validation_boards(recipe.setup)
     # A resumed run must not replay the boards that it began with.
     seed = int(np.random.SeedSequence([recipe.seed, progress.steps]).generate_state(1)[0])
     learner_class = pkgutil.resolve_name(f"{__package__}.{method_of(recipe).learner}")
@@ -56,7 +56,9 @@ def run(recipe: Recipe, folder: Path, show: bool) -> Progress:
             learner.restore(tensors)
         run_folder.write_settings(folder, recipe, learner.device)
         training = _Run(learner, boards, progress)
-        if not goes_on:
+        if goes_on:
+            training.go_on(folder)
+        else:
             training.begin(folder)
         training.until_done(folder, show)
     return progress
@@ -98,43 +100,47 @@ def _first_weights(recipe: Recipe) -> dict[str, Tensor]:
     return {f"network/{name}": tensor for name, tensor in tensors.items()}
 
 
-def _validation_boards(recipe: Recipe) -> Array:
-    """The id's `valid` set; where the arguments make it another game, fixed deals of that game."""
-    if (setup := recipe.setup).fits_frozen_sets:
-        return load_boards(setup.preset, "valid")
-    seeds = range(_OWN_VALID_SEED, _OWN_VALID_SEED + _OWN_VALID_BOARDS)
-    return setup.replace(levels=None).deal(seeds)
-
-
 class _Run:
-    def __init__(self, learner: Learner, boards: Array, progress: Progress) -> None:
+    def __init__(self, learner: Learner, boards: Array | None, progress: Progress) -> None:
+        """`boards` are those for validation."""
         self.learner, self.progress, self.recipe = learner, progress, learner.recipe
-        self._validation = learner.setup.replace(boards=boards, layout=None, deal=None, levels=None)
+        self._boards = boards
+        self._checksum = "none" if boards is None else checksum(boards)
         self._clock_start = time.monotonic() - progress.seconds
 
     def _share_done(self) -> float:
         return min(self.recipe.progress(self.progress.steps, self.progress.seconds), 1.0)
 
     def begin(self, folder: Path) -> None:
-        self.progress.baselines = {
-            name: self._clear_rate(Source("built in", name)) for name in _BASELINES
-        }
+        self._score_baselines()
         self._evaluate(folder)
+
+    def go_on(self, folder: Path) -> None:
+        """Scores the best weights again, if an earlier release scored them on other boards."""
+        if self.progress.validation != self._checksum:
+            self._score_baselines()
+            best = weights.load_network(folder / POLICY, self.learner.task, self.learner.device)
+            self.progress.best_rate = self._clear_rate(NetworkPolicy(best, self.learner.task.rules))
+
+    def _score_baselines(self) -> None:
+        rates = {name: self._clear_rate(Source("built in", name)) for name in _BASELINES}
+        self.progress.baselines = {name: rate for name, rate in rates.items() if rate is not None}
+        self.progress.validation = self._checksum
 
     def until_done(self, folder: Path, show: bool) -> None:
         progress, evaluations = self.progress, self.recipe.evaluations
         layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         bar = progress_bar(1.0, "training", show, bar_format=layout, initial=self._share_done())
         with bar, _deferred_interrupt() as interrupted, SummaryWriter(folder / LOGS) as log:
-            if not progress.steps:
-                log.add_scalar("valid/clear_rate", progress.best, 0)
+            if not progress.steps and progress.best_rate is not None:
+                log.add_scalar("valid/clear_rate", progress.best_rate, 0)
             saved_at = progress.seconds
             while (before := self._share_done()) < 1:
                 steps, figures = self.learner.advance(before)
                 progress.steps += steps
                 progress.seconds = time.monotonic() - self._clock_start
                 if int(self._share_done() * evaluations) > int(before * evaluations):
-                    figures["valid/clear_rate"] = self._evaluate(folder)
+                    figures |= self._evaluate(folder)
                 elif interrupted.is_set() or progress.seconds - saved_at > _CHECKPOINT_SECONDS:
                     self._save_checkpoint(folder)
                     saved_at = progress.seconds
@@ -142,35 +148,44 @@ class _Run:
                     log.add_scalar(name, value, progress.steps)
                 if interrupted.is_set():
                     raise KeyboardInterrupt
-                bar.set_postfix_str(f"{progress.steps:,} steps, best {progress.best:.3f}", False)
+                best = "" if progress.best_rate is None else f", best {progress.best_rate:.3f}"
+                bar.set_postfix_str(f"{progress.steps:,} steps{best}", False)
                 bar.update(self._share_done() - bar.n)
 
-    def _clear_rate(self, policy: Any) -> float:
-        return evaluate(policy, **self._validation.as_arguments()).results[0]["clear_rate"]
+    def _clear_rate(self, policy: Any) -> float | None:
+        if self._boards is None:
+            return None
+        game = self.learner.setup.with_boards(self._boards)
+        return evaluate(policy, **game.as_arguments()).results[0]["clear_rate"]
 
-    def _evaluate(self, folder: Path) -> float:
-        progress, recipe, learner = self.progress, self.recipe, self.learner
+    def _evaluate(self, folder: Path) -> dict[str, float]:
+        """Keeps the weights if they are the best so far. Returns the figures to log."""
+        progress, learner = self.progress, self.learner
         rate = self._clear_rate(NetworkPolicy(learner.network, learner.task.rules))
         row = {"steps": progress.steps, "seconds": round(progress.seconds, 1)}
-        row["valid_clear_rate"] = rate
-        if rate >= progress.best:
+        if rate is not None:
+            progress.history.append(row := row | {"valid_clear_rate": rate})
+        if rate is None or rate >= (progress.best_rate or 0):
+            progress.best_rate = rate
             description = {
                 "network": learner.network_name,
-                "width": recipe.width,
+                "width": self.recipe.width,
                 "shape": learner.task.shape,
                 "rules": dataclasses.asdict(learner.task.rules),
                 "env": learner.setup.env_id,
                 **row,
             }
             weights.save(folder / POLICY, learner.network.state_dict(), description)
-        progress.history.append(row)
         self._save_checkpoint(folder)
+        if rate is None:
+            return {}
         try:
             run_folder.write_history(folder, progress)
-            draw_curves([Curve.of(learner.setup.env_id, recipe.method, progress)], folder / CURVE)
+            curve = Curve.of(learner.setup.env_id, self.recipe.method, progress)
+            draw_curves([curve], folder / CURVE)
         except PermissionError as error:  # on Windows, while another program has the file open
             warnings.warn(f"{error.filename} could not be brought up to date", stacklevel=1)
-        return rate
+        return {"valid/clear_rate": rate}
 
     def _save_checkpoint(self, folder: Path) -> None:
         description = {"progress": dataclasses.asdict(self.progress)}

@@ -7,13 +7,13 @@ examples:
 
 import argparse
 
-from llk_agents.progress import progress_bar
 from llk_agents.tables import Table
 from llk_cli import flags
 from llk_cli.benchmarks import SECTIONS, rows_of
 from llk_cli.benchmarks.timing import Bench
 from llk_cli.output import print_json
 from llk_env import DEFAULT_ID, Setup
+from llk_env.core.progress import progress_bar
 
 USAGE = "[--only PART ...] [options]"
 

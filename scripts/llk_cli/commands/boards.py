@@ -18,13 +18,14 @@ from llk_cli.output import print_result
 from llk_env import ENV_IDS, HIDDEN_IDS
 from llk_env.core import checks
 from llk_env.core.targets import check_is_no_input, check_writable
+from llk_env.tasks.ids import full_id
 
 USAGE = "--out DIR [options]"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--env", action="append", metavar="ID", help="repeatable; by default all")
+    add("--env", action="append", type=full_id, metavar="ID", help="repeatable; by default all")
     add("--out", type=Path, required=True, metavar="DIR", help="gets a JSON file for each id")
     add("--search", action="store_true", help="search anew; today's solver may keep other deals")
     add("--plans", type=Path, metavar="DIR", help="to replay (./plans)")

@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> None:
             summaries = train_seeds(recipe, options.out, seeds, **how)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(f"go on with: llk train --out {options.out} --resume") from None
-    lines = []
+    lines, has_own_boards = [], "boards" in recipe.setup.arguments
     for summary in summaries:
         baselines = ", ".join(f"{name} {rate:.3f}" for name, rate in summary["baselines"].items())
         where = f" in {summary['folder']}" if seeds else ""
@@ -86,7 +86,10 @@ def run(options: argparse.Namespace) -> None:
         lines.append(
             f"Trained{where} for {summary['steps']:,} steps in {summary['seconds']:.0f} s."
         )
-        lines.append(f"Best clear rate on the valid boards: {best:.3f} ({baselines}).")
+        if best is not None:
+            which = "held-out" if has_own_boards else "valid"
+            lines.append(f"Best clear rate on the {which} boards: {best:.3f} ({baselines}).")
     folder = f"./{options.out}" if str(options.out) in POLICIES else str(options.out)
-    lines.append(f"Score it with: llk eval --policy {shlex.quote(folder)}")
+    boards = "FILE_OF_OTHER_BOARDS" if has_own_boards and not recipe.setup.set_name else "test"
+    lines.append(f"Score it with: llk eval --policy {shlex.quote(folder)} --boards {boards}")
     print_result(options, {"runs": summaries} if seeds else summaries[0], *lines)

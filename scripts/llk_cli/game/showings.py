@@ -53,7 +53,7 @@ def fresh_games(
         own = setup
         if setup.board_count:  # a schedule would take the first
             board = setup.boards[setup.make().reset(seed=each)[1]["board_index"]]
-            own = setup.replace(boards=board, levels=None, deal=None, layout=None)
+            own = setup.with_boards(board)
         schedule = Schedule(own, 1, each, each)
         player = Player(schedule, labelled)
         warn_of_misfit(player.source, setup.env_id, setup.task)

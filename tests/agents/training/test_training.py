@@ -17,7 +17,7 @@ from llk_agents.runs.claims import claim
 from llk_agents.runs.recipe import shipped_recipes
 from llk_agents.training.distilled import DistilledLearner
 from llk_env import LianLianKanEnv
-from llk_env.boards import sets as board_sets
+from llk_env.boards import frozen as board_sets
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
 TINY = Recipe(

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from llk_env import GRAVITY_MODES, Rules, apply_move, legal_moves, solve
+from llk_env import GRAVITY_MODES, Rules, Setup, apply_move, legal_moves, solve
+from llk_env.kernels.depth_first import MOVES_AT_ONCE
+from llk_env.planning import LOST, UNDECIDED, WON, Model, searches
+from llk_env.planning.solver import STATUSES
 from support import CROSSED, all_rules, boards
 
 
@@ -23,6 +26,10 @@ def winnable(board, rules):
 def check(board, rules):
     solution = solve(board, rules, None)
     assert solution.status == ("solved" if winnable(board, rules) else "unsolvable")
+    return check_moves(board, rules, solution)
+
+
+def check_moves(board, rules, solution):
     for move in solution.moves:
         board = apply_move(board, *move, rules)
     assert (board > 0).any() == (solution.status == "unsolvable")
@@ -51,6 +58,71 @@ def test_boards_that_need_a_search_over_pairings(per_kind):
     assert verdicts == {"solved", "unsolvable"}
 
 
+@pytest.mark.parametrize("gravity", GRAVITY_MODES)
+@pytest.mark.parametrize("buckets", [1, searches.MOST_BUCKETS])
+def test_verdicts_agree_with_exhaustive_search_even_if_the_table_overflows(
+    gravity, buckets, monkeypatch
+):
+    monkeypatch.setattr(searches, "MOST_BUCKETS", buckets)
+    generator = np.random.default_rng(GRAVITY_MODES.index(gravity))
+    deck, seen = np.array([-1, -1, 0, 0, *np.repeat([1, 2, 3, 4], 4), 5, 5, 6, 6], np.int8), set()
+    for turns, border in ((1, True), (2, False), (2, True), (3, False)):
+        model = Model(Rules(turns, border, gravity))
+        stack = np.stack([generator.permutation(deck).reshape(4, 6) for _ in range(12)])
+        expected = winnable_stack(model, stack)
+        assert np.array_equal(model.verdicts(stack, 10**9), np.where(expected, WON, LOST))
+        seen |= set(expected.tolist())
+    assert seen == {True, False}
+
+
+def winnable_stack(model, stack):
+    """By making every position that any order of moves reaches."""
+    if not len(stack) or not (stack > 0).any():
+        return np.ones(len(stack), bool)
+    children = model.expand(stack)
+    rows = children.board.reshape(len(children.board), stack[0].size).view(f"V{stack[0].size}")[
+        :, 0
+    ]
+    _, first, twin = np.unique(rows, return_index=True, return_inverse=True)
+    wins = winnable_stack(model, children.board[first])[twin]
+    return np.bincount(children.parent, wins, len(stack)) > 0
+
+
+@pytest.mark.parametrize("env_id", ["LianLianKan-Inward-8x12-v0", "LianLianKan-8x18-v0"])
+def test_a_verdict_is_that_of_solve_whatever_came_before(env_id):
+    setup, nodes = Setup(env_id), 700
+    stack, model = setup.deal(range(40)), Model(setup.task.rules)
+    verdicts = model.verdicts(stack, nodes)
+    solutions = [solve(board, model.rules, None, node_limit=nodes) for board in stack[::-1]][::-1]
+    assert [STATUSES[each] for each in verdicts] == [each.status for each in solutions]
+    assert (verdicts.dtype, {WON, UNDECIDED} <= set(verdicts)) == (np.int8, True)
+    assert model.nodes == sum(each.nodes for each in solutions)
+    assert max(each.nodes for each in solutions) == nodes
+    assert model.verdicts(stack[:0]).shape == (0,)
+
+
+def test_a_long_search_is_the_same_in_any_slices_and_with_a_search_inside(monkeypatch):
+    deals, inward = Setup("LianLianKan-Inward-8x12-v0").deal(range(8)), Rules(gravity="inward")
+    expected = [solve(each, inward, None, node_limit=20_000) for each in deals]
+    monkeypatch.setattr(searches, "SLICE_EFFORT", 50_000)
+    monkeypatch.setattr(searches, "_USUAL_BUCKETS", 16)
+    monkeypatch.setattr(searches, "_idle", {})
+
+    def cancelled():
+        return solve(deals[0], inward, None, node_limit=5).status != "unknown"
+
+    assert [
+        solve(each, inward, None, node_limit=20_000, cancelled=cancelled) for each in deals
+    ] == expected
+
+
+@pytest.mark.parametrize("gravity", ["down", "inward"])
+def test_a_position_with_more_moves_than_are_listed_at_once(gravity):
+    board, rules = np.arange(24 * 24).reshape(24, 24) // 288 + 1, Rules(gravity=gravity)
+    assert len(legal_moves(board, rules)) > 2 * MOVES_AT_ONCE
+    assert check_moves(board, rules, solve(board, rules, None)) == "solved"
+
+
 def test_trivial_boards():
     assert solve([[0, -1]]).status == "solved"
     assert solve(CROSSED).status == "unsolvable"
@@ -58,7 +130,7 @@ def test_trivial_boards():
 
 
 def hopeless_but_unprovable():
-    """Two tiles are walled in, which a beam learns only at the end of each game."""
+    """Two tiles are walled in, which the search learns only at the end of each game."""
     board = np.random.default_rng(0).permutation(np.arange(256) // 8 + 1).reshape(16, 16)
     return np.vstack([board, [[-1] * 16, [-1, 99, -1, 99] + [-1] * 12, [-1] * 16]])
 
@@ -69,12 +141,13 @@ def test_unknown_when_the_budget_runs_out(limits):
     assert (solution.status, solution.moves) == ("unknown", [])
 
 
-def test_ctrl_c_stops_it():
+@pytest.mark.parametrize("in_a_stack", [False, True])
+def test_ctrl_c_stops_it(in_a_stack):
     board, rules = hopeless_but_unprovable(), Rules(gravity="down")
     solve(board, rules, 0)
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        solve(board, rules, 60)
+        Model(rules).verdicts(board[None], 10**8) if in_a_stack else solve(board, rules, 60)
 
 
 def test_bad_input():

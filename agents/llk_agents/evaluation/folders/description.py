@@ -8,7 +8,7 @@ from typing import Any
 
 import llk_env
 from llk_agents.evaluation.results import game_arguments
-from llk_agents.evaluation.schedule import MAX_EPISODES, Schedule
+from llk_agents.evaluation.schedule import MAX_EPISODES, Schedule, states_of_set
 from llk_agents.evaluation.wrapping import are_all_ours
 from llk_agents.policies.scripted import SCRIPTED
 from llk_env import LAYOUTS, Setup
@@ -97,9 +97,18 @@ def schedule_of(description: Description, folder: Path) -> Schedule:
                 raise ValueError(f"its {name} names a file")
         symbols = {int(kind): each for kind, each in dict(description.get("symbols", {})).items()}
         setup = Setup(description["env"], **arguments, symbols=symbols or None)
-        states = description["starts"] if arguments.get("deal") == "solvable" else None
+        states = description["starts"] if _has_starts(description, setup) else None
+        if not states and setup.set_name and "kinds" in arguments:
+            # Until 0.4, a set's name meant the id's frozen set, whatever the `kinds`.
+            states = states_of_set(setup.replace(kinds=None), description["episodes"])
         numbers = {key: description[key] for key in ("episodes", "seed", "first_seed")}
         return Schedule(setup, states=states, **numbers)
+
+
+def _has_starts(description: Description, setup: Setup) -> bool:
+    """Whether it must hold its boards, as the solver chose them."""
+    is_built = setup.replace(kinds=None).plays_built_set if setup.set_name else False
+    return "starts" in description or is_built or setup.arguments.get("deal") == "solvable"
 
 
 def write_description(folder: Path, description: Description) -> None:

@@ -64,6 +64,8 @@ class _Checker:
                 f"{shards.folder / DESCRIPTION} is damaged: its arguments and seed give other "
                 "boards than its checksum's"
             )
+        if self._schedule.states and (name := self._schedule.setup.set_name):
+            self._skip(f"that the boards stored with the games are this game's {name!r} set")
         if self._task.hidden:
             self._skip("that no policy saw a hidden tile")
 

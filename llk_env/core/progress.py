@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tqdm import tqdm
-
 
 def progress_bar(total: float | None, label: str, wanted: bool, **style: Any) -> Any:
+    from tqdm import tqdm  # not at the top, as that would delay the first step of every game
+
     return tqdm(total=total, desc=label, disable=None if wanted else True, leave=False, **style)
