@@ -25,6 +25,7 @@ _LATEX = str.maketrans(
 _PAGE_WIDTH, _LETTER_WIDTH, _SMALL_LETTER_WIDTH, _GAP = 345, 4.5, 3.3, 6
 # With its default fonts, pdflatex sets the Latin letters except for these.
 _BEYOND_PDFLATEX = re.compile(r"[^\x00-\u017f–—‘’“”…]|[«»ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲųſ]")
+_LEFT = 'style="text-align: left"'
 _LONGEST_LINE = 20  # of letters in a LaTeX cell
 
 
@@ -70,16 +71,13 @@ class Table(NamedTuple):
         return "\n\n".join(filter(None, (escaped(self.heading), table)))
 
     def as_html(self) -> str:
-        def row(line: list[Cell], tag: str) -> str:
-            cells = (f'<{tag} style="text-align: left">{_html(cell)}</{tag}>' for cell in line)
-            return f"<tr>{''.join(cells)}</tr>"
-
         head, *body = self._grid()
-        rows = "".join(row(line, "td") for line in body)
+        headings = "".join(f'<th scope="col" {_LEFT}>{_html(cell)}</th>' for cell in head)
+        rows = "".join(f"<tr>{''.join(map(_html_cell, head, line))}</tr>" for line in body)
         # These classes keep a notebook from reading a label's $ as mathematics.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p>{_html(self.heading)}</p>'
-            f"<table><thead>{row(head, 'th')}</thead><tbody>{rows}</tbody></table></div>"
+            f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table></div>"
         )
 
     def as_latex(self) -> str:
@@ -123,6 +121,16 @@ def _as_cell(value: Any) -> Cell:
 
 def _html(text: object) -> str:
     return html.escape(checks.printable(str(text)))
+
+
+def _html_cell(heading: Cell, cell: Cell) -> str:
+    """A line may break between a figure and its details, but never inside one of them."""
+    if heading.text == "policy":
+        return f'<th scope="row" {_LEFT}>{_html(cell)}</th>'
+    parts = filter(None, (cell.text, *cell.details, cell.marks))
+    style = ' style="white-space: nowrap"' if cell.details or " " not in cell.text else ""
+    spans = " ".join(f"<span{style}>{_html(part)}</span>" for part in parts)
+    return f'<td data-heading="{_html(heading)}" {_LEFT}>{spans}</td>'
 
 
 def _latex(text: str) -> str:

@@ -18,13 +18,13 @@ from llk_env.kernels import lost_positions as lost
 from llk_env.kernels.board import BoardView, Storage, board_at, copy, effort
 from llk_env.kernels.generator import word_at
 from llk_env.kernels.jit import Record, helper, inlined, kernel
-from llk_env.kernels.move_order import SAFE, score_of
+from llk_env.kernels.move_order import SAFE, noise_of, score_of
 from llk_env.kernels.moves import find_legal, take_pair
 from llk_env.kernels.primitives import row_at, rows_from, trailing_zeros, widened
 from llk_env.kernels.verdicts import LOST, PAUSED, PROGRESS, UNDECIDED, WON, conclude
 
 MOVES_AT_ONCE = 256  # of one position; if it has more, they are listed in turns
-_FIRST_PATIENCE, _PATIENCE_GROWS_BY_ONE_IN = 48, 32
+_FIRST_PATIENCE, _PATIENCE_GROWS_BY_ONE_IN = 64, 64
 _LEAST_RETREAT = 8
 _ALL_LISTED = -1
 
@@ -64,7 +64,8 @@ def _list_moves(board: BoardView, search: Record, order: Record, line: Line) -> 
     for index in range(count):
         pair = widened(board.legal[first + index])
         search.draws += 1
-        score = score_of(board, order, pair, word_at(search.draws), depth > 0)
+        noise = noise_of(word_at(search.draws), search.restarts)
+        score = score_of(board, order, pair, noise, depth > 0)
         choices[index] = score << 32 | pair
         if score == SAFE:
             choices[0], search.untried[depth], search.listed[depth] = pair, 1, _ALL_LISTED

@@ -16,7 +16,7 @@ from llk_env.kernels.primitives import count_ones, leading_zeros, start_of, trai
 from llk_env.kernels.vectors import CELL_LANES, equal, load_cells
 
 SAFE = 1 << 24  # the score of a move that cannot lose the game
-_NOISE = 70
+_FIRST_NOISE, _NOISE_FOR_A_RESTART, _MOST_NOISE = 70, 6, 270
 
 # Tuned on fresh deals. Each has a weight for gravity along one axis, and one for both axes.
 _WEIGHTS = {
@@ -116,8 +116,15 @@ def _score_of_rest(board: BoardView, order: Record, a: int, b: int) -> int:
 
 
 @inlined
+def noise_of(word: int, restarts: int) -> int:
+    """From a random word. It grows with the restarts, as those show that the features mislead."""
+    scale = min(_FIRST_NOISE + _NOISE_FOR_A_RESTART * restarts, _MOST_NOISE)
+    return scale * leading_zeros(word) + (word & 63)
+
+
+@inlined
 def score_of(board: BoardView, order: Record, pair: int, noise: int, has_fallen: bool) -> int:
-    """`noise` is a random word. `has_fallen` says that no tile floats.
+    """`has_fallen` says that no tile floats.
 
     With gravity along one axis, a move is SAFE if all its kind can leave now and has no cover.
     Those tiles move no other, now or later, so taking them at once only opens ways.
@@ -134,9 +141,8 @@ def score_of(board: BoardView, order: Record, pair: int, noise: int, has_fallen:
             and is_legal(board, pack(earlier, later))
         ):
             return SAFE
-    score = _NOISE * leading_zeros(noise) + (noise & 63)
     if others == 0:
-        return score + order.last + order.last_cover * cover
+        return noise + order.last + order.last_cover * cover
     halves = start_of(order.quarter)[a] ^ start_of(order.quarter)[b]
-    score += order.cover * cover + order.opposite * (halves == 3)
+    score = noise + order.cover * cover + order.opposite * (halves == 3)
     return score + _score_of_rest(board, order, earlier, later) if others == 2 else score

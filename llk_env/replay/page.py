@@ -11,6 +11,8 @@ import numpy as np
 from llk_env.core import checks
 from llk_env.core.types import EMPTY, HIDDEN, Array, Cell
 from llk_env.drawing import colours
+from llk_env.drawing.text import draw_grid
+from llk_env.replay.endings import opening_step
 from llk_env.replay.steps import Step, path_of
 from llk_env.replay.svg_tiles import face_of, set_name
 
@@ -43,8 +45,12 @@ def page_of(replay: Any) -> str:
 
 
 def fragment_of(replay: Any) -> str:
-    """For a notebook, which gives it its colours."""
-    return templates().get_template("notebook.html").render(replay=replay)
+    """For a notebook. One that is not trusted runs no script, and shows the board as text."""
+    at = opening_step(replay)
+    board = replay.seen(replay.steps[at].before if at < len(replay.steps) else replay.last_board)
+    labels = {kind: str(kind) for kind in np.unique(board[board > EMPTY]).tolist()} | replay.labels
+    lines = draw_grid(board, labels).splitlines()
+    return templates().get_template("notebook.html").render(replay=replay, at=at, lines=lines)
 
 
 def faces_of(replays: Iterable[Any]) -> dict[str, dict[str, Any]]:
@@ -64,6 +70,7 @@ def data_of(replay: Any) -> dict[str, Any]:
         "title": replay.title,
         "outcome": replay.outcome,
         "verdict": replay.verdict,
+        "opens_at": opening_step(replay),
         "shape": replay.board.shape,
         "faces": set_name(replay.labels, replay.pictures),
         "labels": replay.labels,

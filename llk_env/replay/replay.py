@@ -20,7 +20,8 @@ from llk_env.core.types import EMPTY, MAX_KINDS, Array, Move
 from llk_env.core.writing import write_whole
 from llk_env.drawing.renderer import need_pygame
 from llk_env.planning import Model
-from llk_env.planning.moves import legal_moves
+from llk_env.planning.solver import Solution
+from llk_env.replay import endings
 from llk_env.replay.mistakes import Mistake, Proof, prove, winning_moves
 from llk_env.replay.steps import Step, steps_of_game, steps_of_moves
 
@@ -47,7 +48,8 @@ class Replay:
     rules: Rules
     steps: list[Step]
     shuffles = 0
-    """Those that the game began with."""
+    """The shuffles that the game began with."""
+    _has_ended = False  # by the game's own rules, and not by a limit on its steps
 
     def __init__(
         self,
@@ -63,7 +65,7 @@ class Replay:
         if isinstance(board, str | os.PathLike):
             title = title or Path(board).name
             board, own = read_labelled(board, Reading())
-            labels = labels or own
+            labels = own if labels is None else labels
         self.board = checks.grids("board", board).astype(np.int64)
         checks.paired("board", self.board)
         self.rules = rules_or_default(rules)
@@ -78,10 +80,20 @@ class Replay:
     def of_game(
         cls, game: Any, actions: Sequence[int], shuffles: Sequence[int] = (), **options: Any
     ) -> "Replay":
-        """Of any actions, legal or not, from the position of a bare environment in full view."""
+        """Plays any actions, legal or not, in a bare environment that shows every tile."""
         replay = cls(game.observe()[0], (), game.rules, **options)
         replay.shuffles = game.get_state()["shuffles_left"]
         replay.steps = list(steps_of_game(game, actions, shuffles))
+        replay._has_ended = game.get_state()["status"] != "running"
+        return replay
+
+    @classmethod
+    def of_solution(
+        cls, board: Array, solution: Solution, rules: Rules, **options: Any
+    ) -> "Replay":
+        """The solver's plan; or, where it has none, the board with its verdict."""
+        replay = cls(board, solution.moves, rules, **options)
+        replay.proof = Proof(first_lost=0 if solution.status == "unsolvable" else None)
         return replay
 
     @property
@@ -110,38 +122,28 @@ class Replay:
         better = winning_moves(step.before, self.proof.winning_move, step.pair, self.rules)
         return Mistake(move, better, step.before.copy(), step.pair)
 
+    def pairs_until(self, step: int) -> int:
+        """How many pairs the first `step` steps removed. Clicks and illegal steps remove none."""
+        return sum(each.is_legal for each in self.steps if (each.number or 0) <= step)
+
+    @property
+    def ending(self) -> endings.Ending:
+        """Why the game was lost, if it was."""
+        if self.cleared:
+            return "cleared"
+        if self._has_ended and self.steps and self.steps[-1].is_illegal:
+            return "illegal"
+        return endings.by_the_solver(self)
+
     @property
     def outcome(self) -> str:
         """How it ended, in words."""
-        pairs = int((self.last_board > EMPTY).sum()) // 2
-        left = "1 pair" if pairs == 1 else f"{pairs} pairs"
-        if self.cleared:
-            return "Board cleared"
-        if not self.steps:
-            return f"{left} to clear"
-        ending = "Stopped" if legal_moves(self.last_board, self.rules) else "Dead end"
-        return f"{ending}, with {left} left"
+        return endings.outcome_of(self)
 
     @property
     def verdict(self) -> str:
-        """What the solver proved of a game that was not cleared, in words."""
-        won, lost, move = self.proof.last_won, self.proof.first_lost, self.proof.losing_move
-        if move == 0:
-            return "This board cannot be won, whatever is played."
-        if self.cleared or not self.steps:
-            return ""
-        if self.shuffles:
-            return "This game had shuffles, so no one move is sure to have lost it."
-        if move:
-            opening = "In hindsight, move" if self.hidden else "Move"
-            return f"{opening} {move} lost the game: it could be won before it, and not after."
-        if won == len(self.steps):
-            return "No move lost this game: the board could still be won when it stopped."
-        proved = f"last proved after move {won}" if won else "last proved at the start"
-        disproved = "never disproved" if lost is None else f"first disproved after move {lost}"
-        return (
-            f"Undecided: the win was {'never proved' if won is None else proved}, and {disproved}."
-        )
+        """Why it ended so, in words. For a lost game, this is what the solver proved."""
+        return endings.verdict_of(self)
 
     def seen(self, board: Array) -> Array:
         """What the player saw of one of its boards."""
@@ -193,7 +195,9 @@ def _pair(number: int, move: Any, shape: tuple[int, ...]) -> Move:
 
 def _labels_of(board: Array, given: Mapping[int, str] | Sequence[str] | None) -> dict[int, str]:
     """A kind with no emblem of its own shows its number."""
-    own = dict(given if isinstance(given, Mapping) else enumerate(given or (), 1))
+    own = dict(
+        given if isinstance(given, Mapping) else enumerate(() if given is None else given, 1)
+    )
     numbers = {kind: str(kind) for kind in np.unique(board[board > MAX_KINDS]).tolist()}
     return numbers | {
         checks.integer("a kind in labels", kind, 1): checks.printable(str(label))

@@ -11,7 +11,6 @@ from llk_env.core.paths import find_path
 from llk_env.core.rules import Rules
 from llk_env.core.types import EMPTY, HIDDEN, NO_OP_ACTION, WALL, Array, Cell, Move
 from llk_env.planning.moves import apply_move, refusal
-from llk_env.prompts.narration import SHUFFLED
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +24,7 @@ class Step:
     shuffled: bool = False
     shuffles_left: int = 0
     note: str = ""
+    is_illegal: bool = False  # a first click is neither legal nor illegal
 
     @functools.cached_property
     def path(self) -> list[Cell]:
@@ -65,17 +65,19 @@ def steps_of_game(game: Any, actions: Sequence[int], shuffles: Sequence[int]) ->
         for _ in range(shuffles.count(number - 1)):
             before = board
             board, info = game.shuffle()
-            left, note = info["shuffles_left"], "The policy spent a shuffle."
+            left, note = info["shuffles_left"], "The policy spends a shuffle on this board."
             yield Step(None, before, board, rules, None, False, True, left, note)
         before, had = board, info["shuffles_left"]
         board, _, _, _, info = game.step(action)
         pair = game.decode(action) if action >= 0 else None
         left, is_legal = info["shuffles_left"], pair is not None and not info["illegal"]
         if is_legal:
-            note = SHUFFLED if left < had else ""
+            note = ""
         elif action == NO_OP_ACTION:
             note = "A first click, which changes nothing."
         else:
             refused = pair and refusal(before, pair[0], pair[1], rules)
             note = f"Illegal: {refused.words if refused else 'it names no pair'}."
-        yield Step(number, before, board, rules, pair, is_legal, left < had, left, note)
+        yield Step(
+            number, before, board, rules, pair, is_legal, left < had, left, note, info["illegal"]
+        )

@@ -27,8 +27,8 @@ def face_of(kind: int, labels: dict[int, str], pictures: dict[str, bytes] | None
     if pictures and kind <= len(pictures):
         return plain | {"picture": _small_copy(*list(pictures.items())[kind - 1])}
     if label := labels.get(kind):
-        width = wcswidth(label) + sum(map(label.count, _WIDE_LETTERS)) / 2
-        size = min(125, int(240 / max(width, 1)))
+        wide = sum(map(label.count, _WIDE_LETTERS)) / 2 + sum(map(str.isupper, label)) / 6
+        size = min(125, int(265 / max(wcswidth(label) + wide, 1)))
         return plain | {"label": label, "ink": colours.label_ink(kind), "size": size}
     series, place = divmod(kind - 1, len(GLYPHS))
     ink, paper, edge = colours.emblem_colours(kind)

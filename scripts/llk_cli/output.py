@@ -50,4 +50,4 @@ def write_result_files(options: argparse.Namespace, evaluations: Evaluations) ->
         if path := getattr(options, name):
             plot(evaluations, path)
     if options.html:
-        write_report(evaluations, options.html, progress=True)
+        write_report(evaluations, options.html, all_columns=options.all_columns, progress=True)

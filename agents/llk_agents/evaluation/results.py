@@ -53,7 +53,7 @@ class Evaluation:
         games = {label: methods[label] for label in scored}
         first = next(iter(scored), "")
         results = [
-            result_of(games[label], episodes, [] if label == first else scored[first])
+            result_of(games[label], episodes, [] if label == first else scored[first], schedule)
             for label, episodes in scored.items()
         ]
         every = [episode for episodes in scored.values() for episode in episodes]

@@ -106,10 +106,24 @@ def results_table(evaluation: Any, all_columns: bool = False) -> Table:
         row["clear rate"] = row["clear rate"]._replace(marks=" ".join(note[0] for note in marks))
         rows.append(row)
         notes += marks
+    notes += _notes_of_what_is_partial(evaluation)
     if bounds := evaluation.perfect_play:
         least = "at most" if bounds[0] is None else f"from {bounds[0]:.3f} to"
         notes.append(f"Without shuffles, a perfect player clears {least} {bounds[1]:.3f}.")
     return Table(" ".join([f"{evaluation.title}, 95% intervals.", *dict.fromkeys(notes)]), rows)
+
+
+def _notes_of_what_is_partial(evaluation: Any) -> list[str]:
+    notes = []
+    if lacking := [f"{label} lacks {count:,}" for label, count in evaluation.missing.items()]:
+        notes.append(f"This evaluation is unfinished: of their games, {', '.join(lacking)}.")
+    played = {
+        frozenset(each["game"] for each in evaluation.episodes_of(label))
+        for label in evaluation.games
+    }
+    if len(played) > 1:
+        notes.append("A difference counts only the boards that both policies played.")
+    return notes
 
 
 def has_fewer_boards(result: Result, evaluation: Any) -> bool:

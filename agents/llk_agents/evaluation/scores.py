@@ -6,9 +6,10 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from llk_agents.evaluation.games import PolicyGames
+from llk_agents.evaluation.games import PolicyGames, replay_of
 from llk_agents.evaluation.lines import Episode
-from llk_agents.evaluation.statistics import clear_rate, difference
+from llk_agents.evaluation.schedule import Schedule
+from llk_agents.evaluation.statistics import Estimate, clear_rate, difference
 from llk_agents.policies.sources import A_RUN
 from llk_env.core.types import Array
 
@@ -48,6 +49,7 @@ class Result(TypedDict):
     wrappers: NotRequired[list[str]]
     """The wrappers that the policy played under, if any, the innermost first."""
     median_blunder_move: NotRequired[float | None]
+    """With `blunders`, the median of the losing moves, counted in pairs removed."""
     unwinnable_deals: NotRequired[int]
 
 
@@ -68,15 +70,22 @@ def wins_of(episodes: Sequence[Episode], boards: Any = None) -> Array:
     return np.reshape(kept, (runs, -1))
 
 
+def lead_of(episodes: Sequence[Episode], others: Sequence[Episode]) -> Estimate | None:
+    """The difference in clear rate, on the boards that both played; None if there are none."""
+    common = set(map(_board_of, others)).intersection(map(_board_of, episodes))
+    return difference(wins_of(episodes, common), wins_of(others, common)) if common else None
+
+
 def result_of(
-    runs: Sequence[PolicyGames], episodes: list[Episode], baseline: list[Episode]
+    runs: Sequence[PolicyGames],
+    episodes: list[Episode],
+    baseline: list[Episode],
+    schedule: Schedule,
 ) -> Result:
     wins = wins_of(episodes)
     rate, interval = clear_rate(wins)
     nodes = round(sum(each["nodes"] or 0 for each in episodes))
-    gain = None
-    if common := set(map(_board_of, baseline)).intersection(map(_board_of, episodes)):
-        gain = difference(wins_of(episodes, common), wins_of(baseline, common))
+    gain = lead_of(episodes, baseline)
     seconds = sum(each["seconds"] for each in episodes)
     result: Any = {
         "policy": runs[0].label,
@@ -99,10 +108,23 @@ def result_of(
     if wrappers := list(dict.fromkeys(each for run in runs for each in run.about["wrappers"])):
         result["wrappers"] = wrappers
     if all("blunder_move" in each for each in episodes):
-        moves = [move for each in episodes if (move := each["blunder_move"])]
+        moves = _losing_pairs(runs, episodes, schedule)
         result["median_blunder_move"] = statistics.median(moves) if moves else None
         result["unwinnable_deals"] = sum(each["blunder_move"] == 0 for each in episodes)
     return result
+
+
+def _losing_pairs(
+    runs: Sequence[PolicyGames], episodes: list[Episode], schedule: Schedule
+) -> list[int]:
+    """Each losing move, counted in pairs removed, so that clicks and illegal steps do not count."""
+    by_run, game = {run.about["run"]: run for run in runs}, schedule.bare_game()
+    pairs = []
+    for episode in episodes:
+        moves = by_run[episode.get("run")].moves_of(episode["game"])
+        if moves and (step := episode["blunder_move"]):
+            pairs.append(replay_of(schedule, game, episode["game"], moves).pairs_until(step))
+    return pairs
 
 
 def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:

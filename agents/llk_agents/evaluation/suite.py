@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from llk_agents.evaluation.evaluate import evaluate
+from llk_agents.evaluation.grid import grid_table
 from llk_agents.evaluation.labels import Policies, by_label
 from llk_agents.evaluation.results import Evaluation
-from llk_agents.tables import save_csv
+from llk_agents.tables import Table, save_csv
 from llk_env import SUITE_IDS, Setup
 from llk_env.core import checks
 from llk_env.tasks.arguments import OPTIONS
 from llk_env.tasks.ids import bare_id
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Suite:
     """An `Evaluation` for each id. It prints as a table."""
 
@@ -39,6 +40,16 @@ class Suite:
                 yield from ({"env": env_id, **row} for row in evaluation.csv_rows())
 
         save_csv(Path(path), rows)
+
+    def _grid(self) -> Table:
+        played = [each for each in self.evaluations.values() if each.results]
+        return grid_table(played) if played else Table("", [])
+
+    def __repr__(self) -> str:
+        return self._grid().as_text()
+
+    def _repr_html_(self) -> str:
+        return self._grid().as_html()
 
 
 def _available(env_id: str, name: str, wanted: int, options: dict[str, Any]) -> int:

@@ -1,51 +1,38 @@
-"""The report's page: the table, and for each policy the moves that lost its games."""
+"""The report's page: which policy is better, how the games ended, and the moves that lost them."""
 
 import os
-import statistics
-from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+from llk_agents.evaluation.grid import column_names, grid_table
 from llk_agents.evaluation.results import Evaluation
-from llk_agents.evaluation.results_table import results_table
+from llk_agents.evaluation.results_table import estimate, results_table
+from llk_agents.evaluation.scores import lead_of
+from llk_agents.reports.losses import MOST_EXAMINED, Losses, losses_of, lost_games
 from llk_agents.reports.plots import Evaluations, listed
-from llk_env import Replay
+from llk_agents.tables import Table
 from llk_env.core.progress import progress_bar
 from llk_env.core.targets import check_writable
 from llk_env.core.writing import write_whole
 
-_SHOWN, _MOST_EXAMINED = 20, 1000  # lost games of a policy
-_WORK_FOR_A_POLICY = 5_000_000_000  # in a proof's units: some tens of seconds
-_BINS = 10
+_ENDINGS = {
+    "mistake": "lost by a proved mistake",
+    "illegal": "ended by illegal moves",
+    "deal": "on a deal that could not be won",
+    "shuffles": "stuck, in a game with shuffles",
+    "stopped": "stopped before a dead end",
+    "undecided": "lost, but the solver could not say where",
+}
 
 
-@dataclass
-class Losses:
-    """One policy's lost games, of which the first were examined."""
+class _Section(NamedTuple):
+    """One evaluation."""
 
-    label: str
-    games: int
-    lost: int
-    shown: list[tuple[str, Replay]] = field(default_factory=list)  # each with its name
-    verdicts: Counter[str] = field(default_factory=Counter)
-    moves: list[int] = field(default_factory=list)  # of the mistakes
-    bins: list[int] = field(default_factory=lambda: [0] * _BINS)  # by the share of pairs then gone
-
-    def add(self, replay: Replay) -> None:
-        proof = replay.proof
-        if move := proof.losing_move:
-            self.moves.append(move)
-            gone = 1 - (replay.steps[move - 1].before > 0).sum() / (replay.board > 0).sum()
-            self.bins[int(_BINS * gone + 1e-9)] += 1
-        if move is not None:
-            self.verdicts["mistake" if move else "deal"] += 1
-        else:
-            self.verdicts["stopped" if proof.last_won == len(replay.steps) else "undecided"] += 1
-
-    @property
-    def median_move(self) -> float:
-        return statistics.median(self.moves)
+    name: str
+    lead: str
+    results: Table
+    endings: Table
+    policies: list[Losses]
 
 
 def check_can_write_report(path: Path) -> None:
@@ -55,47 +42,63 @@ def check_can_write_report(path: Path) -> None:
 
 
 def write_report(
-    evaluations: Evaluations, path: str | os.PathLike[str], *, progress: bool = False
+    evaluations: Evaluations,
+    path: str | os.PathLike[str],
+    *,
+    all_columns: bool = False,
+    progress: bool = False,
 ) -> None:
-    """Writes one page with the table, and each policy's first lost games at their mistakes.
+    """Writes one page with the results, and each policy's first lost games at their mistakes.
 
-    It examines a policy's first 1,000 losses at most, and fewer where the proofs take long.
+    `evaluations` is an evaluation, a suite, a results folder, or a list of those. The page examines
+    at most a policy's first 1,000 lost games, and fewer if their proofs take long.
     """
     from llk_env.replay.page import templates
 
     check_can_write_report(target := Path(path))
     every = listed(evaluations)
-    lost = (_lost(each, label) for each in every for label in each.games)
-    total = sum(min(len(games), _MOST_EXAMINED) for games in lost)
+    lost = (lost_games(each, label) for each in every for label in each.games)
+    total = sum(min(len(games), MOST_EXAMINED) for games in lost)
+    sections = []
     with progress_bar(total, "finding mistakes", progress, unit="game") as bar:
-        parts = [(each, [_losses(each, label, bar) for label in each.games]) for each in every]
-    replays = [replay for _, part in parts for losses in part for _, replay in losses.shown]
+        names = column_names(every) if len(every) > 1 else [every[0].env]
+        for name, each in zip(names, every, strict=True):
+            policies = [losses_of(each, label, bar) for label in each.games]
+            tables = results_table(each, all_columns), _endings_table(each, policies)
+            sections.append(_Section(name, _lead(each), *tables, policies))
+    replays = [
+        replay for each in sections for losses in each.policies for _, replay in losses.shown
+    ]
+    grid = grid_table(every) if len(every) > 1 else None
     template = templates(__package__).get_template("report.html")
-    page = template.render(parts=parts, replays=replays, table_of=results_table)
-    write_whole(target, page.encode())
+    write_whole(target, template.render(sections=sections, replays=replays, grid=grid).encode())
 
 
-def _lost(evaluation: Evaluation, label: str) -> list[Any]:
-    """By number, so that the first are spread over a method's runs."""
-    lost = (each for each in evaluation.episodes_of(label) if not each["cleared"])
-    return sorted(lost, key=lambda each: each["game"])
+def _lead(evaluation: Evaluation) -> str:
+    """Says which policy did best, and whether chance can explain its lead over the next."""
+    ranked = sorted(evaluation.results, key=lambda result: -result["clear_rate"])
+    if len(ranked) < 2:
+        return ""
+    best, second = (result["policy"] for result in ranked[:2])
+    lead = lead_of(evaluation.episodes_of(best), evaluation.episodes_of(second))
+    if lead is None:
+        return f"{best} and {second} have no board in common, so they cannot be compared."
+    if lead[0] <= 0:
+        return f"{best} cleared no more than {second} of the boards that both played."
+    chance = "is too large to be chance" if lead[1][0] > 0 else "may be chance"
+    return (
+        f"{best} has the best clear rate. Its lead over {second}, {estimate(*lead, '+')}, {chance}."
+    )
 
 
-def _losses(evaluation: Evaluation, label: str, bar: Any) -> Losses:
-    lost = _lost(evaluation, label)
-    work = 0
-    losses = Losses(label, len(evaluation.episodes_of(label)), len(lost))
-    has_moves = bool(lost) and evaluation.games[label][0].moves_of(lost[0]["game"]) is not None
-    can_prove = not evaluation.schedule.setup.task.shuffles
-    for episode in lost[:_MOST_EXAMINED]:
-        is_shown = len(losses.shown) < _SHOWN
-        if has_moves and (is_shown or (can_prove and work < _WORK_FOR_A_POLICY)):
-            replay = evaluation.replay(label, episode["game"], run := episode.get("run"))
-            work += replay.proof.work
-            if can_prove:
-                losses.add(replay)
-            if is_shown:
-                name = f"Game {episode['game']}"
-                losses.shown.append((name if run is None else f"{name} of run {run}", replay))
-        bar.update()
-    return losses
+def _endings_table(evaluation: Evaluation, policies: list[Losses]) -> Table:
+    """A column is there only if some game belongs in it."""
+    rows = []
+    for losses in policies:
+        row = {"policy": losses.label, "games": losses.games, "cleared": losses.games - losses.lost}
+        row |= {words: losses.endings[ending] for ending, words in _ENDINGS.items()}
+        rows.append(row | {"lost, and not examined": losses.lost - losses.endings.total()})
+    shown = [key for key in rows[0] if key == "cleared" or any(row[key] for row in rows)]
+    hindsight = "Tiles were hidden, so a mistake is judged in hindsight."
+    heading = hindsight if evaluation.schedule.setup.task.hidden else ""
+    return Table(heading, [{key: row[key] for key in shown} for row in rows])

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from llk_agents.evaluation.folders.loading import Folder
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.results_table import marks_of
 from llk_agents.evaluation.statistics import margin
 from llk_agents.evaluation.suite import Suite
+from llk_agents.reports.baselines import stored_evaluations
 from llk_agents.reports.curves import Curve, Sources, read_curves, references_of
 from llk_env.core import checks, extras
 from llk_env.core.targets import check_writable
@@ -24,7 +26,7 @@ from llk_env.drawing.fonts import font_for
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Evaluations = Evaluation | Suite | Iterable[Evaluation]
+Evaluations = Evaluation | Suite | Folder | Iterable[Evaluation | Suite | Folder]
 File = str | os.PathLike[str] | None
 _SUFFIXES = (".png", ".svg", ".pdf")
 _TRUE_TYPE = 42  # publishers refuse matplotlib's default, type 3
@@ -39,10 +41,18 @@ def check_can_plot(path: Path) -> None:
 
 
 def listed(evaluations: Evaluations) -> list[Evaluation]:
-    """Those that have a result."""
-    if isinstance(evaluations, Suite):
-        evaluations = evaluations.evaluations.values()
-    every = [evaluations] if isinstance(evaluations, Evaluation) else evaluations
+    """The evaluations that have a result, from any mix of evaluations, suites and folders."""
+    is_one = isinstance(evaluations, Evaluation | Suite | str | os.PathLike)
+    given: list[Any] = [evaluations] if is_one else list(evaluations)  # type: ignore[arg-type]
+    folders = [each for each in given if isinstance(each, str | os.PathLike)]
+    every = stored_evaluations(folders, baselines=False) if folders else []
+    for each in given:
+        if isinstance(each, Evaluation | Suite):
+            every += each.evaluations.values() if isinstance(each, Suite) else [each]
+        elif each not in folders:
+            raise TypeError(
+                f"expected an evaluation, a suite or a folder, got {checks.shown(each)}"
+            )
     if not (found := [each for each in every if each.results]):
         raise ValueError("there is no result to show")
     return found

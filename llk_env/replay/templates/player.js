@@ -4,6 +4,8 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
   const KEYS = { Home: "first", ArrowLeft: "back", ArrowRight: "next", End: "last", p: "play", m: "mistake", t: "reveal" };
   const CROSS = "M-18-18 18 18M18-18-18 18", TICK = "M-22 2-7 18 22-16";
 
+  let current = null; // the replay of a report that hears the page's keys: the one last opened or touched
+
   function draw(parent, name, attributes) {
     const element = document.createElementNS(parent.namespaceURI, name);
     for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
@@ -35,7 +37,24 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
 
   return class extends HTMLElement {
     connectedCallback() {
-      if (this.game) return;
+      // Toggling does not bubble, so it is caught on its way down.
+      this.listening = new AbortController();
+      const { signal } = this.listening;
+      document.addEventListener("toggle", () => this.follow(true), { capture: true, signal });
+      document.addEventListener("keydown", (event) => this.hearFromPage(event), { signal });
+      this.follow(false);
+    }
+
+    // A replay is built when it is first opened, and stops playing when it is closed.
+    follow(byTheReader) {
+      const wasOpen = this.isOpen;
+      this.isOpen = !this.closest("details:not([open])");
+      if (this.isOpen && !this.game) this.build();
+      if (this.isOpen && !wasOpen && (byTheReader || !current)) current = this;
+      if (!this.isOpen && this.game) this.pause();
+    }
+
+    build() {
       const game = (this.game = JSON.parse(this.dataset.game));
       Object.assign(this, framesOf(game));
       this.replaceChildren(this.getRootNode().querySelector("template.llk-player").content.cloneNode(true));
@@ -43,21 +62,22 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       this.setAttribute("role", "group");
       this.setAttribute("aria-label", game.title);
       this.part("title").textContent = game.title;
-      this.part("outcome").textContent = game.outcome;
-      this.querySelector(".llk-verdict span").textContent = game.verdict;
+      this.part("verdict").textContent = game.verdict;
       this.querySelector("[data-do=mistake]").hidden = !game.mistake;
-      this.part("controls").hidden = this.part("caption").hidden = !game.steps.length;
+      this.part("controls").hidden = this.part("move").hidden = !game.steps.length;
       this.part("reveal").hidden = !game.turned;
       this.slider = this.querySelector("[type=range]");
       this.slider.max = game.steps.length;
       this.reveal = this.querySelector("[type=checkbox]");
       this.drawGrid();
       this.listen();
-      this.go(game.mistake?.at ?? 0);
+      const kept = this.hasAttribute("alone") && location.hash.match(/^#(\d+)$/);
+      this.show(kept ? Math.min(Number(kept[1]), game.steps.length) : game.opens_at);
     }
 
     disconnectedCallback() {
-      this.pause();
+      this.listening.abort();
+      if (this.game) this.pause();
     }
 
     part(name) {
@@ -65,18 +85,27 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
     }
 
     listen() {
+      this.addEventListener("keydown", (event) => this.hear(event));
+      this.addEventListener("focusin", () => (current = this));
       this.slider.addEventListener("input", () => this.go(Number(this.slider.value)));
       this.reveal.addEventListener("change", () => this.show());
       for (const button of this.querySelectorAll("[data-do]")) {
         button.addEventListener("click", () => this.act(button.dataset.do));
       }
-      (this.hasAttribute("alone") ? document : this).addEventListener("keydown", (event) => {
-        const action = KEYS[event.key.length > 1 ? event.key : event.key.toLowerCase()];
-        if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
-        event.preventDefault();
-        event.stopPropagation(); // or a notebook would take the key too
-        this.act(action);
-      });
+    }
+
+    // In a report, Home and End still scroll the page. In a notebook, every key is the notebook's.
+    hearFromPage(event) {
+      const isInTurn = current === this && this.isOpen && this.closest("details.game") && !["Home", "End"].includes(event.key);
+      if (this.hasAttribute("alone") || isInTurn) this.hear(event);
+    }
+
+    hear(event) {
+      const action = KEYS[event.key.length > 1 ? event.key : event.key.toLowerCase()];
+      if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      event.stopPropagation(); // or the page would take the key too
+      this.act(action);
     }
 
     act(action) {
@@ -110,10 +139,10 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       board.setAttribute("viewBox", [-before, -before, width, height].map((each) => each * CELL).join(" "));
       board.setAttribute("aria-label", `The board: ${rows} rows of ${cols} cells`);
       // No larger than is pleasant, and no taller than the screen.
-      board.style.maxWidth = `min(${width * 52}px, max(${(62 * width) / height}vh, 320px))`;
+      board.style.maxWidth = `min(${width * 52}px, ${(72 * width) / height}vh)`;
       const size = Math.min(120, Math.max(64, 6.5 * width)), out = -(RING + 0.45) * CELL;
-      for (let row = 0; row < rows; row++) draw(grid, "text", { x: out, y: row * CELL, "font-size": size }).textContent = row;
-      for (let col = 0; col < cols; col++) draw(grid, "text", { x: col * CELL, y: out, "font-size": size }).textContent = col;
+      for (let row = 0; row < rows; row++) draw(grid, "text", { x: out, y: row * CELL, "font-size": size, "data-row": row }).textContent = row;
+      for (let col = 0; col < cols; col++) draw(grid, "text", { x: col * CELL, y: out, "font-size": size, "data-col": col }).textContent = col;
       for (let cell = 0; cell < rows * cols; cell++) {
         const [x, y] = this.centre([Math.floor(cell / cols), cell % cols]);
         draw(grid, "rect", { x: x - 76, y: y - 76, width: 152, height: 152, rx: 16 });
@@ -128,7 +157,12 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
     // The board after `at` steps, with the next step drawn on it.
     show(at = this.at) {
       const { game } = this, { cells, down } = this.frames[at], cols = game.shape[1];
+      const isKept = this.hasAttribute("alone") && this.at !== undefined;
+      if (isKept) location.replace(`#${at}`); // so that a reload keeps the place
       this.at = this.slider.value = this.dataset.at = at;
+      const step = game.steps[at] ?? {}, better = game.mistake?.at === at ? game.mistake.better.map(inTwos) : null;
+      const ends = step.path || step.refused ? endsOf(inTwos(step.path ?? step.refused)) : [];
+      const marked = new Set([...ends, ...(better ?? []).flatMap(endsOf)].map(([row, col]) => row * cols + col));
       const cellOf = new Map(cells.map((tile, cell) => [tile, cell]));
       this.tiles.forEach((tile, number) => {
         const cell = cellOf.get(number);
@@ -137,18 +171,42 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
           const isDown = down.has(cell) && !this.reveal.checked;
           const face = tile.kind < 0 ? "llk-wall" : isDown ? "llk-back" : `${game.faces}-${tile.kind}`;
           tile.element.setAttribute("href", `#${face}`);
+          tile.element.classList.toggle("llk-faded", marked.size > 0 && !marked.has(cell));
           tile.element.style.transform = `translate(${(cell % cols) * CELL}px, ${Math.floor(cell / cols) * CELL}px)`;
         }
         tile.element?.classList.toggle("llk-gone", cell === undefined);
       });
-      const step = game.steps[at] ?? {}, better = game.mistake?.at === at ? game.mistake.better.map(inTwos) : null;
-      this.part("marks").replaceChildren();
-      for (const path of better ?? []) this.mark(path, "kept", TICK);
-      if (step.path) this.mark(inTwos(step.path), better ? "played" : "link", better && CROSS);
-      if (step.refused) this.mark(inTwos(step.refused), "refused", CROSS);
-      this.part("caption").textContent = this.captionOf(at, better);
-      this.part("better").textContent = better ? `✓ Kept the win: ${better.map(named).join("; ")}.` : "";
+      this.drawMarks(step, better);
+      this.showPair(ends, cells);
+      const shuffled = game.steps[at - 1]?.board ? "The tiles have just been shuffled. " : "";
+      this.part("caption").textContent = shuffled + this.captionOf(at, better);
+      this.part("better").textContent = better ? `✓ Would have kept the win: ${better.map(named).join("; ")}.` : "";
       this.slider.setAttribute("aria-valuetext", this.part("caption").textContent);
+    }
+
+    // Shows the move's two tiles large, and lights the numbers of their rows and columns.
+    showPair(ends, cells) {
+      const tiles = ends.map(([row, col]) => this.tiles[cells[row * this.game.shape[1] + col]]);
+      this.part("pair").toggleAttribute("hidden", !tiles.some(Boolean));
+      this.part("pair").querySelectorAll("use").forEach((copy, place) => {
+        copy.setAttribute("href", tiles[place]?.element.getAttribute("href") ?? "");
+      });
+      for (const number of this.part("grid").querySelectorAll("text")) {
+        const isNamed = ends.some(([row, col]) => number.dataset.row == row || number.dataset.col == col);
+        number.classList.toggle("llk-named", isNamed);
+      }
+    }
+
+    // A tile may be in the played pair and in a better one. So the thin marks lie over the thick
+    // ones, and the signs over both, each in a corner of its own.
+    drawMarks(step, better) {
+      const marks = this.part("marks"), played = inTwos(step.path ?? step.refused);
+      marks.replaceChildren();
+      if (played.length) this.mark(played, step.refused ? "refused" : better ? "played" : "link");
+      for (const path of better ?? []) this.mark(path, "kept");
+      const signs = draw(marks, "g", { class: "llk-signs" });
+      if (step.refused || better) this.sign(signs, played, "cross", CROSS, 56);
+      for (const path of better ?? []) this.sign(signs, path, "tick", TICK, -56);
     }
 
     captionOf(at, isMistake) {
@@ -163,20 +221,24 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       return `${isMistake ? "✕ " : ""}${words.join("")}. ${isMistake ? "This pair lost the game." : step.note ?? ""}`.trim();
     }
 
-    // A played pair has squares and crosses; one that kept the win has rings, ticks and a dotted line.
-    mark(path, sort, sign) {
+    // A played pair has squares and a full line; one that kept the win has rings and a dotted line.
+    mark(path, sort) {
       const group = draw(this.part("marks"), "g", { class: `llk-${sort}` }), points = path.map((cell) => this.centre(cell));
-      const toEdge = ([x, y], [nextX, nextY]) => [x + Math.sign(nextX - x) * 94, y + Math.sign(nextY - y) * 94];
+      const half = sort === "kept" ? 80 : 104;
+      const toEdge = ([x, y], [nextX, nextY]) => [x + Math.sign(nextX - x) * half, y + Math.sign(nextY - y) * half];
       const line = [toEdge(points[0], points[1]), ...points.slice(1, -1), toEdge(...points.slice(-2).reverse())];
       if (sort !== "refused") draw(group, "polyline", { points: line.join(" ") });
       for (const [x, y] of endsOf(points)) {
-        const end = draw(group, "g", { transform: `translate(${x} ${y})` });
-        if (sort === "kept") draw(end, "circle", { r: 92 });
-        else draw(end, "rect", { x: -92, y: -92, width: 184, height: 184, rx: 20 });
-        if (!sign) continue;
-        const badge = draw(end, "g", { transform: `translate(${sort === "kept" ? -70 : 70} -70)` });
-        draw(badge, "circle", { class: "llk-badge", r: 44 });
-        draw(badge, "path", { class: "llk-sign", d: sign });
+        if (sort === "kept") draw(group, "circle", { cx: x, cy: y, r: half });
+        else draw(group, "rect", { x: x - half, y: y - half, width: 2 * half, height: 2 * half, rx: 24 });
+      }
+    }
+
+    sign(parent, path, name, outline, across) {
+      for (const [x, y] of endsOf(path).map((cell) => this.centre(cell))) {
+        const badge = draw(parent, "g", { class: `llk-${name}`, transform: `translate(${x + across} ${y - 76})` });
+        draw(badge, "circle", { r: 42 });
+        draw(badge, "path", { d: outline });
       }
     }
   };

@@ -15,7 +15,6 @@ from typing import Any
 from llk_agents import Evaluation, Suite, evaluate, evaluate_suite
 from llk_agents.evaluation.results_table import results_table
 from llk_agents.policies.user_code import UserCode
-from llk_agents.reports.grid import grid_table
 from llk_cli import flags, output
 from llk_env import SUITE_IDS, wrappers
 from llk_env.core import checks
@@ -110,8 +109,7 @@ def _print(options: argparse.Namespace, played: Evaluation | Suite) -> None:
         about |= {"boards": options.boards or "test", "shuffles": 0}
         output.print_json(about | {"results": played.results})
     elif isinstance(played, Suite):
-        if evaluations := [each for each in played.evaluations.values() if each.results]:
-            print(grid_table(evaluations).as_text())
+        print(played)
     elif options.json:
         about |= {"env": played.env, "arguments": played.arguments, "results": played.results}
         if played.perfect_play:

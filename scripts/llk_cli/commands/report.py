@@ -10,8 +10,8 @@ import sys
 import warnings
 from pathlib import Path
 
+from llk_agents.evaluation import grid
 from llk_agents.evaluation.results_table import results_table
-from llk_agents.reports import grid
 from llk_agents.reports.baselines import stored_evaluations
 from llk_agents.tables import needs_xelatex, write_csv
 from llk_cli import flags, output

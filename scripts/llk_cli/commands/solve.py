@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> None:
         print(draw_grid(board, labels), end="\n\n", flush=True)
     solution = solve(board, rules, options.time_limit)
     shown = {"labels": labels, "pictures": options.pictures, "title": Path(options.file).name}
-    replay = Replay(board, solution.moves, rules, **shown)
+    replay = Replay.of_solution(board, solution, rules, **shown)
     tiles = [labels[step.before[step.pair[0]]] for step in replay.steps if step.pair]
     if options.json:
         result = {"status": solution.status, "moves": solution.moves}

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from llk_agents import Recipe, evaluate, load_results, train, verify, write_report
+from llk_agents.evaluation.grid import grid_table
 from llk_agents.evaluation.statistics import interquartile_mean, mean_over_ids
-from llk_agents.reports.grid import grid_table
 from llk_env import Setup
 from llk_env.wrappers import Planes, TwoClick
 from support import games_of

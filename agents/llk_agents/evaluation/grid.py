@@ -98,6 +98,10 @@ def grid_table(evaluations: Sequence[Evaluation]) -> Table:
     return Table(" ".join(filter(None, [heading, *dict.fromkeys(notes)])), by_track)
 
 
+def column_names(evaluations: Sequence[Evaluation]) -> list[str]:
+    return _columns(evaluations)[1]
+
+
 def _columns(evaluations: Sequence[Evaluation]) -> tuple[str, list[str]]:
     """The heading, with what they share; and each column's name, with what is its own."""
     shared = {
