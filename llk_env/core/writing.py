@@ -4,12 +4,34 @@ import contextlib
 import json
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import filelock
+
+_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # in seconds
+
+
+def patiently(change: Callable[..., object], *arguments: Any) -> None:
+    """Replaces, moves or deletes a file. Windows refuses that while another process reads it."""
+    for seconds in _WAITS:
+        with contextlib.suppress(PermissionError):
+            change(*arguments)
+            return
+        time.sleep(seconds)
+    change(*arguments)
+
+
+def write_if_free(path: Path, write: Callable[[], object]) -> None:
+    """For a file that is often written anew. On Windows, a spreadsheet may hold it for long."""
+    try:
+        write()
+    except PermissionError:
+        warnings.warn(f"{path} could not be brought up to date", stacklevel=2)
 
 
 def is_stream(path: Path) -> bool:
@@ -38,7 +60,7 @@ def whole_file(path: Path, text: bool = False) -> Iterator[IO[Any]]:
             os.fsync(file.fileno())
         with contextlib.suppress(OSError):  # it is new, or this file system has no modes
             shutil.copymode(target, partial)
-        partial.replace(target)
+        patiently(partial.replace, target)
     except OSError as error:
         if error.errno is None or error.filename not in (None, str(partial)):
             raise

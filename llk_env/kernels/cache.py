@@ -2,12 +2,11 @@
 
 Numba would reuse a stale kernel when something that it calls changes in another file. So the folder
 is named after all the kernels' sources. It is also named after the processor, since machines of
-different kinds may share a cache.
+different kinds may share a cache. Names are short, as Windows limits a path to 260 characters.
 """
 
 import functools
 import hashlib
-import inspect
 import os
 from collections.abc import Callable
 from importlib import resources
@@ -16,16 +15,27 @@ from typing import Any
 
 import numba
 from llvmlite import binding
+from numba.core.caching import UserProvidedCacheLocator
 
 from llk_env.core.writing import probe_folder
 
 _config: Any = numba.config
 
 
+class Locator(UserProvidedCacheLocator):
+    """Puts a kernel straight into its folder, where numba would add one with a long name."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        return ""
+
+
 def cache_folder(function: Callable[..., Any]) -> Path | None:
     """The first writable one of: NUMBA_CACHE_DIR, the package, and the user's cache."""
-    name = f"{function.__name__}-{cache_key(function.__globals__['__package__'])}"
-    package = Path(inspect.getfile(function)).parent / "__pycache__"
+    sources = cache_key(function.__globals__["__package__"])
+    key = f"{function.__module__}.{function.__name__} {sources}"
+    name = hashlib.sha256(key.encode()).hexdigest()[:14]
+    package = Path(__file__).parent / "__pycache__"
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     for base in filter(None, (_config.CACHE_DIR, package, Path(home, "llk-env"))):
         folder = Path(base, name)

@@ -27,6 +27,7 @@ Pointer = Any  # to the first element of an array
 Record = Any  # one element of a structured array
 
 _config: Any = numba.config
+_LOCATORS = "llk_env.kernels.cache.Locator,ZipCacheLocator"
 _COMPILING = threading.RLock()
 _OPTIONS: dict[str, Any] = {
     "_nrt": bool(_config.BOUNDSCHECK),  # checked rows are arrays, which need counting
@@ -109,11 +110,12 @@ class Kernel:
             return self._uncached.compile(signature)
 
     def _cached_in(self, folder: Path) -> Any:
-        users_folder, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
+        users_settings = _config.CACHE_DIR, _config.CACHE_LOCATOR_CLASSES
+        _config.CACHE_DIR, _config.CACHE_LOCATOR_CLASSES = str(folder), _LOCATORS
         try:
             return numba.njit(cache=True, nogil=True, **_OPTIONS)(self._function)
         finally:
-            _config.CACHE_DIR = users_folder
+            _config.CACHE_DIR, _config.CACHE_LOCATOR_CLASSES = users_settings
 
 
 def kernel(function: Function) -> Function:

@@ -22,8 +22,8 @@ _COMMANDS = {
     "train": ("train", "curves"),
     "look at games": ("watch", "play", "solve"),
     "make data to learn from": ("collect", "chats", "puzzles"),
-    "look after an installation": ("warm", "migrate"),
-    "for maintainers": ("bench", "boards"),
+    "prepare a container or a cluster": ("warm",),
+    "seldom needed": ("bench", "boards", "migrate"),
 }
 _MISTAKE, _INTERRUPTED, _TERMINATED = 2, 130, 143
 
@@ -65,7 +65,9 @@ def _parser() -> argparse.ArgumentParser:
             command.set_defaults(run=module.run)
             lines.append(f"  {name:<10}{summary}")
         lines.append("")
-    parser.epilog = "\n".join([*lines, "example:", "  llk eval --policy random --policy greedy"])
+    parser.epilog = "\n".join(
+        ["example:", "  llk eval --policy random --policy greedy", "", *lines]
+    )
     return parser
 
 

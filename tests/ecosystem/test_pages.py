@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from llk_agents import evaluate, write_report
+from llk_agents import evaluate, evaluate_suite, write_report
 from llk_env import HIDDEN, Replay, Rules, load_boards, solve
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
@@ -15,6 +15,12 @@ TILES = """replay => [...replay.querySelectorAll(".llk-tiles use:not(.llk-gone)"
     const [x, y] = tile.style.transform.match(/-?\\d+/g);
     return [y / 200, x / 200, tile.getAttribute("href")];
 })"""
+# The size in pixels of the letters on each of the move's two large tiles.
+LABEL_PIXELS = """pair => [...pair.querySelectorAll("use")].map(tile => {
+    const letters = document.querySelector(`${tile.getAttribute("href")} text`);
+    return letters.getAttribute("font-size") * tile.getScreenCTM().a;
+})"""
+G8 = "LianLianKan-Gravity-8x8-v0"
 
 
 @pytest.fixture(scope="module")
@@ -27,18 +33,24 @@ def browser():
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Opens a replay, or some HTML. The test fails on any error or request of the page."""
+    """Opens a replay, a report or some HTML. Any error or request of the page fails the test."""
     page, faults, path = browser.new_page(), [], tmp_path / "page.html"
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", faults.append)
-    page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.startswith(path.as_uri()) or faults.append(request.url),
+    )
 
-    def open_page(content, width=1000):
+    def open_page(content, width=1000, height=800, **options):
         if isinstance(content, Replay):
             content.save(path)
-        else:
+        elif isinstance(content, str):
             path.write_text(content, "utf-8")
-        page.set_viewport_size({"width": width, "height": 800})
+        else:
+            write_report(content, path, **options)
+        page.set_viewport_size({"width": width, "height": height})
+        page.goto("about:blank")  # or the browser would keep the last page, and only move in it
         page.goto(path.as_uri())
         return page
 
@@ -92,6 +104,7 @@ def test_shuffles_walls_and_illegal_steps(visit):
     for step in replay.steps:
         page.get_by_label("Next move").click()
         assert np.array_equal(shown_board(page.locator("llk-replay"), (4, 5)), step.after)
+        assert ("just been shuffled" in page.locator(".llk-caption").inner_text()) == step.shuffled
 
 
 def test_it_opens_at_the_mistake_and_jumps_back_to_it(visit):
@@ -129,15 +142,108 @@ def test_labels_are_text(visit):
         page.keyboard.press("ArrowRight")
 
 
-def test_a_wide_board_and_a_report_fit_a_phone(visit, tmp_path):
+@pytest.mark.parametrize(("width", "height"), [(390, 660), (844, 340)])
+@pytest.mark.parametrize("label", ["south", "三条"])
+def test_a_plan_can_be_followed_on_a_phone(visit, width, height, label):
     board = load_boards("LianLianKan-8x18-v0", "valid")[0]
-    write_report(
-        evaluate(["random", "first"], "LianLianKan-8x18-v0", episodes=5), tmp_path / "r.html"
+    page = visit(Replay(board, solve(board).moves, Rules(), labels=[label] * 36), width, height)
+    assert "Board cleared" not in page.locator("main").inner_text()
+    assert "(row, column)" in page.locator("main").inner_text()
+    for _ in range(3):
+        page.get_by_label("Next move").click()
+    page.reload()
+    assert page.locator(".llk-caption").inner_text().startswith("Move 4 of 72")
+    assert page.locator(".llk-tiles use:not(.llk-gone, .llk-faded)").count() == 2
+    for part in (".llk-board", ".llk-pair", ".llk-controls", ".llk-caption"):
+        box = page.locator(part).bounding_box()
+        assert (box["x"] + box["width"] <= width, box["y"] + box["height"] <= height) == (
+            True,
+            True,
+        )
+    assert min(page.locator(".llk-pair").evaluate(LABEL_PIXELS)) >= 12
+
+
+def test_a_tick_and_a_cross_on_one_tile_can_both_be_seen(visit):
+    evaluation = evaluate("random", G8, episodes=30, boards="valid")
+    replays = (evaluation.replay("random", game) for game in range(30))
+    mistakes = (each for each in replays if each.mistake)
+    page = visit(
+        next(
+            one
+            for one in mistakes
+            if any({*one.mistake.played} & {*pair} for pair in one.mistake.better)
+        )
     )
-    for content in (
-        Replay(board, solve(board).moves, Rules()),
-        (tmp_path / "r.html").read_text("utf-8"),
-    ):
-        page = visit(content, width=360)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        assert page.locator(".llk-board").first.bounding_box()["width"] > 320
+    on_top = """sign => {
+        const box = sign.getBoundingClientRect();
+        const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+        return top.parentElement.getAttribute("class") === sign.getAttribute("class");
+    }"""
+    signs = page.locator(".llk-signs > g").all()
+    assert [sign.evaluate(on_top) for sign in signs] == [True] * max(len(signs), 4)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+@pytest.mark.parametrize("all_columns", [False, True])
+def test_no_figure_of_a_report_is_cut_off(visit, width, all_columns):
+    policies = {"runs/ppo_gravity8x8_lr3e-4_seed0/best_model.zip": "rollout", "random": "random"}
+    page = visit(evaluate(policies, G8, episodes=20), width, all_columns=all_columns)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert ("mean return" in page.content()) == all_columns
+    figures = page.locator(".results td span, .results tbody th").all()
+    assert max(box["x"] + box["width"] for each in figures if (box := each.bounding_box())) <= width
+    lines = page.locator(".results td span", has_text=".").evaluate_all(
+        "all => all.map(one => one.getClientRects().length)"
+    )
+    assert set(lines) == {1}
+    assert (
+        len(
+            {
+                round(each.bounding_box()["width"])
+                for each in page.locator(".bars").last.locator("i").all()
+            }
+        )
+        == 1
+    )
+
+
+def test_a_suite_has_an_overview_and_builds_a_replay_when_it_is_opened(visit):
+    page = visit(evaluate_suite(["random", "first"], boards="valid", episodes=8), 1280)
+    assert page.locator("table").first.locator("thead th").count() == 1 + 9 + 1
+    assert page.evaluate("document.documentElement.scrollHeight") < 6000
+    assert page.locator(".llk-board").count() == 0
+    page.get_by_role("link", name="Inward-8x12").click()
+    section = page.locator("section:target")
+    assert section.locator("h2").inner_text() == "Inward-8x12"
+    section.locator(".policy > summary").first.click()
+    section.locator(".llk-board").wait_for()
+    assert page.locator(".llk-board").count() == 1
+
+
+def test_an_opened_game_hears_the_keys_and_a_closed_one_stops(visit):
+    page = visit(evaluate("random", G8, episodes=10, boards="valid"))
+    page.clock.install()
+    page.locator(".others > summary").click()
+    game = page.locator(".others .game").first
+    game.locator("summary").click()
+    game.locator(".llk-board").wait_for()
+    replay = game.locator("llk-replay")
+    start = int(replay.get_attribute("data-at"))
+    page.keyboard.press("ArrowRight")
+    assert replay.get_attribute("data-at") == str(start + 1)
+    page.keyboard.press("p")
+    assert replay.locator("[data-do=play]").get_attribute("aria-pressed") == "true"
+    page.locator(".others > summary").click()
+    replay.locator("[aria-pressed=false]").wait_for(state="attached")
+    stopped = replay.get_attribute("data-at")
+    page.clock.run_for(5000)
+    assert replay.get_attribute("data-at") == stopped
+
+
+def test_a_game_that_illegal_moves_ended_opens_at_the_first(visit):
+    def stumbling(board, info):
+        return info["action_mask"].argmax() if info["move"] < 2 else info["action_mask"].argmin()
+
+    page = visit(evaluate(stumbling, G8, episodes=1, boards="valid", max_illegal=3))
+    assert page.locator(".llk-caption").inner_text().startswith("Move 3 of 5")
+    assert "Illegal moves ended this game" in page.locator("llk-replay").inner_text()

@@ -3,6 +3,7 @@
 The description names its tensor file and is replaced last, so the two change as one.
 """
 
+import contextlib
 import hashlib
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from llk_agents.networks.shipped import tensor_file
 from llk_env import Task
 from llk_env.core import checks
 from llk_env.core.reading import naming_damage, read_stored
-from llk_env.core.writing import write_json, write_whole
+from llk_env.core.writing import patiently, write_json, write_whole
 
 _VERSION = 1
 Description = dict[str, Any]
@@ -31,7 +32,8 @@ def save(path: Path, tensors: dict[str, Tensor], description: Description) -> No
     write_whole(target, data)
     write_json(path, {"version": _VERSION, "tensors": target.name, "sha256": digest, **description})
     if replaced and replaced != target:
-        replaced.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # Windows keeps a file that is being read
+            patiently(replaced.unlink)
 
 
 def load(path: Path) -> tuple[dict[str, Tensor], Description]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from llk_agents.runs import folder as run_folder
 from llk_agents.runs.recipe import Recipe, first_difference
 from llk_agents.runs.seeds import PLAN, seed_folders
-from llk_env.core.writing import locked
+from llk_env.core.writing import locked, patiently
 
 _TRAINING, _DELETING_OLD, _MOVING_IN, _LOCK = ".new", ".new-ended", ".new-moving", ".lock"
 
@@ -113,7 +113,7 @@ def _exchange(folder: Path) -> None:
     if (folder / _DELETING_OLD).exists():
         for run in (*seed_folders(folder).values(), folder):
             for path in run_folder.own_files(run) if run_folder.is_run(run) else ():
-                path.unlink(missing_ok=True)
+                patiently(path.unlink, True)
             if run != folder:
                 (run / _LOCK).unlink(missing_ok=True)
             for emptied in (run / run_folder.LOGS, run):
@@ -124,5 +124,5 @@ def _exchange(folder: Path) -> None:
     new = folder / _MOVING_IN
     for path in [each for each in new.rglob("[!.]*") if each.is_file()]:
         (target := folder / path.relative_to(new)).parent.mkdir(parents=True, exist_ok=True)
-        path.replace(target)
+        patiently(path.replace, target)
     shutil.rmtree(new, ignore_errors=True)

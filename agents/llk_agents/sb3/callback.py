@@ -21,7 +21,7 @@ from llk_agents.policies.sb3_zip import BEST, CURVE, RECORD, RECORD_VERSION, SCA
 from llk_agents.runs.folder import is_run
 from llk_env.boards.sets import is_for_reporting
 from llk_env.core import checks
-from llk_env.core.writing import write_whole
+from llk_env.core.writing import write_if_free, write_whole
 
 _ABOUT_STORING = ("out", "resume", "overwrite", "shard")
 
@@ -141,7 +141,7 @@ class ValidCallback(BaseCallback):
         record["curve"].append([steps, rate])
         self._folder.mkdir(parents=True, exist_ok=True)
         self._write_zip(self._members_of_model() if is_best else _members(self._folder / BEST))
-        self._write_curve()
+        write_if_free(self._folder / CURVE, self._write_curve)
 
     def _members_of_model(self) -> dict[str, bytes]:
         self.model.save(saved := io.BytesIO())

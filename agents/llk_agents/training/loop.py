@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -25,7 +24,7 @@ from llk_agents.policies.sources import Source
 from llk_agents.reports.curves import Curve
 from llk_agents.reports.plots import draw_curves
 from llk_agents.runs import folder as run_folder
-from llk_agents.runs.folder import CHECKPOINT, CURVE, LOGS, POLICY, Progress
+from llk_agents.runs.folder import CHECKPOINT, CURVE, HISTORY, LOGS, POLICY, Progress
 from llk_agents.runs.recipe import Recipe, method_of
 from llk_agents.training.learner import Learner
 from llk_agents.training.validation import validation_boards
@@ -33,6 +32,7 @@ from llk_env.boards.frozen import checksum
 from llk_env.core.progress import progress_bar
 from llk_env.core.reading import naming_damage
 from llk_env.core.types import Array
+from llk_env.core.writing import write_if_free
 
 _CHECKPOINT_SECONDS = 20
 _BASELINES = ("random", "first", "greedy")
@@ -179,12 +179,9 @@ class _Run:
         self._save_checkpoint(folder)
         if rate is None:
             return {}
-        try:
-            run_folder.write_history(folder, progress)
-            curve = Curve.of(learner.setup.env_id, self.recipe.method, progress)
-            draw_curves([curve], folder / CURVE)
-        except PermissionError as error:  # on Windows, while another program has the file open
-            warnings.warn(f"{error.filename} could not be brought up to date", stacklevel=1)
+        curve = Curve.of(learner.setup.env_id, self.recipe.method, progress)
+        write_if_free(folder / HISTORY, lambda: run_folder.write_history(folder, progress))
+        write_if_free(folder / CURVE, lambda: draw_curves([curve], folder / CURVE))
         return {"valid/clear_rate": rate}
 
     def _save_checkpoint(self, folder: Path) -> None:

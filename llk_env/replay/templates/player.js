@@ -12,6 +12,13 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
     return parent.appendChild(element);
   }
 
+  // Sets an element's text, so that no line breaks inside a cell such as (3, 11).
+  function write(element, text) {
+    element.replaceChildren(...text.split(/(\(\d+, \d+\))/).map((part, place) => (
+      place % 2 ? Object.assign(document.createElement("span"), { className: "llk-cell", textContent: part }) : part
+    )));
+  }
+
   const inTwos = (flat = []) => flat.flatMap((first, at) => (at % 2 ? [] : [[first, flat[at + 1]]]));
   const endsOf = (path) => [path[0], path[path.length - 1]];
   const named = (path) => endsOf(path).map(([row, col]) => `(${row}, ${col})`).join(" and ");
@@ -179,8 +186,8 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       this.drawMarks(step, better);
       this.showPair(ends, cells);
       const shuffled = game.steps[at - 1]?.board ? "The tiles have just been shuffled. " : "";
-      this.part("caption").textContent = shuffled + this.captionOf(at, better);
-      this.part("better").textContent = better ? `✓ Would have kept the win: ${better.map(named).join("; ")}.` : "";
+      write(this.part("caption"), shuffled + this.captionOf(at, better));
+      write(this.part("better"), better ? `✓ Would have kept the win: ${better.map(named).join("; ")}.` : "");
       this.slider.setAttribute("aria-valuetext", this.part("caption").textContent);
     }
 

@@ -1,9 +1,12 @@
 import html
 import re
+from statistics import median
 
 import pytest
 
-from llk_agents import evaluate, load_results, write_report
+from llk_agents import evaluate, evaluate_suite, load_results, write_report
+from llk_agents.reports.losses import Losses
+from llk_env.wrappers import Text, TwoClick
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
 
@@ -58,7 +61,72 @@ def test_the_report_counts_the_losses_and_shows_the_first_twenty(llk, tmp_path):
         False,
         True,
     )
-    assert f"{lost} of 100" in re.sub(r"<.*?>", "", text)
+    assert f"lost {lost} of 100" in text
+    assert f"the first 20 of its {lost} lost games" in text
+
+
+def words_of(evaluations, tmp_path):
+    write_report(evaluations, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    return " ".join(re.sub(r"<(script|style)>.*?</\1>|<.*?>", " ", page, flags=re.S).split())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"on_illegal": "terminate"}, {"max_illegal": 2}, {"wrappers": [Text], "max_illegal": 2}],
+)
+def test_games_that_illegal_moves_ended_are_counted_apart(options, tmp_path):
+    def stumbling(seen, info):
+        return "I wonder" if isinstance(seen, str) else info["action_mask"].argmin()
+
+    words = words_of(evaluate(stumbling, SMALL, boards="valid", episodes=3, **options), tmp_path)
+    assert "cleared ended by illegal moves stumbling 3 0 3" in words
+    assert "could still be won" not in words
+
+
+def test_charts_and_medians_count_pairs_and_not_clicks(tmp_path):
+    def clicks(seen, info):
+        return info["action_mask"].argmax()
+
+    options = {"boards": "valid", "episodes": 40, "blunders": True, "wrappers": [TwoClick]}
+    evaluation = evaluate(["first", clicks], SMALL, **options)
+    pairs, doubled = (
+        [each["blunder_move"] for each in evaluation.episodes_of(label) if each["blunder_move"]]
+        for label in ("first", "clicks")
+    )
+    assert doubled == [2 * move for move in pairs] != []
+    assert [each["median_blunder_move"] for each in evaluation.results] == [median(pairs)] * 2
+    assert words_of(evaluation, tmp_path).count(f"The median is move {median(pairs):g}.") == 2
+
+
+@pytest.mark.parametrize(("pairs", "bars"), [(18, 18), (32, 16), (48, 16), (72, 18)])
+def test_flat_data_gives_flat_bars(pairs, bars):
+    losses = Losses("m", 0, 0, mistakes=list(range(1, pairs + 1)), most_pairs=pairs)
+    assert list(losses.bars.values()) == [pairs // bars] * bars
+
+
+def test_the_page_says_whether_a_lead_may_be_chance_and_what_is_partial(tmp_path):
+    options = {"boards": "valid", "episodes": 100, "out": tmp_path / "results"}
+    words = words_of(evaluate(["random", "greedy"], SMALL, **options), tmp_path)
+    assert re.search(
+        r"greedy has the best clear rate\. Its lead over random.* too large to be", words
+    )
+    assert "unfinished" not in words
+    evaluate("rollout", SMALL, shard=(0, 2), **options)
+    with pytest.warns(UserWarning, match="missing"):
+        words = words_of(str(tmp_path / "results"), tmp_path)
+    for phrase in (
+        "may be chance",
+        "unfinished: of their games, rollout lacks 50",
+        "both policies played",
+    ):
+        assert phrase in words
+
+
+def test_a_suite_shows_as_its_grid():
+    suite = evaluate_suite("first", [SMALL, "LianLianKan-v0"], boards="valid", episodes=2)
+    assert "| Gravity-6x6" in repr(suite)
+    assert ">Gravity-6x6</th>" in suite._repr_html_()
 
 
 def test_an_evaluation_shows_as_its_table(llk):

@@ -48,3 +48,16 @@ def test_a_long_name_and_a_file_system_without_modes(tmp_path, monkeypatch):
     for data in (b"old", b"new"):
         write_whole(tmp_path / ("猫" * 80), data)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]
+
+
+def test_a_file_that_another_process_is_reading_is_replaced_once_it_is_free(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError(13, "in use")] * 3, os.replace
+
+    def as_on_windows(*paths):
+        if refusals:
+            raise refusals.pop()
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    write_whole(tmp_path / "file", b"new")
+    assert ((tmp_path / "file").read_bytes(), refusals) == (b"new", [])

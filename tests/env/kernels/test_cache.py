@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import llk_env
-from llk_env.kernels import cache
+from llk_env.kernels import cache, pairing
 from llk_env.kernels.jit import kernel
 from support import ROOT
 
@@ -53,6 +53,15 @@ def test_a_file_system_without_locks_keeps_its_cache(tmp_path, monkeypatch, code
     written = compiled.stat().st_mtime_ns
     monkeypatch.setattr("fcntl.flock", refuse)
     assert (kernel(triple)(2), compiled.stat().st_mtime_ns) == (6, written)
+
+
+def test_a_cached_kernel_has_a_path_that_windows_allows():
+    """With the Store's Python, site-packages alone takes about 140 of the 260 characters."""
+    llk_env.solve([[1, 1]])
+    folder = cache.cache_folder(pairing.search_pairings._function)
+    (compiled, *_) = folder.rglob("*.nbc")
+    while_saving = f"llk_env/kernels/__pycache__/{compiled.relative_to(folder.parent)}.tmp.{0:016}"
+    assert len(while_saving) < 110
 
 
 def test_a_disabled_compiler_is_named():

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from llk_env import Replay, Rules, solve
+from llk_env import Replay, Rules, Solution, solve
 from llk_env.core.gravity import SWEEPS
 from llk_env.replay import mistakes
+from llk_env.replay.page import data_of
 from support import plain_move, plain_moves
 
 TRAP = [[1, 1, 2], [1, 3, 1], [0, 2, 3]]
@@ -44,6 +45,8 @@ def test_the_mistake_is_that_of_an_exhaustive_search(gravity, walls):
         pairs = plain_moves(before, rules) if move else []
         better = [pair for pair in pairs if can_win(plain_move(before, *pair, gravity))]
         assert (mistake.move, sorted(mistake.better)) == (move, sorted(better))
+        assert np.array_equal(mistake.board, boards[max(move - 1, 0)])
+        assert mistake.played == (moves[move - 1] if move else None)
 
 
 def test_nothing_is_claimed_that_the_solver_could_not_decide(monkeypatch):
@@ -61,6 +64,7 @@ def test_nothing_is_claimed_that_the_solver_could_not_decide(monkeypatch):
     replay = Replay(decided.board, [step.pair for step in decided.steps], rules)
     assert replay.mistake is None
     assert replay.verdict.startswith("Undecided")
+    assert data_of(replay)["opens_at"] == replay.proof.last_won < decided.mistake.move
 
 
 @pytest.mark.parametrize(
@@ -89,6 +93,23 @@ def test_a_board_keeps_its_labels(llk, tmp_path):
         Replay([[1, 2], [1, 2]], [((0, 0), (1, 0))], labels=labels).save(tmp_path / name)
     own, plain = (Image.open(tmp_path / name).convert("RGB") for name in ("own.gif", "plain.gif"))
     assert own.tobytes() != plain.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("status", "words"), [("unknown", "Unknown"), ("unsolvable", "cannot be won")]
+)
+def test_a_board_with_no_plan_shows_the_solvers_verdict(status, words):
+    assert words in Replay.of_solution(np.array(TRAP), Solution(status), Rules()).verdict
+
+
+def test_labels_may_be_an_array_and_an_untrusted_notebook_gets_a_still_board():
+    fragment = Replay([[1, 2], [1, 2]], labels=np.array(["4p", "<b>"]))._repr_html_()
+    still = fragment.partition("<pre>")[2]
+    assert ("trust this notebook" in fragment, still.count("4p"), still.count("&lt;b&gt;")) == (
+        True,
+        2,
+        2,
+    )
 
 
 def test_only_a_page_or_a_gif_is_saved(tmp_path):

@@ -27,7 +27,7 @@ from llk_agents.evaluation.games import PolicyGames
 from llk_agents.evaluation.labels import Labelled
 from llk_agents.evaluation.lines import Line
 from llk_agents.evaluation.schedule import BLOCK
-from llk_env.core.writing import locked, whole_file, write_whole
+from llk_env.core.writing import locked, patiently, whole_file, write_whole
 
 _LOCK = ".lock"
 _OVERWRITE = "--overwrite (in Python, overwrite=True) to play it anew"
@@ -208,7 +208,7 @@ class ResultsFolder:
             if after != before:
                 write_description(self._path, after)
             for path in set(files) - {target}:
-                path.unlink()
+                patiently(path.unlink)
             self._delete_dropped(before, after)
 
     def _replace_if_complete(self, description: Description, entry: Entry) -> None:
@@ -227,7 +227,7 @@ class ResultsFolder:
         files = files_by_stem(self._path)
         for stem in _stems(before) - _stems(after):
             for path in files.get(stem, []):
-                path.unlink()
+                patiently(path.unlink)
 
 
 def _replaces(new: Entry, old: Entry) -> bool:

@@ -1,8 +1,11 @@
-// A table that is too wide for the page becomes a card for each row, so that no figure is cut off.
+// A table that is too wide for the page is set tighter, or else becomes a card for each row.
+// So no figure is cut off.
 function fitTables() {
   for (const box of document.querySelectorAll(".results")) {
-    box.classList.remove("cards");
-    box.classList.toggle("cards", box.scrollWidth > box.clientWidth);
+    for (const form of ["", "tight", "cards"]) {
+      box.className = `results ${form}`;
+      if (box.scrollWidth <= box.clientWidth) break;
+    }
   }
 }
 fitTables();
