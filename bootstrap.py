@@ -2,7 +2,7 @@
 
 python bootstrap.py compare     compare policies on LianLianKan-v0; installs no torch
 python bootstrap.py test        the tests
-python bootstrap.py base        only those of llk_env; installs no torch
+python bootstrap.py base        only those that need no torch; installs none
 python bootstrap.py lint        ruff, mypy and the rules for imports
 python bootstrap.py docs        writes the API reference to site/
 python bootstrap.py ecosystem   tests of other libraries and of installs, on Ray's gymnasium
@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent
 CONSTRAINTS = ROOT / "tests" / "constraints.txt"
 INSTALLS = {
     ".venv": ".",
-    ".venv-base": ".[render] hypothesis pytest pytest-xdist",
+    ".venv-base": ".[render,jax] hypothesis pytest pytest-xdist scipy",
     ".venv-dev": ".[dev]",
     ".venv-ecosystem": (
         ".[dev,rllib,datasets,inspect] datasets ipykernel mctx nbclient openai playwright psutil "
@@ -36,7 +36,7 @@ PUBLIC_MODULES = (
 TASKS = {
     "compare": (".venv", ["llk eval --policy random --policy first --policy greedy"]),
     "test": (".venv-dev", ["pytest -q -n 2"]),
-    "base": (".venv-base", ["pytest -q -n 2 tests/env --ignore tests/env/jax"]),
+    "base": (".venv-base", ["pytest -q -n 2"]),
     "lint": (".venv-dev", LINTERS),
     "docs": (".venv-ecosystem", [f"pdoc --docformat google -o site {PUBLIC_MODULES}"]),
     "ecosystem": (
@@ -50,11 +50,11 @@ def prepared_python(name: str) -> Path:
     folder = ROOT / name
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     recipe = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + os.fsencode(ROOT)
-    recipe += INSTALLS[name].encode()
+    recipe += f"{INSTALLS[name]} {sys.version}".encode()
     wanted, stamp = hashlib.sha256(recipe).hexdigest(), folder / "installed"
     if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
         print(f"Setting up {name} ...", file=sys.stderr)
-        venv.create(folder, with_pip=True)
+        venv.create(folder, clear=True, with_pip=True)
         install = ["install", "-q", "-c", str(CONSTRAINTS), "-e", *INSTALLS[name].split()]
         subprocess.run([python, "-m", "pip", *install], cwd=ROOT, check=True, stdout=sys.stderr)
         stamp.write_text(wanted)

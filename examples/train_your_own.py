@@ -21,17 +21,18 @@ ENV_ID = "LianLianKan-Gravity-8x8-v0"
 
 
 class Mine(BaseFeaturesExtractor):
-    """Two convolutions over three planes: the tiles, the last pairs, and how deep a kind lies."""
+    """Two convolutions over three planes: the tiles, the last two of a kind, and their depths."""
 
     def __init__(self, observation_space: spaces.Box, features_dim: int = 16) -> None:
         super().__init__(observation_space, features_dim)
-        self.first = nn.Conv2d(2, features_dim, 3, padding=1)
+        self.first = nn.Conv2d(3, features_dim, 3, padding=1)
         self.second = nn.Conv2d(features_dim, features_dim, 3, padding=1)
 
     def forward(self, boards: Tensor) -> Tensor:
         cells = boards.flatten(1)
         alike = (cells[:, :, None] == cells[:, None]).sum(2).view_as(boards)
-        planes = torch.stack([boards != 0, (boards > 0) & (alike == 2)], dim=1).float()
+        tiles, last = boards != 0, (boards > 0) & (alike == 2)
+        planes = torch.stack([tiles, last, tiles.cumsum(1) / 4], dim=1)
         return self.second(self.first(planes).relu()).relu().permute(0, 2, 3, 1)
 
 

@@ -1,4 +1,4 @@
-"""SB3 zips and pickles of release 3 name this function, so it stays at this path."""
+"""SB3 zips and pickles of release 0.3 name this function, so it stays at this path."""
 
 import pkgutil
 from typing import Any

@@ -1,15 +1,31 @@
 """Plain versions of the rules to test against, and small helpers."""
 
 import itertools
+import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 from llk_env import GRAVITY_MODES, Rules, find_path
 
 ROOT = Path(__file__).parents[1]
 CROSSED = [[1, 2], [2, 1]]  # no legal pair, until it is shuffled
+
+needs_unix = pytest.mark.skipif(os.name != "posix", reason="needs Unix")
+needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs torch")
+
+
+def policy_cases(*names):
+    """Names of built-in policies as parameters. Those with a network are skipped without torch."""
+    with_network = ("ppo", "raw", "distilled", "search")
+    return [
+        pytest.param(name, marks=[needs_torch] * (name.partition("@")[0] in with_network))
+        for name in names
+    ]
+
 
 link_rules = st.builds(
     Rules, max_turns=st.sampled_from([0, 1, 2, 2, 2, 3, 4, 1000]), border=st.booleans()

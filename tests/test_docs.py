@@ -14,7 +14,8 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-SLOW = ("README", "ecosystem", "jax", "language-models", "sb3")
+SLOW = ("README", "ecosystem", "jax", "language-models", "sb3", "training", "variants")
+MARKS = dict.fromkeys(SLOW, pytest.mark.ecosystem)
 
 
 def blocks(page, language):
@@ -29,7 +30,7 @@ def anchors(page):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.ecosystem] * (page.stem in SLOW))
+        pytest.param(page, id=page.name, marks=MARKS.get(page.stem, ()))
         for page in PAGES
         if blocks(page, "python")
     ],

@@ -1,5 +1,7 @@
 """The examples run as a user would run them."""
 
+import ast
+import importlib.util
 import os
 import re
 import runpy
@@ -11,7 +13,7 @@ import numpy as np
 import pytest
 
 from llk_env import HIDDEN, Setup
-from support import ROOT
+from support import ROOT, needs_torch, needs_unix
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
 
@@ -24,16 +26,24 @@ def run(monkeypatch, capsys, name, *arguments):
 
 
 @pytest.mark.ecosystem
-@pytest.mark.parametrize(
-    "arguments", [("train_your_own.py", 100_000), ("ppo_from_scratch.py", SMALL, 0, 200_000)]
-)
-def test_the_torch_examples_learn(monkeypatch, capsys, tmp_path, arguments):
+def test_ppo_from_scratch_learns(monkeypatch, capsys, tmp_path):
     """`random` clears 0.69 of these boards, and `first` 0.85."""
     monkeypatch.chdir(tmp_path)
-    assert run(monkeypatch, capsys, *arguments)["mine"] > 0.88
+    assert run(monkeypatch, capsys, "ppo_from_scratch.py", SMALL, 0, 200_000)["mine"] > 0.88
 
 
 @pytest.mark.ecosystem
+def test_from_an_own_network_to_the_table_and_the_curves(tmp_path):
+    command = [sys.executable, ROOT / "examples" / "train_your_own.py", "40000", "2"]
+    output = subprocess.check_output(command, cwd=tmp_path, text=True, encoding="utf-8")
+    rates = dict(re.findall(r"(mine|random|protocol raw) +\| (0\.\d+)", output))
+    assert float(rates["mine"]) > float(rates["random"]) + 0.15
+    assert "mine: 2 runs of 40,960 steps" in output
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.ecosystem
+@needs_unix
 def test_from_an_own_learner_to_a_papers_table_and_figure(tmp_path):
     """The manual's commands as they stand, but with few steps, seeds and boards."""
     page = (ROOT / "docs" / "protocol.md").read_text("utf-8")
@@ -63,6 +73,7 @@ def test_the_tour_ends_at_a_proved_mistake():
     assert re.search(r"Move \d+ lost the game", shown[2])
 
 
+@needs_torch
 def test_memory_is_true_to_the_board():
     setup = Setup("LianLianKan-Hidden-8x8-v0")
     policy = runpy.run_path(str(ROOT / "examples" / "remember_tiles.py"))["Remembering"](
@@ -93,5 +104,18 @@ def test_ppo_in_jax_beats_random(monkeypatch, capsys):
     assert rates["mine"] > rates["random"] + 0.1
 
 
-def test_the_beam_search_uses_only_public_names():
-    assert not re.search(r"\._", (ROOT / "examples" / "beam_search.py").read_text())
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name
+)
+def test_an_example_imports_only_public_names(path):
+    ours = [
+        node
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("llk_")
+    ]
+    assert ours
+    for node in ours:
+        spec = importlib.util.find_spec(node.module)  # without importing it, as it may need torch
+        public = re.search(r"__all__ = (\[.*?\])", Path(spec.origin).read_text("utf-8"), re.DOTALL)
+        assert public, f"{node.module} is no public module"
+        assert {each.name for each in node.names} <= set(ast.literal_eval(public[1]))

@@ -22,6 +22,8 @@ _NAME_IT = "name its encoding, as in --encoding gbk (in Python, encoding=), or s
 def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a file name, got {type(path).__name__}")
+    if os.path.isdir(path):  # Windows would only say that permission is denied
+        raise ValueError(f"{path}: cannot be read: it is a directory")
     try:
         with Path(path).open("rb") as file:
             data = file.read(limit + 1)

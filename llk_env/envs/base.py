@@ -42,7 +42,10 @@ class BaseEnv:
     revision = 0
     """Rises with each step, reset, shuffle or restored state."""
     warns_of_masks = True
-    """Off where an illegal move does not mean that an agent ignores the mask, as under `Text`."""
+    """Whether to warn when illegal moves end a game.
+
+    Under `Text` it is off, as there is no mask to obey.
+    """
     _has_warned = False  # in this process
     # What is made anew after loading, and a pickle therefore leaves out.
     _TRANSIENT: Sequence[str] = (
@@ -99,11 +102,14 @@ class BaseEnv:
 
     @property
     def faces(self) -> dict[str, Any]:
-        """What the arguments `symbols` and `pictures` held, under those names."""
+        """A dict with the contents of the arguments `symbols` and `pictures`."""
         return dict(self._renderer.contents)
 
     def selection(self) -> Array:
-        """The number of the chosen cell, `row * cols + col`, or -1. A batch gives one a board."""
+        """The number of the selected cell, `row * cols + col`, or -1.
+
+        A batch gives one for each board.
+        """
         return self._engine.selected.reshape(self._batch_shape).astype(np.int64)
 
     def select(self, cells: ArrayLike) -> None:
@@ -118,10 +124,10 @@ class BaseEnv:
         engine.selected[:] = chosen
 
     def preview(self, actions: Sequence[int], index: int = 0) -> list[tuple[float, bool]]:
-        """What each action would pay, and whether it would end the game. Nothing changes.
+        """For each action, its reward and whether it would end the game. The game does not change.
 
-        In a batch, `index` says on which board. While tiles lie face down, a legal pair is taken
-        to lead to no dead end.
+        In a batch, `index` says on which board. While tiles lie face down, a legal pair is never
+        reported as a dead end, since that would reveal hidden tiles.
         """
         self._require_start("preview")
         index = checks.integer("index", index, 0, self._engine.count - 1)

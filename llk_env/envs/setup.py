@@ -79,7 +79,7 @@ class Setup:
         return self.set_name is not None and not isinstance(self.sets, FrozenSets)
 
     def as_arguments(self) -> dict[str, Any]:
-        """Those that make this setup again, even where a variant's module is missing."""
+        """The arguments that make this setup again, even where a variant's module is missing."""
         return {"env_id": self.env_id, "preset": self.preset, **self.arguments}
 
     __getstate__ = as_arguments
@@ -88,7 +88,7 @@ class Setup:
         Setup.__init__(self, **saved)
 
     def replace(self, **changes: Any) -> "Setup":
-        """A copy with other arguments. None takes one away."""
+        """A copy with some arguments changed. Giving None removes an argument."""
         preset: dict[str, Any] = {"preset": None} if "env_id" in changes else {}
         return Setup(**self.as_arguments() | preset | changes)
 
@@ -113,7 +113,7 @@ class Setup:
 
     @functools.cached_property
     def source(self) -> tuple[Board, str | None]:
-        """Where its games start: decks and the way to deal them, or finished boards and None."""
+        """What its games start from: decks with a deal's name, or finished boards with None."""
         if "levels" not in self.arguments:
             return self._starts, self._deal
         own = PRESETS[self.preset]

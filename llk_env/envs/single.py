@@ -50,15 +50,15 @@ class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
     With `hidden=True`, `hidden_counts[k]` is the number of face-down tiles of kind `k`.
 
     ## Arguments
-    - `preset`: the id that gives the defaults and the frozen board sets.
+    - `preset`: the id that gives the defaults.
     - `rows`, `cols`: each at most 60, at most 1,024 cells.
     - `kinds`: up to 127; by default a quarter of the tiles, at most 42.
     - `max_turns`, `border`, `gravity`: as in `Rules`.
     - `layout`: one of `LAYOUTS`, a file, or an array of 1 (tile), 0 (empty) and -1 (wall).
     - `deal`: "shuffled" (uniform, may be unwinnable), "solvable" (uniform among the boards that
       the solver wins) or "constructed" (winnable, fast at any size, easier).
-    - `boards`: the name of a frozen set, arrays or a file, drawn from instead of dealing.
-    - `levels`: draw from this many fixed deals, which are in no frozen set.
+    - `boards`: draw from these instead of dealing: the name of a set, arrays or a file.
+    - `levels`: draw from this many fixed deals.
     - `shuffles`: how many an episode may spend.
     - `hidden`: lay the tiles inside the heap face down. It changes only what is observed.
     - `pair_reward`, `clear_bonus`, `stuck_reward`, `illegal_reward`: see Rewards.

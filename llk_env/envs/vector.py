@@ -186,7 +186,10 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
         return ended | (self._engine.steps >= self._max_steps) if self._max_steps else ended
 
     def acting(self) -> Array:
-        """For each board, whether the next step takes its action: it is not held, nor ended."""
+        """For each board, whether the next step will use its action.
+
+        A held or ended board's is ignored.
+        """
         return ~(self._ended() | (self._overrides == HOLD))
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:

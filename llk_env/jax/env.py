@@ -44,13 +44,16 @@ class JaxState(NamedTuple):
     """Shape (2, slots): the cell numbers of each slot's two tiles, or -1."""
     key: Array
     board: Array | None = None
-    """Only with hidden tiles: the whole board. It and `pairs` are not for an agent's eyes."""
+    """The whole board, if tiles are hidden. An agent must not read this field or `pairs`."""
     hidden_counts: Array | None = None
     """Only with hidden tiles: at index k, how many tiles of kind k lie face down."""
 
 
 def make(env_id: str = DEFAULT_ID, **arguments: Any) -> "JaxEnv":
-    """Takes the ids and arguments of `gym.make`. A ValueError says why some cannot be had."""
+    """Makes the JAX game for an id and the arguments of `gym.make`.
+
+    A ValueError explains any that it does not support.
+    """
     setup = Setup(env_id, **arguments)
     turns, side, (_, deal) = setup.task.rules.max_turns, max(setup.task.shape), setup.source
     if turns != 2:
@@ -121,9 +124,10 @@ class JaxEnv:
 
     @_shardable
     def start(self, board: ArrayLike, key: Array) -> JaxState:
-        """A game from a given position, with at most `slots` pairs of tiles of one kind.
+        """Starts a game from your own position, which may have at most `slots` pairs of tiles of
+        one kind.
 
-        That, and the rest, is checked unless the board is being traced. Then an unfit board gives
+        The board is checked, unless it is being traced. Under tracing, a board that is unfit gives
         a state that is `truncated` and `illegal`, with no legal action.
         """
         if not isinstance(board, jax.core.Tracer):
@@ -188,7 +192,10 @@ class JaxEnv:
 
     @_shardable
     def step(self, state: JaxState, action: ArrayLike) -> JaxState:
-        """An action out of range is an illegal move. After the end, a step changes nothing."""
+        """Plays an action.
+
+        One that is out of range is an illegal move. After the end, a step changes nothing.
+        """
         task, rewards, action = self.task, self.task.rewards, self._as_action(action)
         offered = _one_game(state).legal_actions >= 0
         running, moves = offered.any(), (offered & (state.legal_actions == action)).any()

@@ -37,7 +37,7 @@ class Puzzle(TypedDict):
     legal: list[list[int]]
     """Each legal pair, as [row, col, row, col]."""
     winning: list[list[int]]
-    """Exactly those of them after which the board can still be cleared."""
+    """The legal pairs after which the board can still be cleared. The list is exact."""
     game: int
     """The number of the game that it comes from. Puzzles of one game are alike."""
     env: str

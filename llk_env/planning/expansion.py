@@ -28,7 +28,10 @@ class Children(NamedTuple):
     board: Board
     """The position after the move, once the tiles have fallen."""
     legal_count: Integers
-    """Its legal pairs. With none, and pairs left, it is a dead end."""
+    """The number of the child's legal pairs.
+
+    If it is 0 and pairs are left, the child is a dead end.
+    """
     pairs_left: Integers
 
     def rows(self, which: ArrayLike) -> "Children":

@@ -61,7 +61,9 @@ class Model:
 
     rules: Rules
     nodes: int
-    """The positions made so far. Each move of a playout is one."""
+    """The nodes made so far: each child, each move of a playout, and each position that `verdicts`
+    examined.
+    """
 
     def __init__(self, rules: Rules | None = None) -> None:
         self.rules = rules_or_default(rules)
@@ -139,7 +141,9 @@ class Model:
         return seen
 
     def hidden_counts(self, boards: ArrayLike) -> NDArray[np.int16]:
-        """For each board, at index k, how many tiles of kind k `hide` turns face down."""
+        """For each board, an array whose entry k is the number of tiles of kind k that `hide` turns
+        face down.
+        """
         _, stack = self._checked(boards)
         return hide_in_place(stack.copy(), self.rules, int(stack.max(initial=0)))
 
@@ -156,9 +160,10 @@ class Model:
         return samples_of(stack, hidden_counts, count, self.rules, _generator(seed)._state)
 
     def expand_seen(self, seen: ArrayLike, *, among: ArrayLike | None = None) -> Children:
-        """As `expand`, for boards with hidden tiles: what each pair leaves before any turns over.
+        """As `expand`, but for boards with hidden tiles. A child is what a pair leaves before any
+        tile is turned up.
 
-        `legal_count` has only the pairs of known tiles, so 0 need not be a dead end.
+        `legal_count` counts only the pairs of face-up tiles, so 0 need not mean a dead end.
         """
         stack = checked_stack("seen", seen, HIDDEN)
         children = self._children(workspace(stack.shape[1:], self.rules), stack, among, False)
@@ -170,9 +175,10 @@ class Model:
         return self.play_randomly(boards, games, seed, stop_at_win=False).pairs_left
 
     def first_win(self, boards: ArrayLike, games: int, seed: Seed = 0) -> tuple[int, Integers]:
-        """The first board whose random game won, and that game's actions; or -1, and none.
+        """Plays random games until one wins. Returns the row of its board and its actions, or -1
+        and no actions.
 
-        The boards take turns, and each plays at most `games`.
+        The boards take turns, and each plays at most `games` games.
         """
         stack = checked_stack("boards", boards)
         games = checks.integer("games", games, 0, _MOST_GAMES)
@@ -188,7 +194,7 @@ class Model:
     def play_randomly(
         self, boards: ArrayLike, games: int, seed: Seed, stop_at_win: bool
     ) -> _Playouts:
-        """What `playouts` and `first_win` share. The boards take turns."""
+        """Plays the random games of `playouts` and `first_win`. The boards take turns."""
         storage, stack = self._checked(boards)
         games = checks.integer("games", games, 0, _MOST_GAMES)
         checks.array_bytes("the result", 2 * len(stack) * games, _FEWER)
@@ -215,7 +221,7 @@ class Model:
         return keys_of(self._checked(boards)[1])
 
     def symmetries(self, shape: tuple[int, int]) -> tuple[str, ...]:
-        """The ways of `mirror` under which boards of this shape play the same.
+        """The names of the mirrors under which boards of this shape play the same, for `mirror`.
 
         They are among "left_right", "up_down", "half_turn", "transpose", "anti_transpose",
         "turn_left" and "turn_right".

@@ -28,7 +28,8 @@ class Solution:
     Attributes:
         status: "solved"; "unsolvable", only when proved; or "unknown", when the budget ran out.
         moves: The pairs that clear the board, each in the cells of the board as it then stands.
-        nodes: The positions examined.
+        nodes: The positions whose links it tested. One that it recognised as already lost does
+            not count again.
     """
 
     status: Status

@@ -21,7 +21,7 @@ class Mistake(NamedTuple):
     """The move that lost a game, as the solver proved it."""
 
     move: int
-    """The step, from 1; 0 if the deal could not be won."""
+    """The step that lost the game, from 1. It is 0 if the deal could not be won."""
     better: list[Move]
     """The pairs that are proved to have kept the win."""
     board: Array
@@ -31,7 +31,10 @@ class Mistake(NamedTuple):
 
 
 class Proof(NamedTuple):
-    """Each of the first two counts the steps played, and is None where nothing was proved."""
+    """What the solver proved of a game.
+
+    `last_won` and `first_lost` are numbers of steps played, or None where nothing was proved.
+    """
 
     last_won: int | None = None
     first_lost: int | None = None
@@ -83,7 +86,10 @@ def prove(positions: Sequence[Array], rules: Rules) -> Proof:
 def winning_moves(
     board: Array, known: Move | None, played: Move | None, rules: Rules
 ) -> list[Move]:
-    """Those that are proved to keep the win: the `known` one, and any but that `played`."""
+    """The moves that are proved to keep the win.
+
+    It trusts the `known` one, and skips the one `played`.
+    """
     prover = _Prover(rules)
     found = []
     moves = [move for move in legal_moves(board, rules) if set(move) != set(played or ())]

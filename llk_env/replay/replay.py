@@ -106,7 +106,10 @@ class Replay:
 
     @functools.cached_property
     def proof(self) -> Proof:
-        """Where the win was last proved, and first disproved. A shuffle could undo any loss."""
+        """The last position that is proved won, and the first that is proved lost.
+
+        With shuffles nothing is proved, as a shuffle could undo any loss.
+        """
         if self.cleared or self.shuffles:
             return Proof()
         return prove([self.board, *(step.after for step in self.steps)], self.rules)

@@ -146,7 +146,9 @@ class Shell:
         return observation, info
 
     def inner_observation(self) -> Seen:
-        """What the inner environment gave last; or gives now, if the game was changed directly."""
+        """What the inner environment last returned; or what it shows now, if the game was changed
+        directly.
+        """
         if self._last and self._last[1] == getattr(self.env.unwrapped, "revision", None):
             return self._last[0]
         for layer in layers_of(self.env):

@@ -128,7 +128,7 @@ def test_a_search_finds_a_set_that_the_solver_decides_in_full_again(llk, tmp_pat
 @pytest.mark.parametrize("env_id", [*ENV_IDS[:2], ENV_IDS[-1]])
 def test_the_stored_verdicts_are_the_solvers(env_id):
     rules, boards = LianLianKanEnv(preset=env_id).rules, load_boards(env_id, "unfiltered")[:150]
-    assert [solve(board, rules).status for board in boards] == load_verdicts(env_id)[:150]
+    assert [solve(board, rules, None).status for board in boards] == load_verdicts(env_id)[:150]
 
 
 @pytest.mark.ecosystem

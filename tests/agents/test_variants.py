@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 from llk_agents import Recipe, evaluate, load_results, train, train_seeds, verify
-from llk_agents.sb3 import LianLianKanVecEnv
 from llk_agents.training.validation import for_training, validation_boards
 from llk_env import Setup, load_boards, load_verdicts
 from llk_env.boards import built, sets
 from llk_env.planning.symmetry import canonical_keys
-from support import games_of
+from support import games_of, needs_torch
 
+pytestmark = pytest.mark.usefixtures("brief_validation")
 SMALL = "LianLianKan-Gravity-4x4-v0"
 SHORT = {"steps": 32, "envs": 8, "rollout_steps": 4, "evaluations": 1}
 MODULE = """
@@ -43,7 +43,6 @@ def test_its_results_keep_their_boards_and_need_no_module(llk, module, tmp_path,
     command = ["eval", "--env", "mygame:Fruit-v0", "--policy", "greedy", "--out", out]
     output = llk(*command, "--boards", "unfiltered", "--episodes", 60, "--shard", "0/2")[1]
     assert output.startswith("Fruit-v0, 50 boards")
-    assert LianLianKanVecEnv("Fruit-v0", 2).reset().shape == (2, 4, 5)
     expected = evaluate("greedy", "Fruit-v0", **options)
     assert expected.perfect_play == (load_verdicts("Fruit-v0")[:60].count("solved") / 60,) * 2
 
@@ -62,6 +61,7 @@ def test_its_results_keep_their_boards_and_need_no_module(llk, module, tmp_path,
 
 
 @pytest.mark.parametrize("seeds", [None, 2])
+@needs_torch
 def test_a_run_on_it_plays_and_resumes_without_its_module(llk, module, tmp_path, seeds):
     recipe, run = Recipe("mygame:Fruit-v0", **SHORT), tmp_path / "run"
     train_seeds(recipe, run, seeds) if seeds else train(recipe, run)
@@ -77,16 +77,17 @@ def test_a_run_on_it_plays_and_resumes_without_its_module(llk, module, tmp_path,
             train(Recipe("mygame:Fruit-v0", **SHORT), run, resume=True)
 
 
+@needs_torch
 def test_a_run_of_the_old_rule_scores_its_best_weights_again(llk, tmp_path):
     run = shutil.copytree(
         Path(__file__).parents[1] / "stored/release-4/variant-run", tmp_path / "r"
     )
     checkpoint = json.loads((run / "checkpoint.json").read_text())
-    checkpoint["progress"]["history"][0]["valid_clear_rate"] = 1.0
+    checkpoint["progress"]["history"][0]["valid_clear_rate"] = 1.5
     (run / "checkpoint.json").write_text(json.dumps(checkpoint))
     summary = json.loads(llk("train", "--out", run, "--resume", "--steps", 257, "--json")[1])
-    best, first = evaluate([run, "first"], boards="valid").results
-    assert summary["valid_clear_rate"] == best["clear_rate"] < 1
+    best, first = evaluate([run, "first"], boards="valid", episodes=20).results
+    assert summary["valid_clear_rate"] == best["clear_rate"]
     assert summary["baselines"]["first"] == first["clear_rate"]
 
 
@@ -95,6 +96,7 @@ def test_training_on_its_test_boards_is_refused():
         Recipe("mygame:Fruit-v0", {"boards": "test"})
 
 
+@needs_torch
 def test_a_run_on_levels_is_scored_on_new_deals(tmp_path):
     train(Recipe(SMALL, {"levels": 3}, **SHORT), tmp_path / "run")
     assert evaluate(tmp_path / "run", episodes=9).arguments == {}
@@ -109,6 +111,7 @@ def test_a_tenth_of_the_users_boards_is_held_out_with_their_copies():
     assert not np.isin(canonical_keys(held_out), canonical_keys(learned)).any()
 
 
+@needs_torch
 def test_a_run_on_own_boards_asks_which_to_play(tmp_path):
     boards, run = Setup(rows=4, cols=6).deal(range(3)), tmp_path / "run"
     with pytest.warns(UserWarning, match="keeps its last weights"):

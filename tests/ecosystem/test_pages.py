@@ -146,7 +146,11 @@ def test_labels_are_text(visit):
 @pytest.mark.parametrize("label", ["south", "三条"])
 def test_a_plan_can_be_followed_on_a_phone(visit, width, height, label):
     board = load_boards("LianLianKan-8x18-v0", "valid")[0]
-    page = visit(Replay(board, solve(board).moves, Rules(), labels=[label] * 36), width, height)
+    page = visit(
+        Replay(board, solve(board, time_limit=None).moves, Rules(), labels=[label] * 36),
+        width,
+        height,
+    )
     assert "Board cleared" not in page.locator("main").inner_text()
     assert "(row, column)" in page.locator("main").inner_text()
     for _ in range(3):

@@ -1,1 +1,1 @@
-"""Playing policies on the same boards, and their results: in memory, as a table and in a folder."""
+"""Plays policies on the same boards, and keeps the results in memory, tables and folders."""

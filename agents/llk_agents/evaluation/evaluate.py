@@ -52,26 +52,29 @@ def evaluate(
 ) -> Evaluation:
     """Plays every policy on the same boards.
 
-    A game depends on the policy, the board and `seed`, and on nothing else. Games go in blocks of
-    50, for each of which the policy and the global generators get a seed. After Ctrl-C, the
-    exception's `finished` has the policies that ended.
+    Games are played in blocks of 50. Before each block, the global random generators are seeded,
+    and the policy's `reseed(seed)` is called if it has one. So a game depends only on the policy,
+    the board and `seed`, provided that a policy with a generator of its own has `reseed`.
+
+    After Ctrl-C, the exception's attribute `finished` has the results of the policies that ended.
 
     Args:
-        policies: Names for `make_policy`, callables, objects with `act_batch`, or SB3 models; in a
-            dict, under labels of your own. There a list, or a dict by seed, is one method's runs.
+        policies: One policy, a list of them, or a dict by label. A policy is a name for
+            `make_policy`, a callable, an object with `act_batch`, or an SB3 model. Under one label,
+            a list or a dict by seed holds several runs of one method.
         env_id: One of ours, or a variant that you have registered. By default it is the game of
             the runs among the policies, or else `LianLianKan-v0`.
         episodes: By default each of `boards` once, or 1,000 deals. At most ten million.
         seed: Chooses the deals and the policies' seeds. The deals are not those of `reset(seed=i)`,
             of any dataset that we write, or of another `seed`.
-        wrappers: Those that your policies were trained with, the innermost first. Built-in
-            policies and training runs always play without them.
+        wrappers: The wrappers that your policies were trained with, the innermost first.
+            Built-in policies and training runs always play without them.
         blunders: Also find the move that lost each lost game.
         progress: Show a bar, if standard error is a terminal.
-        out: A results folder, which gets each block as it ends.
-        resume: Your policy is the one whose games are in `out`: play only those that are missing.
-        overwrite: Your policy has changed: play anew, and then replace all of its label's games in
-            `out`. A dict with a single seed replaces only that run.
+        out: A results folder, in which each block of games is stored as it ends.
+        resume: Play only the games that `out` lacks. Use it if your policy has not changed.
+        overwrite: Play every game again, and then replace all the runs of the label in `out`. A
+            dict with a single seed replaces only that run.
         workers: How many processes play.
         shard: `(i, n)` plays only every n-th block, from block i.
         ray_address: Play the blocks as tasks of this Ray cluster.
@@ -198,7 +201,8 @@ def _tasks(job: _Job, played: list[PolicyGames], blocks: range, workers: int) ->
 
 def _in_a_worker(job: _Job) -> Callable[[_Task], list[Line]]:
     try:
-        packed = cloudpickle.dumps((uuid.uuid4(), job))  # so that no earlier job passes for it
+        # The random id keeps a worker from taking this job for an earlier one that it has cached.
+        packed = cloudpickle.dumps((uuid.uuid4(), job))
     except Exception as error:
         raise ValueError(
             f"a policy or a wrapper cannot be sent to a worker ({error}); "

@@ -18,7 +18,8 @@ class PolicyGames:
         if not blunders:
             self._left_out.add("blunder_move")
         self.track: str | None = None
-        self.episodes: dict[int, Episode] = {}  # all three are by the game's number
+        # This dict and the next two are keyed by the game's number.
+        self.episodes: dict[int, Episode] = {}
         self._actions: dict[int, array[int]] = {}
         self._shuffles: dict[int, list[int]] = {}
 
@@ -51,7 +52,7 @@ class PolicyGames:
 def replay_of(
     schedule: Schedule, game: LianLianKanEnv, number: int, moves: Line, title: str = ""
 ) -> Replay:
-    """`game` is the schedule's `bare_game`."""
+    """A stored game as a `Replay`. `game` is the schedule's `bare_game`, which this resets."""
     schedule.begin(game, number)
     shown = {"labels": game.faces["symbols"], "pictures": game.faces["pictures"], "title": title}
     shown["hidden"] = schedule.setup.task.hidden

@@ -45,7 +45,9 @@ def why_no_means(evaluations: Sequence[Evaluation]) -> str | None:
 
 
 def over_ids(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
-    """For each policy that played all the boards of every id, if there are several."""
+    """The mean and the interquartile mean over several ids, for each policy that played all their
+    boards.
+    """
     if len(evaluations) < 2 or why_no_means(evaluations):
         return []
     methods: dict[str, list[Any]] = {}
@@ -103,7 +105,11 @@ def column_names(evaluations: Sequence[Evaluation]) -> list[str]:
 
 
 def _columns(evaluations: Sequence[Evaluation]) -> tuple[str, list[str]]:
-    """The heading, with what they share; and each column's name, with what is its own."""
+    """The table's heading and its columns' names.
+
+    The heading has the settings that all columns share, and each name has the settings of that
+    column alone.
+    """
     shared = {
         key: value
         for key, value in evaluations[0].arguments.items()
@@ -142,7 +148,7 @@ def _which_boards(evaluation: Evaluation) -> str:
 
 
 def _cell(result: Result, evaluation: Evaluation) -> tuple[Cell, list[str]]:
-    """With the notes that it needs."""
+    """A result's cell in the grid, and the notes that the table needs to explain it."""
     cell = estimate(result["clear_rate"], result["clear_rate_ci"])
     notes = marks_of(result, evaluation)
     details = list(cell.details)

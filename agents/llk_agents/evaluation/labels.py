@@ -28,13 +28,16 @@ class Labelled(NamedTuple):
     """Whether it was given alone with its seed, as when runs are added one at a time."""
 
     def identity(self, setup: Setup, wrappers: list[str]) -> dict[str, Any]:
-        """Its entry in a results folder. `wrappers` are the names of the evaluation's wrappers."""
+        """This policy's entry in a results folder. `wrappers` names the evaluation's wrappers."""
         about = {"name": self.label, "run": self.run} | self.source.identity(setup)
         return about | {"wrappers": [] if self.source.is_ours else wrappers}
 
 
 def by_label(policies: Policies, numbered: bool = True) -> dict[str, Any]:
-    """Policies without labels get their names. If `numbered`, a repeated name gets a number."""
+    """The policies by label.
+
+    One without a label gets its name, and if `numbered`, a name that repeats gets a number.
+    """
     if isinstance(policies, Mapping):
         pairs = [(str(label), each) for label, each in policies.items()]
     else:
@@ -64,7 +67,10 @@ def runs_in(policies: Policies, numbered: bool = True) -> list[Labelled]:
 
 
 def _runs_of(label: str, given: Any) -> list[Labelled]:
-    """A list, a dict by seed and a folder of seeds each stand for the runs of one method."""
+    """The runs that a label stands for.
+
+    A list, a dict by seed and a folder of seeds each hold several runs of one method.
+    """
     runs = dict(enumerate(given)) if isinstance(given, list | tuple) else given
     if not isinstance(runs, Mapping):
         source = Source.of(given)
@@ -94,7 +100,11 @@ def _zips_in(source: Source) -> dict[int, Source]:
 
 
 def setup_for(policies: Sequence[Labelled], env_id: str | None, arguments: dict[str, Any]) -> Setup:
-    """Without an id, the game is that of the runs among the policies; or else the default one."""
+    """The game to play.
+
+    Without an id, it is the game of the training runs among the policies, or the default game if
+    there are none.
+    """
     folders = [Path(each.source.name) for each in policies if each.source.sort == "run"]
     games = [read_game(folder) for folder in folders if is_run(folder)]
     if env_id is not None or not games:
@@ -111,7 +121,10 @@ def setup_for(policies: Sequence[Labelled], env_id: str | None, arguments: dict[
 
 
 def _without_training_boards(game: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    """A run is scored on the boards that it trained on only if the user names them."""
+    """A run's game, less the boards that it trained on.
+
+    A run is scored on those only if the user names them.
+    """
     if arguments.get("boards") is not None:
         return without_dealing(game, arguments["boards"])
     if not isinstance(game.get("boards"), str | None):

@@ -28,7 +28,7 @@ class _Game(Outcome):
     nodes: float | None
     """The positions that the policy made, if it counts them."""
     blunder_move: NotRequired[int | None]
-    """As `Replay.mistake.move`: the step, from 1, that lost the game; 0 if the deal was lost."""
+    """The step that lost the game, from 1, as in `Replay.mistake.move`. It is 0 for a lost deal."""
     run: NotRequired[int]
     """Which of a method's runs played it."""
 
@@ -43,7 +43,7 @@ class Episode(_Game):
 class _StoredGame(_Game):
     track: str | None
     actions: NotRequired[list[int]]  # the baselines that we ship have none
-    shuffles: NotRequired[list[int]]  # the steps before which the policy spent one
+    shuffles: NotRequired[list[int]]  # the steps before which the policy spent a shuffle
     replies: NotRequired[list[str]]  # under `Text`
 
 

@@ -44,7 +44,8 @@ class Player:
         self._setup, self._wrappers = schedule.played, wrappers
         if labelled.source.is_ours:
             self._wrappers = ()
-            self._setup = self._setup.replace(masks="compact")  # which a batch makes faster
+            # A batch makes compact masks faster than dense ones.
+            self._setup = self._setup.replace(masks="compact")
         self._single = OneGame(self._setup, self._wrappers, labelled)
         layers = wrapper_layers(self._single.env, self._single.recorder)
         # Only our own wrappers are known to take a batch, and to leave a reset alone.
@@ -71,7 +72,10 @@ class Player:
 
     @property
     def blocks_at_once(self) -> int:
-        """More than one only for a policy of ours whose moves are the same in any batch."""
+        """How many blocks it may play as one batch.
+
+        That is more than one only for a built-in policy whose moves do not depend on the batch.
+        """
         is_exact = self.source.is_ours and getattr(self.policy, "is_exact", False)
         return _MOST_BLOCKS_AT_ONCE if is_exact else 1
 
@@ -91,7 +95,7 @@ class Player:
             return [line for group in groups for line in self._play_together(games, group)]
 
     def lines(self) -> Iterator[Line]:
-        """Of the whole schedule, in order."""
+        """Plays the whole schedule, and yields its games in order."""
         for block in self._schedule.blocks:
             yield from self.play([block])
 
@@ -148,15 +152,20 @@ class Player:
         return line if run is None else line | {"run": run}
 
     def _new_nodes(self, before: int, games: int) -> Any:
-        """For each running game: as the policy says, or else an even share."""
+        """The nodes of the last call, for each running game.
+
+        If the policy does not say how they divide, each game gets an equal share.
+        """
         made = self.policy.nodes - before
         own = np.asarray(getattr(self.policy, "last_nodes", ()))
         return own if own.shape == (games,) and own.sum() == made else made / games
 
     def _seconds(self, calls: Array, played: Array) -> Array:
-        """For each game, its share of the calls that it took part in."""
+        """The seconds of each game. A call's time is shared equally among the games in it."""
         shares = calls / played.sum(axis=1)
-        # The very first call may compile, so it counts as the second. A search's is its work.
+        # A policy's first call often includes loading or compiling, so we count it as no longer
+        # than its second. A search does its real work in the first call, so there it counts in
+        # full.
         if self._is_new and len(shares) > 1 and getattr(self.policy, "track", None) != SEARCH:
             shares[0] = min(shares[:2])
         self._is_new = False

@@ -21,13 +21,16 @@ from llk_env.tasks.arguments import ONLY_FOR_SHOW
 
 
 def game_arguments(setup: Setup) -> dict[str, Any]:
-    """Those that differ from the preset's, and make it another game."""
+    """The arguments that make a setup's game differ from its preset's."""
     return plain({key: each for key, each in setup.changes.items() if key not in ONLY_FOR_SHOW})
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """`results` has a dict for each policy, and `episodes` for each game. It prints as a table."""
+    """The results of an evaluation, which prints as a table.
+
+    `results` has a dict for each policy, and `episodes` has a dict for each game.
+    """
 
     env: str
     results: list[Result]
@@ -69,9 +72,10 @@ class Evaluation:
 
     @property
     def perfect_play(self) -> tuple[float | None, float] | None:
-        """On `unfiltered`, the least and the most that a perfect player clears without shuffles.
+        """On `unfiltered`, the bounds on what a perfect player clears without shuffles.
 
-        With hidden tiles nobody knows the least, so it is None.
+        They are a lowest and a highest clear rate. With hidden tiles the lowest is None, as nobody
+        knows it. On other boards the whole value is None.
         """
         if not self.episodes or str(self.arguments.get("boards")) != "unfiltered":
             return None
@@ -93,7 +97,11 @@ class Evaluation:
         return self.games[label]
 
     def replay(self, policy: str, game: int, run: int | None = None) -> Replay:
-        """A policy's game of that number, from 0. Of a method, by default the first run's."""
+        """One of a policy's games as a `Replay`.
+
+        Games count from 0. If the policy has several runs, `run` chooses one, and the first is the
+        default.
+        """
         runs = {games.about["run"]: games for games in self._runs_of(policy)}
         if run is not None and run not in runs:
             known = "no runs" if None in runs else f"the runs {', '.join(map(str, runs))}"
@@ -119,7 +127,7 @@ class Evaluation:
             yield from ({**episode, **about} for episode in self.episodes_of(result["policy"]))
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
-        """A row for each episode."""
+        """Writes a CSV file with a row for each game."""
         save_csv(Path(path), self.csv_rows)
 
     def __repr__(self) -> str:

@@ -14,8 +14,10 @@ Results = Sequence[Result]
 
 class Column(NamedTuple):
     heading: str
-    cell: Callable[[Result], Any]  # None leaves it empty, and a column that is empty is left out
-    is_telling: Callable[[Results], bool] = bool  # or else it is shown only on request
+    # None leaves the cell empty, and a column of empty cells is left out.
+    cell: Callable[[Result], Any]
+    # If this is false for the results, the column is shown only on request.
+    is_telling: Callable[[Results], bool] = bool
 
 
 def estimate(value: float, bounds: Sequence[float], sign: str = "") -> Cell:
@@ -41,7 +43,9 @@ def has_search_costs(result: Result) -> bool:
 
 
 def _steps(counts: Sequence[int | None] | None) -> str | None:
-    """One for each run; or just one, if they are all the same."""
+    """The runs' step counts as text: one number if they are all equal, and otherwise one for each
+    run.
+    """
     if not counts or None in counts:
         return None
     return "; ".join(f"{count:,}" for count in (counts if len(set(counts)) > 1 else counts[:1]))

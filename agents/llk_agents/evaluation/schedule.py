@@ -102,7 +102,7 @@ class Schedule:
         return cls(setup, count, seed, first, states)
 
     def for_scoring(self) -> "Schedule":
-        """The same, but any new deals come from seeds that no training data is made from."""
+        """This schedule, with any new deals taken from seeds that no training data comes from."""
         if self.played.board_count:
             return self
         first = seeds.EVALUATION.start + self.seed * MAX_EPISODES
@@ -111,7 +111,9 @@ class Schedule:
         return dataclasses.replace(self, first_seed=first)
 
     def with_solvable_deals(self) -> "Schedule":
-        """The same, with the `states` of `deal="solvable"`, so that a results folder keeps them."""
+        """This schedule, with the boards of `deal="solvable"` dealt into `states` for a folder to
+        keep.
+        """
         if self.states or self.setup.arguments.get("deal") != "solvable":
             return self
         game, states = self.bare_game(), []
@@ -146,7 +148,11 @@ class Schedule:
         return range(block * BLOCK, min((block + 1) * BLOCK, self.episodes))
 
     def policy_seed(self, block: int) -> int:
-        """Scrambled, since with hidden tiles the evaluation's seed would give the deals away."""
+        """The policy's seed for a block.
+
+        It is scrambled, because with hidden tiles the evaluation's own seed would let a policy work
+        out the deals.
+        """
         return scrambled("policy", self.seed, block, size=4) >> 1
 
     def bare_game(self) -> LianLianKanEnv:

@@ -19,7 +19,7 @@ class Result(TypedDict):
 
     policy: str
     episodes: int
-    """The boards played; a method's runs have each played them all."""
+    """The number of boards. If the policy has several runs, each run played all of them."""
     clear_rate: float
     clear_rate_ci: list[float]
     difference: float | None
@@ -36,12 +36,17 @@ class Result(TypedDict):
     """The mean number of positions that it made, if it counts its `nodes`."""
     seconds_per_game: float
     clear_rate_by_run: NotRequired[list[float]]
-    """For a method's runs. Its intervals then cover the seeds as well as the boards."""
+    """If the policy has several runs, the clear rate of each.
+
+    The intervals then allow for the seeds as well as the boards.
+    """
     trained_on: NotRequired[str]
-    """For a network of ours, the id; and then the steps of its training."""
+    """For one of our networks, the id that it was trained on."""
     training_steps: NotRequired[int | None]
     other_rules: NotRequired[bool]
-    """Whether the network was trained with other rules, size or hiding than it played here."""
+    """Whether the network was trained on another size, other rules or other hiding than this
+    game's.
+    """
     steps_by_run: NotRequired[list[int | None]]
     """For trained runs, how many steps each had; None where that is not known."""
     checkpoint_by_run: NotRequired[list[int | None]]
@@ -54,7 +59,7 @@ class Result(TypedDict):
 
 
 def common_episodes(runs: Sequence[PolicyGames]) -> list[Episode]:
-    """A method is scored on the games that all its runs have played. They come run by run."""
+    """The games of a method's runs, run by run, on only the boards that every run has played."""
     numbers = sorted(set.intersection(*(set(run.episodes) for run in runs)))
     return [run.episodes[number] for run in runs for number in numbers]
 
@@ -64,7 +69,10 @@ def _board_of(episode: Episode) -> int:
 
 
 def wins_of(episodes: Sequence[Episode], boards: Any = None) -> Array:
-    """Shape (runs, boards); on only some boards, if those are given."""
+    """Whether each game was won, in the shape (runs, boards).
+
+    `boards` can limit it to some boards.
+    """
     runs = len({each.get("run") for each in episodes})
     kept = [each["cleared"] for each in episodes if boards is None or _board_of(each) in boards]
     return np.reshape(kept, (runs, -1))
@@ -138,7 +146,7 @@ def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
         training["steps_by_run"] = [run["training_steps"] for run in runs]
         training["checkpoint_by_run"] = [run["checkpoint_steps"] for run in runs]
     elif all(run.get("policy", "").startswith(A_RUN) and "training_steps" in run for run in runs):
-        # Version 1 of the folder stored only the checkpoint's step, under the other name.
+        # Version 1 of the format stored only the checkpoint's step, and called it "training_steps".
         training["steps_by_run"] = [None] * len(runs)
         training["checkpoint_by_run"] = [run["training_steps"] for run in runs]
     return training

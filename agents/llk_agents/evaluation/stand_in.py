@@ -1,4 +1,7 @@
-"""What a policy's class is built on when tiles are hidden, in place of the game that is scored."""
+"""With hidden tiles, the environment that a policy class is built with.
+
+It is not the game that is scored.
+"""
 
 from typing import Any, NoReturn
 
@@ -9,7 +12,10 @@ from llk_env.tasks.task import as_arguments
 
 
 class StandIn(LianLianKanEnv):
-    """It has the game's task, spaces and action numbers. It holds no board, and says so."""
+    """An environment with the game's task, spaces and action numbers.
+
+    Asking it about a board raises.
+    """
 
     def __init__(self, game: LianLianKanEnv) -> None:
         board = np.zeros(game.task.shape, np.int8)

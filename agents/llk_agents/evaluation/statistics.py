@@ -59,25 +59,37 @@ def _around(value: float, margins: Sequence[float | Array], lowest: float = 0.0)
 
 
 def _distinct(wins: Array) -> Array:
-    """Runs share their boards, so runs that all play alike are no more trials than one."""
+    """One run, if all the runs won exactly the same boards.
+
+    Such runs are no more evidence than one.
+    """
     return wins[:1] if (wins == wins[0]).all() else wins
 
 
 def _margins(wins: Array) -> list[float | Array]:
-    """Of the seeds, and of the boards. The latter keeps a width when every game ends alike."""
+    """The margin due to the seeds, and the margin due to the boards.
+
+    The second is never 0, even if every game ends alike.
+    """
     of_boards = max(float(margin(wins.mean(axis=0))), wilson(0, wins.shape[1])[1])
     return [margin(wins.mean(axis=1)), of_boards]
 
 
 def clear_rate(wins: Array) -> Estimate:
-    """`wins` has a row for each run, and a column for each board."""
+    """A clear rate with its interval.
+
+    `wins` has a row for each run, and a column for each board.
+    """
     if len(wins := _distinct(wins)) == 1:
         return int(wins.sum()) / wins.size, wilson(int(wins.sum()), wins.size)
     return _around(wins.mean(), _margins(wins))
 
 
 def difference(ours: Array, theirs: Array) -> Estimate:
-    """Each is as for `clear_rate`, with the same boards."""
+    """The difference of two clear rates, with its interval.
+
+    Both arrays are as for `clear_rate`, and have the same boards.
+    """
     ours, theirs = _distinct(ours), _distinct(theirs)
     if len(ours) == len(theirs) == 1:
         return paired_difference(ours[0].tolist(), theirs[0].tolist())
@@ -99,7 +111,7 @@ def _by_seed(wins: Sequence[Array]) -> list[Array]:
 
 
 def mean_over_ids(wins: Sequence[Array]) -> Estimate:
-    """`wins` has an array for each id, as for `clear_rate`."""
+    """The mean of the ids' clear rates. `wins` has an array for each id, as for `clear_rate`."""
     rates = _by_seed(wins)
     if len(set(map(len, rates))) == 1:
         of_seeds = margin(np.mean(rates, axis=0))
@@ -124,7 +136,8 @@ def interquartile_mean(wins: Sequence[Array]) -> Estimate:
     generator = np.random.default_rng(0)
     drawn = generator.random((_RESAMPLES, max(map(len, rates))))  # the same seeds on every id
     resampled = []
-    rows = math.lcm(*map(len, rates))  # to which each id's runs are repeated
+    # Each id's runs are repeated to this many rows, so that every id weighs the same.
+    rows = math.lcm(*map(len, rates))
     for own, games in zip(rates, wins, strict=True):
         count = len(own)
         stretch = student_t(count - 1) / _Z * math.sqrt(count / (count - 1)) if count > 1 else 0

@@ -72,12 +72,12 @@ def evaluate_suite(
     """Plays every policy on a set of boards of each id.
 
     Args:
-        policies: As for `evaluate`. A name is built anew for each id.
+        policies: As for `evaluate`. A policy given by name is built again for each id.
         env_ids: By default the nine of `llk_env.SUITE_IDS`.
-        boards: Which set.
-        episodes: At most this many boards of each.
-        shuffles: None for each id's own. With those, even `random` clears Onet and Shapes.
-        out: Gets a results folder for each id, named after it.
+        boards: The set to play.
+        episodes: Play at most this many boards of each id.
+        shuffles: None gives each id its own, with which even `random` clears Onet and Shapes.
+        out: A folder that gets a results folder for each id, named after that id.
         **options: For `evaluate`, such as `seed`, `wrappers` or `workers`.
     """
     labelled = by_label(policies, numbered=out is None)

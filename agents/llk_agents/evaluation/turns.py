@@ -1,4 +1,4 @@
-"""Asking a policy for its moves: in one game at a time, or in a batch. Both check its answers."""
+"""Asks a policy for its moves, in one game at a time or in a batch, and checks its answers."""
 
 import functools
 import time
@@ -34,7 +34,7 @@ class OneGame:
     def reset(self, starts: list[Start], games: list[int]) -> Seen:
         self._start, self._game = starts[0], games[0]
         self.recorder.starts = starts
-        self.shuffles: list[int] = []  # the steps before which the policy spent one
+        self.shuffles: list[int] = []  # the steps before which the policy spent a shuffle
         return self.env.reset(seed=self._start.seed, options=self._start.options)
 
     def choose(self, policy: Any, seen: Seen, running: Array, move: int) -> tuple[list[Any], float]:
@@ -68,7 +68,10 @@ class OneGame:
         return action
 
     def _shuffles_since(self, before: State, where: Where) -> int:
-        """Spending them must be all that the policy has done to the game."""
+        """How many shuffles the policy has spent since a state.
+
+        It raises if the policy has changed the game in any other way.
+        """
         game = self.env.unwrapped
         now = game.get_state()
         spent: int = before["shuffles_left"] - now["shuffles_left"]
@@ -87,7 +90,7 @@ class OneGame:
         return self.env.step(actions[0])
 
     def actions(self, steps: list[int]) -> list[list[int]]:
-        """Those that reached the game, of which a wrapper may make several for one step."""
+        """The actions that reached the game. A wrapper may make several of them in one step."""
         return [[int(action) for action in self.recorder.actions]]
 
 
@@ -120,7 +123,8 @@ class ManyGames:
                 board += f" or one of {len(rows) - 1} others"
             return _failed(self._label, board, move)
 
-        observations, info = (_rows(one, rows) for one in seen)  # copies, which it may write into
+        # These are copies, so the policy may write into them.
+        observations, info = (_rows(one, rows) for one in seen)
         info = _for_the_policy(info, self._games[rows], np.full(len(rows), move))
         chosen, seconds = _timed(lambda: _arrived(policy.act_batch(observations, info)), where)
         if not isinstance(chosen, list | tuple) or len(chosen) != len(rows):
@@ -131,7 +135,7 @@ class ManyGames:
         if not (is_plain and min(chosen) >= 0 and max(chosen) < space.n):
             places = (functools.partial(where, row) for row in range(len(rows)))
             chosen = [_checked(each, space, at) for each, at in zip(chosen, places, strict=True)]
-        # Games that have ended are held, so their actions only fill the places.
+        # A game that has ended ignores its action, so any action will do in its place.
         return [chosen[place] for place in np.maximum(np.cumsum(running) - 1, 0).tolist()], seconds
 
     def step(self, actions: list[Any], running: Array) -> Step:
@@ -152,7 +156,10 @@ def _timed(act: Callable[[], Any], where: Where) -> tuple[Any, float]:
 
 
 def _arrived(actions: Any) -> Any:
-    """As plain values. JAX and a GPU return an array at once, and work on until it is read."""
+    """A policy's answer as plain Python values.
+
+    JAX and GPUs compute in the background, so reading the answer here makes that time count.
+    """
     if isinstance(actions, list | tuple) and not set(map(type, actions)) <= {int, str}:
         return [_arrived(each) for each in actions]
     return actions.tolist() if hasattr(actions, "tolist") else actions

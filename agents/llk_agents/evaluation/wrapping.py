@@ -19,7 +19,7 @@ class _Recording:
 
     env: Any
     actions: list[Array]
-    starts: Sequence[Start] = ()  # of the games that the next reset begins
+    starts: Sequence[Start] = ()  # the starts of the games that the next reset begins
 
     def reset(self, **options: Any) -> Any:
         self.actions = []
@@ -55,7 +55,10 @@ def wrapper_layers(env: Any, inner: Any) -> list[Any]:
 
 
 def wrapper_names(setup: Setup, wrappers: Sequence[Wrapper]) -> list[str]:
-    """As a results folder stores them. Ours have their options, and others have their module."""
+    """The wrappers' names, as a results folder stores them.
+
+    Ours are named with their options, and others with their module.
+    """
     bare = setup.make()
     with contextlib.closing(wrapped(bare, wrappers)) as env:
         return [_name_of(layer) for layer in wrapper_layers(env, bare)]
@@ -70,7 +73,7 @@ def _name_of(layer: Any) -> str:
 
 
 def are_all_ours(names: Sequence[str]) -> bool:
-    """For the result of `wrapper_names`."""
+    """Whether a list from `wrapper_names` holds only our own wrappers."""
     return not any("." in name.partition("(")[0] for name in names)
 
 
@@ -95,7 +98,10 @@ def check_start(
 
 
 def _has_begun(recorder: Recorder, start: Start) -> bool:
-    """Whether the game stands where its start and its recorded actions lead. It is left so."""
+    """Whether the game is in the position that its start and its recorded actions lead to.
+
+    The check leaves the game as it found it.
+    """
     game: Any = recorder.unwrapped
     if not hasattr(recorder, "actions"):
         return False

@@ -19,12 +19,18 @@ from llk_env.kernels.storage import workspace
 
 
 def is_compiled(weights: Tensor) -> bool:
-    """Whether our kernels take the place of torch's, which give the same."""
+    """Whether our compiled sums can be used for these weights.
+
+    They give the same results as torch's.
+    """
     return weights.is_cpu and weights.dtype == torch.float32
 
 
 def check_is_first_derivative() -> None:
-    """Our compiled backward passes record no graph, so a second derivative would be wrong."""
+    """Raises if a second derivative is wanted.
+
+    Our compiled backward passes record no graph, so it would be wrong.
+    """
     if torch.is_grad_enabled():
         raise RuntimeError(
             "our own networks have no second derivatives on a CPU, which TRPO needs. Use PPO, or "
@@ -51,7 +57,10 @@ class Bags(NamedTuple):
 
 
 class _BagSum(torch.autograd.Function):
-    """On a CPU, torch sorts all items for the backward pass, which costs more than the rest."""
+    """Sums of bags, with a backward pass of our own.
+
+    On a CPU, torch's own backward pass sorts all the items, which costs more than everything else.
+    """
 
     @staticmethod
     def forward(context: Any, rows: Tensor, bags: Bags, mean: bool) -> Tensor:
@@ -72,12 +81,12 @@ class _BagSum(torch.autograd.Function):
 
 
 class Tiles(NamedTuple):
-    tiles: Bags  # of features
-    kinds: Bags  # of tiles
-    boards: Bags  # of kinds
+    tiles: Bags  # a bag of features for each tile
+    kinds: Bags  # a bag of tiles for each kind
+    boards: Bags  # a bag of kinds for each board
     pairs_left: Tensor  # (boards,)
-    contexts: Bags  # of tiles, CONTEXT_BAGS for each legal pair
-    rests: Bags  # of features, one for each legal pair
+    contexts: Bags  # CONTEXT_BAGS bags of tiles for each legal pair
+    rests: Bags  # a bag of features for each legal pair
     face_down: Tensor | None  # (boards,), for a network for hidden tiles
     written: tuple[tiles.TileBags, tiles.PairBags]  # the same bags, as the kernels take them
 
@@ -116,11 +125,11 @@ def _as_vectors(*tensors: Tensor) -> sums.Vectors:
 
 
 class Pairings(NamedTuple):
-    pairings: Bags  # of features
-    matchings: Bags  # of two pairings
-    kinds: Bags  # of matchings
-    boards: Bags  # of kinds
-    counts: Bags  # of features, one for each board
+    pairings: Bags  # a bag of features for each two tiles of a kind
+    matchings: Bags  # a bag of two pairings for each way to clear a kind
+    kinds: Bags  # a bag of matchings for each kind
+    boards: Bags  # a bag of kinds for each board
+    counts: Bags  # a bag of features for each board
 
 
 def _prepared(
@@ -143,7 +152,10 @@ def describe_tiles(
     device: torch.device,
     hidden: bool = False,
 ) -> Tiles:
-    """`legal` has a row of actions for each board, padded with -1."""
+    """The inputs of the networks `pairs` and `tiles`.
+
+    `legal` has a row of actions for each board, padded with -1.
+    """
     storage, work, boards = _prepared(observations, rules, hidden)
     count, rows, cols = boards.shape
     actions = checks.integers("the legal actions", np.empty((count, 0)) if legal is None else legal)

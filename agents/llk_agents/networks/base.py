@@ -1,4 +1,4 @@
-"""The two sorts of network: one scores pairs, and the other the boards that they leave."""
+"""The two sorts of network: one scores pairs, and the other scores the boards that they leave."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -28,12 +28,12 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 def device_named(name: str) -> torch.device:
-    """Any that torch names and has; or "auto", which is a CUDA GPU if there is one."""
+    """The torch device of a name, checked to work here. "auto" is a CUDA GPU if there is one."""
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     try:
         return torch.zeros(1, device=name).device
-    except Exception as error:  # each backend has its own
+    except Exception as error:  # each backend raises an error of its own type
         cause = str(error).partition("\n")[0][:200]
         raise ValueError(f"device is {name!r}, which torch cannot use here: {cause}") from None
 
@@ -46,7 +46,8 @@ def with_counts(seen: Array, hidden_counts: Array) -> Array:
     """
     boards = np.array(seen, np.int8)
     counts = np.asarray(hidden_counts)
-    kinds = np.repeat(np.indices(counts.shape)[-1].ravel() % 127, counts.ravel())  # 127 won't fit
+    # Kind 127 does not fit in a byte this way, so it is coded as plain HIDDEN.
+    kinds = np.repeat(np.indices(counts.shape)[-1].ravel() % 127, counts.ravel())
     if not np.array_equal(counts.sum(axis=-1), (boards < WALL).sum(axis=(-2, -1))):
         raise ValueError("hidden_counts does not count the observation's face-down tiles")
     boards[boards < WALL] = HIDDEN - kinds
@@ -147,14 +148,20 @@ class ValueNetwork(Network):
     track = ONE_MOVE
 
     def log_odds(self, children: Children) -> Array:
-        """Infinite for a cleared board, and minus infinite for a dead end."""
+        """The log-odds of clearing each child.
+
+        They are infinite for a cleared board, and minus infinite for a dead end.
+        """
         odds = np.where(children.pairs_left == 0, np.inf, -np.inf)
         going_on = (children.legal_count > 0) | (children.board < WALL).any(axis=(1, 2))
         odds[going_on] = self._in_chunks(self, children.board[going_on])
         return odds
 
     def look_ahead(self, observations: Array, legal: Array, model: Model) -> tuple[Children, Array]:
-        """As `legal_children`. A move moves face-down tiles, and keeps their counts."""
+        """The children of the legal actions, as from `legal_children`.
+
+        With hidden tiles, each child carries the same hidden counts as its parent.
+        """
         if not self.hidden:
             return legal_children(model, observations, legal)
         children, places = legal_children(model, np.maximum(observations, HIDDEN), legal, True)
@@ -174,5 +181,8 @@ class ValueNetwork(Network):
 
 
 def chance_of(log_odds: Array) -> Array:
-    """In double precision, or near-certain wins would all round to 1 and tie."""
+    """Log-odds as chances.
+
+    They have double precision, or near-certain wins would round to 1 and tie.
+    """
     return torch.from_numpy(log_odds).double().sigmoid().numpy()

@@ -47,8 +47,10 @@ class Filled:
         self.partners = sizes.gather(1, firsts).flatten()[kept] - 1
         rows = torch.arange(kept.shape[0], device=boards.device)
         self.first = rows - (ranks - firsts).flatten()[kept]  # the first row of the same kind
-        self.place = self.board * self.size + self.cell  # among the cells of all boards
-        self.row_of = rows.new_zeros(boards.numel()).index_copy_(0, self.place, rows)  # by place
+        # Each cell's number among the cells of all the boards.
+        self.place = self.board * self.size + self.cell
+        # The row of each such number.
+        self.row_of = rows.new_zeros(boards.numel()).index_copy_(0, self.place, rows)
         self.share = _share(self.partners)
 
     def mean_of_partners(self, vectors: Tensor) -> Tensor:
@@ -56,7 +58,10 @@ class Filled:
         return (totals - vectors) * self.share
 
     def face_down_partners(self) -> Tensor:
-        """Where no counts were given, the fewest that leave no tile alone."""
+        """For each tile, how many tiles of its kind lie face down.
+
+        If no counts were given, it assumes the fewest that make the kind's total even.
+        """
         coded = self.board * _KINDS + (HIDDEN - self.kind).clamp(min=0)
         counts = coded.new_zeros(self.shape[0] * _KINDS)
         counts.index_add_(0, coded, torch.ones_like(coded))
@@ -64,7 +69,7 @@ class Filled:
         return (unseen + (unseen + self.partners + 1) % 2) * (self.kind > 0)
 
     def depths(self) -> Tensor:
-        """For each row, the filled cells from the top of its column down to it."""
+        """For each filled cell, how many filled cells its column has from the top down to it."""
         grid = self.share.new_zeros(self.row_of.shape).index_fill_(0, self.place, 1)
         return grid.reshape(self.shape).cumsum(1).flatten()[self.place]
 
@@ -72,7 +77,7 @@ class Filled:
         return _sums(vectors, self.board, self.shape[0])
 
     def mean_of_ways(self, table: Tensor) -> Tensor:
-        """For each tile, the mean of the table's rows for the way to each of its partners."""
+        """For each tile, the mean of the table's rows for the offsets to its partners."""
         one = torch.repeat_interleave(self.partners)
         earlier = self.partners.cumsum(0) - self.partners
         other = torch.arange(one.shape[0], device=one.device) + (self.first - earlier)[one]
@@ -97,7 +102,7 @@ class Filled:
 
 
 class CompiledFilled(Filled):
-    """Its cells are in reading order."""
+    """The same sums as `Filled`, by compiled kernels. Its cells are in reading order."""
 
     def __init__(self, boards: Array) -> None:
         count, rows, cols = boards.shape

@@ -14,7 +14,7 @@ from llk_env.core.types import Array
 
 class MlpNetwork(PolicyNetwork):
     def __init__(self, shape: tuple[int, int], policy: MaskableActorCriticPolicy | None = None):
-        super().__init__(Rules())  # it reads none
+        super().__init__(Rules())  # this network does not use the rules
         board = spaces.Box(-1, 127, shape, np.int8)
         pairs = spaces.Discrete(count_actions(shape))
         self.policy = policy or MaskableActorCriticPolicy(board, pairs, lambda _: 0.0)

@@ -16,7 +16,7 @@ from llk_env import HIDDEN, Rules
 from llk_env.core.types import Array
 
 _BURIED_SIZES = 3
-_STAGES = 73  # pairs left, as far as they are told apart
+_STAGES = 73  # larger numbers of pairs left count as the largest of these
 
 
 class _Trunk(nn.Module):
@@ -27,7 +27,8 @@ class _Trunk(nn.Module):
         self.stage = nn.Embedding(_STAGES, 2 * width)
         self.board = nn.Linear(2 * width, 2 * width)
         nn.init.zeros_(self.stage.weight)
-        if hidden:  # zeros, so that it can start from the weights of a network for open boards
+        # These start at zero, so that training can begin from a network for boards in full view.
+        if hidden:
             self.unseen = nn.Parameter(torch.zeros(TABLE.size - OPEN_ROWS, width))
             self.face_down = nn.Parameter(torch.zeros(_STAGES, 2 * width))
 
@@ -67,7 +68,10 @@ class PairsNetwork(PolicyNetwork):
         return logits, self.value(boards)
 
     def _scores(self, contexts: Tensor, rests: Tensor, boards: Tensor, owners: Tensor) -> Tensor:
-        """`score` of the three side by side. A board's part is made once for all its pairs."""
+        """Applies `score` to the three inputs joined.
+
+        The board's part of the first layer is computed once for all its pairs.
+        """
         first = cast(nn.Linear, self.score[0])
         last = self.score[2]
         weights = first.weight.split([contexts.shape[1], rests.shape[1], boards.shape[1]], dim=1)

@@ -43,7 +43,8 @@ class RawNetwork(PolicyNetwork):
         self.value = scalar_head(width, 2 * width)
         if hidden:
             self.unseen = nn.Linear(4, width, bias=False)
-            # With this much luck in the rewards, the blocks alone are too slow to learn depth.
+            # With hidden tiles the rewards are so noisy that the blocks are slow to learn a tile's
+            # depth.
             self.depth = nn.Parameter(torch.zeros(1))
 
     def forward(self, boards: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:

@@ -20,7 +20,11 @@ def tensor_file(description: Path) -> Path | None:
 
 
 def weights_path(name: str, task: Task) -> Path:
-    """The description for a run's folder, or of the shipped network that fits the game best."""
+    """The JSON file that describes some weights.
+
+    `name` is a run's folder, or a shipped name, which means the shipped network that fits the game
+    best.
+    """
     if name not in SHIPPED_TRACKS:
         path = Path(name) / "policy.json" if Path(name).is_dir() else Path(name)
         if not path.is_file():
@@ -40,7 +44,8 @@ def weights_path(name: str, task: Task) -> Path:
             theirs.gravity != rules.gravity,
             hidden != task.hidden,
             theirs.moves_tiles != rules.moves_tiles,
-            name == "raw" and theirs.gravity != "down",  # which carries over best to other rules
+            # What `raw` learned with downward gravity carries over best to other rules.
+            name == "raw" and theirs.gravity != "down",
             abs(rows * cols - task.shape[0] * task.shape[1]),
         )
     return min(distances, key=distances.__getitem__)

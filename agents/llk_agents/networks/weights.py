@@ -53,7 +53,7 @@ def load_network(path: Path, task: Task, device: str = "cpu") -> Network:
         made_for = tuple(description["shape"])
         width = checks.integer("width", description["width"], 1, 1024)
     arguments = [made_for] if name == "mlp" else [task.rules, width]
-    # Its first weights are random, and must not use up the caller's random numbers.
+    # Building a network draws random weights, which must not use up the caller's random numbers.
     with naming_damage(path, RuntimeError), torch.random.fork_rng([]):
         network: Network = network_class(name)(*arguments)
         network.load_state_dict(tensors)

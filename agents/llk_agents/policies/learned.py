@@ -8,7 +8,7 @@ from llk_env.wrappers.base import hides_tiles
 
 
 class Learned(NamedTuple):
-    """Each field is None where the stored network does not say."""
+    """The game that a network learned. A field is None if the stored network does not say."""
 
     shape: tuple[int, ...] | None
     rules: Rules | None
@@ -16,7 +16,10 @@ class Learned(NamedTuple):
 
     @classmethod
     def of_weights(cls, description: dict[str, Any], env_id: str, task: Task) -> "Learned":
-        """A run may have played several ids in turn, and then it knows the shape of each."""
+        """From a description of weights.
+
+        If the run played several ids in turn, it learned each one's shape.
+        """
         has_played = env_id in description.get("recipe", {}).get("other_envs", ())
         shape = task.shape if has_played else tuple(description["shape"])
         return cls(shape, Rules(**description["rules"]), split_name(description["network"])[1])

@@ -44,7 +44,7 @@ def make_policy(
 
 
 def build_policy(source: Source, env: Any, seed: int, device: str) -> Any:
-    """`source` has been loaded."""
+    """Builds the policy of a source that has been loaded."""
     if source.is_ours:
         return _our_policy(source, env, seed, device)
     if source.sort == "zip":
@@ -67,7 +67,8 @@ def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
     path = source.weights(task)
     budget = [source.budget] if source.budget else []
     scripted: Any = None if path else SCRIPTED[source.name](task.rules, seed, *budget)
-    if scripted and not hasattr(scripted, "judge"):  # it reads only the mask
+    # Such a policy reads only the mask, so it plays any game as it is.
+    if scripted and not hasattr(scripted, "judge"):
         return scripted
     if env.action_space != env.unwrapped.action_space:
         raise ValueError(

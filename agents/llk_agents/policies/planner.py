@@ -15,13 +15,16 @@ from llk_env.core.types import MAX_NODES, Array, Info
 from llk_env.planning import Children, Model, beam_search
 
 _MOST_GAMES_REMEMBERED = 2**14
-# Of one game: the board that is expected next, the rest of the plan, and the nodes left to spend.
+# One game's course: the board that is expected next, the rest of the plan, and the nodes left.
 _Course = tuple[bytes, list[int], int]
 _Plans = tuple[list[list[int]], Array, Array]  # for each game: its plan, nodes left, nodes spent
 
 
 class Planner(Judge):
-    """It plans anew when a board is not the one that it expects, or the mask forbids its move."""
+    """A policy that follows a plan.
+
+    It plans again if a board is not the one that it expected, or if the mask forbids its next move.
+    """
 
     track = SEARCH
 
@@ -30,7 +33,11 @@ class Planner(Judge):
         self._courses: dict[Any, _Course] = {}  # by `game`, or else by the expected board
 
     def share_of_a_move(self, seen: Array, nodes: int) -> int:
-        """With hidden tiles no plan lasts, so a game's budget is spread over its moves."""
+        """The nodes that one move may spend.
+
+        With hidden tiles no plan lasts beyond a move, so the game's budget is spread over all its
+        moves.
+        """
         return int(node_budgets(self.model, seen[None], nodes)[0]) // (seen.size // 2)
 
     def __call__(self, observation: Array, info: Info) -> int:
@@ -60,7 +67,10 @@ class Planner(Judge):
         return actions
 
     def _make_plans(self, boards: Array, legal: Array, left: Array) -> _Plans:
-        """`left` is what each game may still spend, or -1 for a new game."""
+        """Makes a plan for each game.
+
+        `left` has the nodes that each may still spend, or -1 for a new game.
+        """
         return [self._make_plan(boards[0], legal[0])], left, np.zeros(1)
 
     def _make_plan(self, board: Array, legal: Array) -> list[int]:
@@ -92,7 +102,10 @@ class SearchPolicy(Planner):
         self._on_samples = OnSamples(_Sampled(self)) if task.hidden else None
 
     def reseed(self, seed: int) -> None:
-        """Seeds its samples. In full view it has nothing random."""
+        """Seeds the samples that it draws when tiles are hidden.
+
+        In full view it draws no random numbers.
+        """
         if self._on_samples:
             self._on_samples.reseed(seed)
 

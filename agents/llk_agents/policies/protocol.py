@@ -28,7 +28,10 @@ class BatchPolicy(Protocol):
     """A policy that chooses for many games at once. `evaluate` prefers this way."""
 
     def act_batch(self, observations: Any, infos: Info) -> Any:
-        """An action for each game that is still running. Both arguments are as a batch's."""
+        """An action for each game that is still running.
+
+        The arguments are stacked as a vector environment stacks them.
+        """
 
 
 class PolicyError(ValueError):
@@ -41,7 +44,7 @@ def is_policy(value: Any) -> bool:
 
 @contextlib.contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Around the user's code that makes a policy."""
+    """Turns any error of the user's code, while it makes a policy, into a `PolicyError`."""
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -65,7 +68,10 @@ def legal_now(info: Mapping[str, Any]) -> Array:
 
 
 class Judge:
-    """Rates the legal pairs of whole boards. With hidden tiles, `OnSamples` shows it guesses."""
+    """Rates the legal pairs of whole boards.
+
+    With hidden tiles, `OnSamples` gives it sampled boards.
+    """
 
     model: Model
     track: str
@@ -81,7 +87,10 @@ class Judge:
         pass
 
     def sample_count(self, seen: Array, choices: int) -> int:
-        """How many boards to draw, for a move with this many legal pairs. With 0 it just moves."""
+        """How many boards to sample for a move with this many legal pairs.
+
+        With 0, the first pair is played.
+        """
         return 8
 
     def judge(self, boards: Array, legal: Array) -> Array:

@@ -19,13 +19,19 @@ from llk_env.core.types import Array, Info
 
 
 def is_model(value: Any) -> bool:
-    """It goes by the names of the classes, so that it works without stable-baselines3."""
+    """Whether a value is a model of stable-baselines3.
+
+    It compares the names of classes, so it works where that library is not installed.
+    """
     names = (f"{each.__module__}.{each.__name__}" for each in type(value).__mro__)
     return "stable_baselines3.common.base_class.BaseAlgorithm" in names
 
 
 def model_policy(model: Any, env: Any, name: str, seed: int) -> Any:
-    """`model` is an algorithm, or a `SavedModel`. Only one on `PairPolicy` plays other games."""
+    """The policy that plays an algorithm of stable-baselines3, or a `SavedModel`.
+
+    Only a model on `PairPolicy` can play another game than it learned.
+    """
     task, learned = env.unwrapped.task, Learned.of_model(model)
     network = getattr(model.policy, "network", None)
     scores_pairs = hasattr(network, "logits_and_values")
@@ -46,7 +52,10 @@ def _has_bare_spaces(env: Any) -> bool:
 
 
 def _on_another_game(network: Any, task: Task, seed: int, refusal: str) -> Any:
-    """It plays as a run does: by the played game's rules, and on samples if tiles are hidden."""
+    """A policy for a network outside its own game.
+
+    As with a run, it follows the played game's rules, and plays on samples if tiles are hidden.
+    """
     network = copy.copy(network)  # it shares the weights, and gets rules of its own
     network.rules = task.rules
     policy = _PairNetworkPolicy(network, task.rules)
@@ -69,7 +78,7 @@ class _PairNetworkPolicy(NetworkPolicy):
 
 
 class ModelPolicy:
-    """Plays what `predict` names deterministically, with masks if it takes them."""
+    """Plays a model's deterministic action. It passes masks if the model's `predict` takes them."""
 
     track = NO_LOOKAHEAD
 
@@ -116,7 +125,7 @@ def _misfit(network: Any, env: Any) -> str | None:
 
 
 def _shape_of(space: Any, channels_first: bool = False) -> Any:
-    """Stable-baselines3 turns pictures round."""
+    """A space's shape. With `channels_first`, a picture's is as stable-baselines3 transposes it."""
     if isinstance(space, spaces.Dict):
         return {key: _shape_of(each, channels_first) for key, each in space.items()}
     is_picture = space.dtype == np.uint8 and len(space.shape or ()) == 3

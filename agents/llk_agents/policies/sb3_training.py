@@ -18,9 +18,10 @@ def steps_of(model: Any) -> tuple[int | None, int | None]:
 
 
 def counted_steps(model: Any) -> int | None:
-    """`num_timesteps` begins anew with each `learn`, but the optimizer's count of updates goes on.
+    """A model's training steps, or None if it has lost count.
 
-    So if the optimizer has made more updates than the steps explain, some steps went uncounted.
+    `num_timesteps` starts again at each `learn`, but the optimizer's count of updates goes on. So
+    if the optimizer has made more updates than the steps explain, some steps went uncounted.
     """
     stamp = getattr(model, STAMP, {})
     if (stamp.get("num_timesteps"), stamp.get("updates")) == (model.num_timesteps, updates(model)):
@@ -73,7 +74,10 @@ def _has_lost_its_scale(model: Any, scaler: Any) -> bool:
 
 
 def _is_unscaled(observations: Any, space: Any) -> bool:
-    """Scaled observations are centred on zero, so they hold negative fractions."""
+    """Whether observations are as the environment gave them.
+
+    Scaled ones hold negative fractions.
+    """
     if isinstance(space, spaces.Dict):
         return all(_is_unscaled(observations[key], each) for key, each in space.items())
     values = np.asarray(observations)

@@ -46,7 +46,10 @@ def _member(path: Path, name: str) -> bytes | None:
 
 
 class SavedModel:
-    """As much of a model as playing needs. A zip does not say which algorithm wrote it."""
+    """The parts of a saved model that playing needs.
+
+    The algorithm is not built, since a zip does not say which one wrote it.
+    """
 
     env = None
 

@@ -15,8 +15,9 @@ from llk_env.planning import WON, Children, Generator, Model
 
 _SETTLED = 10**6  # more than any number of legal pairs
 _GAMES_FOR_A_MOVE = 128
-_SOLVER_NODES = 2_000_000  # not seconds, so that every machine plays the same
-_NODES_FOR_A_SAMPLE = 1500  # about what the solver spends after one pair on one sample
+# A budget of nodes, and not of seconds, so that every machine plays the same.
+_SOLVER_NODES = 2_000_000
+_NODES_FOR_A_SAMPLE = 1500  # the share of the budget for one pair on one sample
 
 
 class Random:
@@ -87,7 +88,7 @@ class Rollout(Planner):
         self._generator = Generator(seed)
 
     def sample_count(self, seen: Array, choices: int) -> int:
-        nodes = seen.size * choices  # at most, for one sample
+        nodes = seen.size * choices  # the most that one sample can cost
         return int(node_budgets(self.model, seen[None], self._games * nodes)[0]) // nodes
 
     def judge(self, boards: Array, legal: Array) -> Array:
@@ -121,7 +122,10 @@ class Solver(Planner):
         return max(1, nodes // (choices * _NODES_FOR_A_SAMPLE))
 
     def judge(self, boards: Array, legal: Array) -> Array:
-        """Whether it finds a win after each pair. Most pairs keep one, so `greedy` breaks ties."""
+        """Rates each pair by whether the solver finds a win after it.
+
+        Most pairs keep a win, so `greedy` breaks the ties.
+        """
 
         def rate(children: Children) -> Array:
             tie_break = _merits(self.model, boards, children) / (1000 * _SETTLED)
@@ -135,7 +139,7 @@ class Solver(Planner):
         plan = self._winning_actions(board, limit)
         if plan and plan[0] in legal:
             return plan
-        if plan:  # the mask forbids it
+        if plan:  # the mask forbids the plan's first move
             children, _ = legal_children(model, board[None], legal[None])
             for action, child in zip(children.action.tolist(), children.board, strict=True):
                 if rest := self._winning_actions(child, limit // len(legal)):

@@ -27,7 +27,7 @@ from llk_env.core.reading import read_stored
 from llk_env.core.types import MAX_NODES
 
 POLICIES = (*SCRIPTED, *SHIPPED_TRACKS, "search")
-A_RUN = "a run"  # what a results folder calls one
+A_RUN = "a run"  # the name that a results folder gives the policy of any run
 _WITH_BUDGET = ("rollout", "solver", "search")
 
 
@@ -48,7 +48,7 @@ def check_is_not_shadowed(name: str) -> None:
 class Source:
     sort: Literal["built in", "run", "zip", "code", "object"]
     name: str  # without any "@N"
-    budget: int | None = None  # that N
+    budget: int | None = None  # the N of "@N"
     found: Any = None  # the object; or, once it is loaded, what the code names
     code: UserCode | None = None
 
@@ -88,7 +88,11 @@ class Source:
 
     @property
     def is_ours(self) -> bool:
-        """Then we can tell whether it has changed. A user's may read any file or array."""
+        """Whether it is a built-in policy or a run.
+
+        Only for those can we tell whether the policy has changed, as a user's own may read any file
+        or array.
+        """
         return self.sort in ("built in", "run")
 
     def loaded(self) -> "Source":
@@ -123,7 +127,7 @@ class Source:
         return weights_path(self.name, task)
 
     def learned(self, env_id: str, task: Task) -> Learned | None:
-        """The game that its network learned, if it has one that says. It has been loaded."""
+        """The game that a loaded source's network learned, or None if it has no network."""
         if self.model:
             return Learned.of_model(self.model)
         path = self.weights(task)

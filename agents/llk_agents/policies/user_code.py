@@ -28,7 +28,8 @@ class UserCode:
                 "use SearchPolicy"
             )
         self._file = Path(self._source).resolve() if self._source.endswith(".py") else None
-        self._modules: dict[str, ModuleType] = {}  # that it has imported from beside it
+        # The modules that it has imported from its own folder.
+        self._modules: dict[str, ModuleType] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_modules": {}}
@@ -49,7 +50,7 @@ class UserCode:
             return pkgutil.resolve_name(f"{name}:{self.attribute}")
 
     def sha256(self) -> str | None:
-        """Of the file that holds it, if that can be found."""
+        """A checksum of the file that holds the code, if that file can be found."""
         with contextlib.suppress(OSError, ImportError, AttributeError, TypeError, ValueError):
             path: Any = self._file or Path(*self._source.split(".")).with_suffix(".py")
             if not path.is_file():
@@ -59,7 +60,9 @@ class UserCode:
 
     @contextlib.contextmanager
     def imports(self) -> Iterator[None]:
-        """While it runs, its own modules stand in place of any others of their names."""
+        """Within this context, the code's own modules take the place of any others with the same
+        names.
+        """
         if not self._file:
             yield
             return

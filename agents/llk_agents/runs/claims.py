@@ -21,7 +21,10 @@ _TRAINING, _DELETING_OLD, _MOVING_IN, _LOCK = ".new", ".new-ended", ".new-moving
 def claim(
     folder: Path, recipe: Recipe, resume: bool, overwrite: bool, seeds: range | None = None
 ) -> Iterator[Path]:
-    """Holds the folder for one trainer, if nothing will be lost unasked. Yields where to train."""
+    """Locks a folder for one trainer, and yields the folder to train in.
+
+    It raises if training there would lose anything that the user did not ask to replace.
+    """
     if resume and overwrite:
         raise ValueError("choose either resume or overwrite")
     if folder.exists() and not folder.is_dir():
@@ -54,7 +57,7 @@ def _place_for(
     folder: Path, recipe: Recipe, resume: bool, overwrite: bool, seeds: range | None
 ) -> Path:
     for path in [folder] if seeds is None else [folder / f"seed-{seed}" for seed in seeds]:
-        # The lock, and a write that a kill cut short, are hidden files.
+        # Hidden files are passed over, as the lock is one, and so is a write that a kill cut short.
         if any(path.glob("[!.]*")) and not _holds_runs(path):
             raise ValueError(
                 f"{path} holds files that are not a run; choose an empty or new folder"
@@ -103,7 +106,7 @@ def to_resume(folder: Path) -> tuple[Recipe, int | None]:
 
 
 def settle(folder: Path) -> None:
-    """Completes an exchange that a kill cut short."""
+    """Finishes replacing an old run with a new one, if a kill interrupted that."""
     if (folder / _DELETING_OLD).exists() or (folder / _MOVING_IN).exists():
         with locked(folder / _LOCK):
             _exchange(folder)

@@ -35,12 +35,14 @@ class Progress:
     seconds: float = 0.0
     baselines: dict[str, float] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)  # a row for each evaluation
-    inherited_steps: int | None = None  # those of the networks that it learned from, if known
+    # The training steps of the networks that it started from or was taught by, if known.
+    inherited_steps: int | None = None
     validation: str | None = None  # a checksum of the boards that it is validated on
-    best_rate: float | None = None  # that of the best weights, on those boards
+    best_rate: float | None = None  # the clear rate of the best weights on those boards
 
     def __post_init__(self) -> None:
-        if self.validation is None and self.history:  # until 0.4, the history alone held it
+        # Runs of 0.4 and earlier stored only the history.
+        if self.validation is None and self.history:
             self.best_rate = max(row["valid_clear_rate"] for row in self.history)
 
 
@@ -50,7 +52,7 @@ def steps_before(progress: Progress, recipe: Mapping[str, Any]) -> int | None:
 
 
 def training_steps(weights: Path) -> tuple[int | None, int | None]:
-    """For a description of weights: the steps of all their training, and those up to these weights.
+    """The steps of the whole training behind some weights, and the step at which they were saved.
 
     Both include inherited steps, and are None if those are unknown.
     """
@@ -67,14 +69,14 @@ def training_steps(weights: Path) -> tuple[int | None, int | None]:
 
 
 def is_run(folder: Path) -> bool:
-    """Other programs write a `run.json` too."""
+    """Whether a folder holds a run of ours. Other programs write a `run.json` too."""
     with contextlib.suppress(*UNREADABLE):
         return "llk-env" in json.loads((folder / SETTINGS).read_bytes())["versions"]
     return False
 
 
 def own_files(folder: Path) -> list[Path]:
-    """Those that the run wrote. Each comes before the file that names it."""
+    """The files that a run wrote. For deleting, each comes before the file that names it."""
     tensors = [tensor_file(folder / name) for name in (POLICY, CHECKPOINT)]
     logs = (folder / LOGS).glob("events.out.tfevents.*")
     others = [folder / name for name in (POLICY, CHECKPOINT, HISTORY, CURVE, SETTINGS)]
@@ -82,7 +84,7 @@ def own_files(folder: Path) -> list[Path]:
 
 
 def has_begun(folder: Path) -> bool:
-    """Whether it holds more than untrained weights."""
+    """Whether a run's folder holds more than untrained weights."""
     return (folder / CHECKPOINT).exists() or (folder / HISTORY).exists() or _best_steps(folder) > 0
 
 
@@ -142,7 +144,11 @@ def read_settings(folder: Path, name: str = SETTINGS) -> dict[str, Any]:
 
 
 def read_recipe(folder: Path, name: str = SETTINGS) -> Recipe:
-    """A variant's recipe gets the stored game, so that its module is neither needed nor run."""
+    """A run's recipe.
+
+    For a variant it includes the stored game, so that the variant's module is neither needed nor
+    run.
+    """
     settings = read_settings(folder, name)
     recipe = settings["recipe"]
     try:
@@ -155,7 +161,10 @@ def read_recipe(folder: Path, name: str = SETTINGS) -> Recipe:
 
 
 def read_game(folder: Path) -> dict[str, Any]:
-    """The arguments of its `Setup`. They need neither a variant's module, nor a file of boards."""
+    """The arguments of a run's `Setup`.
+
+    They need neither a variant's module, nor a file of boards.
+    """
     return _game_in(read_settings(folder))
 
 

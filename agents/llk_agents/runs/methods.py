@@ -7,7 +7,7 @@ from llk_env.core import checks
 
 
 class Method(NamedTuple):
-    method: str  # these three are a recipe's keys
+    method: str  # this field and the next two are keys of a recipe
     network: str
     backend: str
     settings: tuple[str, ...]  # the keys of a recipe that not every method reads
@@ -30,8 +30,11 @@ def methods() -> list[Method]:
 
 
 def method_for(method: str, network: str, backend: str) -> Method:
-    """The default network, "pairs", stands for a method's own if it has only one."""
-    method = "distilled" if method == "teach" else method  # as stored recipes may name it
+    """The row for a recipe's keys.
+
+    If a method has only one network, the default "pairs" means that one.
+    """
+    method = "distilled" if method == "teach" else method  # older recipes call this method "teach"
     checks.choice("method", method, dict.fromkeys(row.method for row in methods()))
     rows = [row for row in methods() if row.method == method]
     wanted = rows[0].network if len(rows) == 1 and network == "pairs" else network

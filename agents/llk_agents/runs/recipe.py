@@ -43,18 +43,18 @@ _FRACTIONS = ("trace_decay", "exploration", "playout_share", "entropy", "learnin
 
 @dataclass(frozen=True)
 class Recipe:
-    """The settings of a training run. One that its method never reads gets a warning."""
+    """The settings of a training run. A setting that the method never reads gets a warning."""
 
     env: str = DEFAULT_ID
     env_arguments: dict[str, Any] = field(default_factory=dict)  # as for gym.make
     method: str = "ppo"  # "ppo", from rewards alone; "distilled" or "expert", by search
     backend: str = "sb3"  # which library runs PPO: "sb3" or "rllib"
-    network: str = "pairs"  # for "ppo": on designed features, "raw" or "mlp"; others have their own
-    width: int = 32  # of a tile's vector
+    network: str = "pairs"  # for the method "ppo": "pairs", "raw" or "mlp"
+    width: int = 32  # the length of a tile's vector
     start_from: str | None = None  # a run's folder, or a shipped network, to take weights from
     seed: int = 0
-    steps: int | None = None  # the budget in environment steps,
-    minutes: float | None = None  # or in time; with neither, a million steps
+    steps: int | None = None  # the budget in environment steps; by default a million
+    minutes: float | None = None  # the budget in time, in place of steps
     envs: int = 256  # boards played at once
     rollout_steps: int = 32  # steps of each board between updates
     batch_size: int = 512
@@ -164,7 +164,10 @@ class Recipe:
         return share_spent(vars(self), steps, seconds)
 
     def replace(self, **changes: Any) -> "Recipe":
-        """A copy with some settings changed. A budget of one sort drops that of the other."""
+        """A copy with some settings changed.
+
+        Giving `steps` drops `minutes`, and the other way round.
+        """
         _refuse_unknown(changes)
         if "steps" in changes or "minutes" in changes:
             changes = {"steps": None, "minutes": None, **changes}
@@ -176,7 +179,7 @@ def method_of(recipe: Recipe) -> Method:
 
 
 def share_spent(recipe: Mapping[str, Any], steps: int, seconds: float) -> float:
-    """Of the budget of a recipe's settings."""
+    """The share of its budget that a run has spent, for the settings of a recipe."""
     if recipe["minutes"]:
         return seconds / 60 / recipe["minutes"]
     return steps / (recipe["steps"] or 10**6)
@@ -196,13 +199,16 @@ def first_difference(old: Mapping[str, Any], new: Mapping[str, Any], *free: str)
 
 
 def _checked_id(name: str, env_id: Any) -> str:
-    """A variant keeps its module, so that another process can register it."""
+    """Checks an id. A variant's keeps its "module:", so that another process can register it."""
     arguments_of_id(env_id, name)
     return str(env_id).removeprefix("llk_env:")
 
 
 def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
-    """A method's settings may stand in its table, or among the others."""
+    """A recipe file's settings in one dict.
+
+    A method's may stand in its own table, or at the top level.
+    """
     for method in _OWN_KEYS.keys() & settings.keys():
         if not isinstance(table := settings.pop(method), dict):
             raise ValueError(f"{method} must be a table of that method's settings")

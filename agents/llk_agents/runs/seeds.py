@@ -48,7 +48,9 @@ def unfinished_seeds(folder: Path) -> list[int]:
 
 
 def check_one_method(folder: Path) -> None:
-    """Before its runs are averaged."""
+    """Raises unless a folder's seeds are all finished and share one recipe, so that they can be
+    averaged.
+    """
     if unfinished := unfinished_seeds(folder):
         raise ValueError(
             f"{folder / f'seed-{unfinished[0]}'} is unfinished, so it cannot count as a run. "

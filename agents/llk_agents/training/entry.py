@@ -18,7 +18,10 @@ class TrainingSummary(TypedDict):
     steps: int
     seconds: float
     valid_clear_rate: float | None
-    """That of the best weights, which are the ones that play; None if nothing could validate."""
+    """The clear rate of the best weights, which are the ones that play.
+
+    None if there was no validation.
+    """
     baselines: dict[str, float]
     """The clear rates of `random`, `first` and `greedy` on the same boards."""
 

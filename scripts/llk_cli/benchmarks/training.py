@@ -26,7 +26,19 @@ def training(bench: Bench) -> Iterator[Row]:
                 timing = rate_of(functools.partial(learner.advance, 0), 1, steps)
                 cost = bench.in_cartpole_steps(timing)
             yield {"learner": name, "env": _ID, "device": device, **cost}
+    yield {"learner": "PairDQN", "env": _ID, "device": "cpu", **_cost_of_q_learning(bench)}
     steps = 64 if bench.quick else 2048  # SB3's own
     stock = PPO("MlpPolicy", "CartPole-v1", n_steps=steps, seed=bench.seed, device="cpu")
     cost = bench.in_cartpole_steps(rate_of(lambda: stock.learn(steps), 1, steps))
     yield {"learner": "PPO with MlpPolicy", "env": "CartPole-v1", "device": "cpu", **cost}
+
+
+def _cost_of_q_learning(bench: Bench) -> Row:
+    """With its defaults, once its buffer holds whole games."""
+    from llk_agents.sb3 import LianLianKanVecEnv, PairDQN, PairPolicy
+
+    envs = LianLianKanVecEnv(_ID, 128, pair_reward=0.02, clear_bonus=2)
+    steps = 128 * 2 * bench.size(32)
+    model = PairDQN(PairPolicy, envs, seed=bench.seed, device="cpu").learn(max(steps, 1024))
+    learn = functools.partial(model.learn, steps, reset_num_timesteps=False)
+    return bench.in_cartpole_steps(rate_of(learn, 1, steps))

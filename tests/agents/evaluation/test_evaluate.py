@@ -9,6 +9,7 @@ from llk_agents.evaluation.statistics import paired_difference, wilson
 from llk_env import ENV_IDS, LianLianKanEnv, Setup, load_boards, solve
 from llk_env.kernels.jit import Compiling
 from llk_env.wrappers import DictObservation, Pixels, Planes, Text, TwoClick
+from support import needs_torch, policy_cases
 
 
 def first(observation, info):
@@ -51,6 +52,7 @@ def test_each_policy_meets_each_board_once():
         evaluate("first", boards=boards, episodes=13)
 
 
+@pytest.mark.ecosystem
 def test_random_clears_its_fair_share_of_solvable_deals():
     assert 0.62 < evaluate("random", deal="solvable").results[0]["clear_rate"] < 0.71
 
@@ -78,9 +80,9 @@ def test_the_move_that_lost_the_game():
     for row in (row for row in rows if not row["cleared"]):
         board, info = env.reset(options={"board_index": row["board_index"]})
         for _ in range(row["blunder_move"]):
-            assert solve(board).status == "solved"
+            assert solve(board, time_limit=None).status == "solved"
             board, *_, info = env.step(first(board, info))
-        assert solve(board).status == "unsolvable"
+        assert solve(board, time_limit=None).status == "unsolvable"
     with pytest.raises(ValueError, match="shuffles=0"):
         evaluate(first, shuffles=1, blunders=True)
 
@@ -178,7 +180,7 @@ def test_a_batch_gives_the_rows_of_one_game_at_a_time(options):
     assert batched.sizes[0] == {130: 50, 4: 1}.get(options.get("episodes"), 20)
 
 
-@pytest.mark.parametrize("name", ["greedy", "ppo", "distilled", "raw"])
+@pytest.mark.parametrize("name", policy_cases("greedy", "ppo", "distilled", "raw"))
 def test_built_in_policies_play_alike_in_a_batch(name):
     policy = make_policy(name, gym.make(SMALL))
     alone = evaluate(lambda *seen: policy(*seen), SMALL, boards="hard", episodes=20)
@@ -227,6 +229,7 @@ def test_an_escape_code_in_a_label_is_not_written_raw(tmp_path):
     assert r"a\x1b[2J" in (tmp_path / "games.csv").read_text()
 
 
+@needs_torch
 def test_the_suite_has_nine_ids_and_ppo_plays_them_all(tmp_path):
     suite = evaluate_suite(["first", "ppo"], boards="valid", episodes=2)
     assert (list(suite.evaluations), len(suite.results)) == (list(ENV_IDS[:9]), 18)
@@ -255,6 +258,7 @@ def test_each_game_has_a_number_and_counts_its_moves():
         ]
 
 
+@needs_torch
 def test_a_games_nodes_are_its_own_in_any_batch():
     for name in ("greedy", "search@200"):
         boards = Setup(SMALL).deal(range(3))

@@ -6,29 +6,36 @@ import time
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 
 from llk_agents import evaluate
 from llk_env import offered_actions
-from support import games_of
+from support import games_of, needs_torch, policy_cases
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
 
 
 def from_global_generators(board, info):
+    import torch
+
     legal = offered_actions(info)
     drawn = random.randrange(99) + np.random.randint(99) + int(torch.randint(99, ()))  # noqa: NPY002
     return legal[drawn % len(legal)]
 
 
-@pytest.mark.parametrize("policy", ["random", "ppo", from_global_generators])
+@pytest.mark.parametrize(
+    "policy",
+    [*policy_cases("random", "ppo"), pytest.param(from_global_generators, marks=needs_torch)],
+)
 def test_storing_and_masks_change_no_game(policy, tmp_path):
     plain = games_of(evaluate(policy, SMALL, episodes=55))
     assert plain == games_of(evaluate(policy, SMALL, episodes=55, out=tmp_path, masks="compact"))
     assert plain[50:] == games_of(evaluate(policy, SMALL, episodes=55, shard=(1, 2)))
 
 
+@needs_torch
 def test_the_global_generators_are_left_alone():
+    import torch
+
     def drawn_after(work):
         random.seed(1), np.random.seed(1), torch.manual_seed(1)  # noqa: NPY002
         work()
@@ -62,7 +69,10 @@ def test_each_file_plays_with_its_own_helpers(tmp_path):
     assert a == first != b == last
 
 
+@needs_torch
 def test_no_policy_is_hashed(tmp_path):
+    import torch
+
     class Holder:
         activation, lazy = torch.nn.ReLU, torch.nn.LazyLinear(2)
 
@@ -98,6 +108,7 @@ def test_runs_that_share_their_games_are_not_more_trials():
     assert five["clear_rate_ci"] == pytest.approx(one["clear_rate_ci"])
 
 
+@needs_torch
 def test_a_network_under_other_rules_is_marked():
     with pytest.warns(UserWarning, match="raw plays another game") as caught:
         evaluation = evaluate("raw", SMALL, episodes=51, gravity="left")

@@ -12,8 +12,9 @@ from llk_agents.evaluation.grid import grid_table
 from llk_agents.evaluation.statistics import interquartile_mean, mean_over_ids
 from llk_env import Setup
 from llk_env.wrappers import Planes, TwoClick
-from support import games_of
+from support import games_of, needs_torch, policy_cases
 
+pytestmark = pytest.mark.usefixtures("brief_validation")
 SMALL, HIDDEN = "LianLianKan-Gravity-6x6-v0", "LianLianKan-Hidden-8x8-v0"
 
 
@@ -70,7 +71,9 @@ def test_a_label_that_is_being_played_is_not_taken(tmp_path):
     assert verify(tmp_path) == 2
 
 
-@pytest.mark.parametrize("policy", ["random", "greedy", "distilled", "rollout@2", "search@20"])
+@pytest.mark.parametrize(
+    "policy", policy_cases("random", "greedy", "distilled", "rollout@2", "search@20")
+)
 def test_a_hidden_game_does_not_depend_on_how_many_are_played(policy):
     few, more = (evaluate(policy, HIDDEN, boards="valid", episodes=count) for count in (2, 5))
     assert [few.games[policy][0].moves_of(game) for game in range(2)] == [
@@ -106,6 +109,7 @@ def test_a_wrapper_that_starts_another_game_is_named(wrapper, boards):
         evaluate(first, SMALL, episodes=3, boards=boards, wrappers=[UpsideDown, wrapper, Planes])
 
 
+@needs_torch
 def test_inherited_steps_count(tmp_path):
     env_id = "LianLianKan-Gravity-8x8-v0"
     settings = {"steps": 64, "envs": 8, "rollout_steps": 8, "evaluations": 1}

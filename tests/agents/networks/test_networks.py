@@ -147,7 +147,7 @@ class ByDistance(PolicyNetwork):
         return pairs.logits(scores), self.weights.sum().expand(len(boards))
 
 
-def test_a_new_network_needs_only_its_row(monkeypatch, tmp_path):
+def test_a_new_network_needs_only_its_row(monkeypatch, tmp_path, brief_validation):
     monkeypatch.setitem(NETWORKS, "far", Row(f"{__name__}:ByDistance", "no lookahead", None, True))
     settings = {"steps": 64, "envs": 8, "rollout_steps": 8, "evaluations": 1, "width": 2}
     train(Recipe("LianLianKan-Gravity-4x4-v0", network="far", **settings), tmp_path / "run")

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from llk_agents import POLICIES, Recipe, evaluate, make_policy, train
-from llk_agents.networks.base import with_counts
 from llk_env import HIDDEN_IDS
 from llk_env.planning import Model
+from support import needs_torch, policy_cases
 
+pytestmark = pytest.mark.usefixtures("brief_validation")
 SMALL = HIDDEN_IDS[0]
 SPY = """
 import pytest
@@ -32,7 +33,7 @@ class Spies(Spy):
 """
 
 
-@pytest.mark.parametrize("name", [*POLICIES, "rollout@4"])
+@pytest.mark.parametrize("name", policy_cases(*POLICIES, "rollout@4"))
 def test_every_policy_plays_from_the_observation_alone(name):
     env, moves = gym.make(SMALL), []
     seen, info = env.reset(seed=0)
@@ -46,6 +47,7 @@ def test_every_policy_plays_from_the_observation_alone(name):
     assert bool(result["nodes_per_game"]) == (result["track"] != "no lookahead")
 
 
+@needs_torch
 def test_search_keeps_to_its_budget():
     games = evaluate("search@700", SMALL, episodes=1).episodes
     assert 100 < games[0]["nodes"] <= 700
@@ -61,7 +63,10 @@ def test_an_evaluation_gives_nothing_away(tmp_path, workers):
     assert len({result["cleared_share"] for result in results}) == 1
 
 
+@needs_torch
 def test_the_counts_in_a_networks_input_say_nothing_of_places():
+    from llk_agents.networks.base import with_counts
+
     assert with_counts(np.array([[-2, 1, -2, -2]]), np.array([0, 1, 2])).tolist() == [
         [-3, 1, -4, -4]
     ]
@@ -76,6 +81,7 @@ def test_the_counts_in_a_networks_input_say_nothing_of_places():
         ({"method": "distilled", "width": 2, "teacher": "distilled"}, "tiles-hidden"),
     ],
 )
+@needs_torch
 def test_the_learners_train_under_a_new_name(settings, stored, tmp_path):
     recipe = Recipe(
         SMALL, {"rows": 4, "cols": 4}, steps=1, envs=8, rollout_steps=8, evaluations=1, **settings

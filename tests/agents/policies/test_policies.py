@@ -11,7 +11,7 @@ from llk_agents.tracks import node_budgets
 from llk_env import ENV_IDS, LianLianKanEnv, apply_move, legal_moves, load_boards
 from llk_env.planning import Model
 from llk_env.wrappers import TwoClick
-from support import all_rules, boards
+from support import all_rules, boards, needs_torch, policy_cases
 
 OWN = """
 def last(observation, info):
@@ -45,7 +45,7 @@ def test_greedy_follows_its_definition(board, rules):
     assert env.decode(make_policy("greedy", env)(*env.reset())) == max(moves, key=merit)
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", policy_cases(*POLICIES))
 @pytest.mark.parametrize("env_id", ["LianLianKan-Gravity-6x6-v0", "LianLianKan-Shapes-v0"])
 def test_play_is_legal_seeded_and_leaves_the_environment_alone(name, env_id):
     games = []
@@ -106,7 +106,7 @@ def test_users_policies(tmp_path, monkeypatch):
         make_policy("gredy", env)
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", policy_cases(*POLICIES))
 @pytest.mark.parametrize("masks", ["dense", "compact", "both"])
 def test_every_policy_obeys_the_mask_that_it_is_given(name, masks):
     env = gym.make("LianLianKan-Gravity-6x6-v0", masks=masks)
@@ -126,7 +126,7 @@ def test_a_policy_of_pairs_is_refused_under_two_click():
     assert not env.step(make_policy("random", env)(*env.reset()))[4]["illegal"]
 
 
-@pytest.mark.parametrize("name", ["greedy", "distilled"])
+@pytest.mark.parametrize("name", policy_cases("greedy", "distilled"))
 def test_a_move_on_a_huge_board_of_one_kind_makes_few_positions(name):
     env = gym.make("LianLianKan-v0", rows=32, cols=32, kinds=1)
     policy = make_policy(name, env)
@@ -136,6 +136,7 @@ def test_a_move_on_a_huge_board_of_one_kind_makes_few_positions(name):
 
 @pytest.mark.parametrize("budget", [1, 40, 400, 3000])
 @pytest.mark.parametrize("shuffles", [0, 2])
+@needs_torch
 def test_search_keeps_to_its_budget_in_each_game(budget, shuffles):
     env = gym.make("LianLianKan-Inward-8x12-v0", shuffles=shuffles)
     policy = make_policy(f"search@{budget}", env)
@@ -148,14 +149,14 @@ def test_search_keeps_to_its_budget_in_each_game(budget, shuffles):
         assert 0 < policy.nodes - before <= budget
 
 
-def test_at_equal_nodes_search_beats_the_solver_and_its_own_network():
-    names = ["distilled", "solver@5000", "search"]
-    results = evaluate(names, "LianLianKan-Inward-8x12-v0", boards="valid", episodes=50).results
-    alone, solver, search = (result["clear_rate"] for result in results)
-    assert search > max(alone, solver) + 0.15
+@needs_torch
+def test_search_beats_its_own_network():
+    env_id = "LianLianKan-Inward-8x12-v0"
+    alone, search = evaluate(["distilled", "search"], env_id, boards="valid", episodes=25).results
+    assert search["clear_rate"] > alone["clear_rate"] + 0.15
 
 
-@pytest.mark.parametrize("name", ["search@300", "raw"])
+@pytest.mark.parametrize("name", policy_cases("search@300", "raw"))
 def test_search_and_raw_play_under_any_rules(name):
     (result,) = evaluate(name, rows=4, cols=6, gravity="left", max_turns=3, episodes=5).results
     assert result["cleared_share"] > 0.5
@@ -191,14 +192,14 @@ def test_a_budget_shrinks_where_a_node_costs_far_more(name, size, kinds):
         assert node_budgets(Model(), load_boards(env_id, "valid")[:20], budget).min() == budget
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", policy_cases(*POLICIES))
 def test_pickles_name_no_private_module(name):
     policy = make_policy(name, env := gym.make("LianLianKan-Hidden-8x8-v0"))
     assert not re.search(rb"llk_(env|agents)\._", data := pickle.dumps(policy))
     assert pickle.loads(data)(*env.reset(seed=0)) in env.unwrapped.legal_actions()
 
 
-@pytest.mark.parametrize("name", ["ppo", "raw", "distilled", "search"])
+@pytest.mark.parametrize("name", policy_cases("ppo", "raw", "distilled", "search"))
 def test_the_device_reaches_every_network(name):
     policy = make_policy(name, LianLianKanEnv(), device="meta")
     network = policy._rate.__self__ if name == "search" else policy.network

@@ -93,6 +93,7 @@ def test_a_bad_curve_is_named(tmp_path, old, new, message):
         read_curves(str(tmp_path / "mine.csv"))
 
 
+@pytest.mark.ecosystem
 def test_the_baselines_follow_the_protocol(llk, tmp_path):
     curves = read_curves([], baselines=True)
     assert sorted((each.game, each.label, each.steps[-1]) for each in curves) == sorted(

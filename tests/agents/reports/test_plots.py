@@ -1,4 +1,3 @@
-import matplotlib.figure
 import pytest
 
 from llk_agents import evaluate, plot_clear_rates, plot_curves, plot_nodes, plot_time
@@ -7,9 +6,20 @@ from llk_env.drawing import fonts
 SMALL = "LianLianKan-Gravity-4x4-v0"
 
 
-@pytest.mark.parametrize("plot", [plot_clear_rates, plot_nodes, plot_time])
-def test_a_plot_returns_its_figure(plot):
-    assert isinstance(plot(evaluate(["rollout"], SMALL, episodes=2)), matplotlib.figure.Figure)
+@pytest.mark.parametrize(
+    ("plot", "cost"), [(plot_nodes, "nodes_per_game"), (plot_time, "seconds_per_game")]
+)
+def test_a_plot_of_costs_has_a_point_for_each_budget(plot, cost):
+    evaluation = evaluate(["rollout@1", "rollout@64"], "LianLianKan-Inward-6x6-v0", episodes=20)
+    (points,) = plot(evaluation).axes[0].containers
+    expected = sorted([each[cost], each["clear_rate"]] for each in evaluation.results)
+    assert sorted(points.lines[0].get_xydata().tolist()) == expected
+
+
+def test_the_bars_are_the_clear_rates():
+    evaluation = evaluate(["random", "greedy"], "LianLianKan-Inward-6x6-v0", episodes=20)
+    lengths = [bar.get_width() for bar in plot_clear_rates(evaluation).axes[0].patches]
+    assert lengths == [each["clear_rate"] for each in evaluation.results]
 
 
 def test_curves_scale_to_their_data_and_embed_truetype(tmp_path):

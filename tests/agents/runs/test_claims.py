@@ -9,20 +9,13 @@ from llk_agents.runs import folder as run_folder
 from llk_agents.training import loop
 from support import contents_of
 
+pytestmark = pytest.mark.usefixtures("brief_validation")
 SMALL = "LianLianKan-Gravity-4x4-v0"
 TINY = Recipe(SMALL, {"max_turns": 3}, steps=32, envs=8, rollout_steps=4, evaluations=1, width=8)
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _few_boards_and_no_picture():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(loop, "_OWN_VALID_BOARDS", 4)
-        patch.setattr(loop, "draw_curves", lambda *_: None)
-        yield
-
-
 @pytest.fixture(scope="module")
-def _trained(tmp_path_factory):
+def _trained(tmp_path_factory, brief_validation):
     train_seeds(TINY, folder := tmp_path_factory.mktemp("seeds"), 3)
     return folder
 

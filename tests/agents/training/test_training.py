@@ -18,6 +18,7 @@ from llk_agents.runs.recipe import shipped_recipes
 from llk_agents.training.distilled import DistilledLearner
 from llk_env import LianLianKanEnv
 from llk_env.boards import frozen as board_sets
+from support import needs_unix
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
 TINY = Recipe(
@@ -119,7 +120,9 @@ def test_a_full_disk_leaves_a_whole_checkpoint(run, monkeypatch, writes_left):
     assert train(TINY.replace(steps=640), run, resume=True)["steps"] == 640
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@needs_unix
+@pytest.mark.ecosystem
+@pytest.mark.parametrize(("stop", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_a_stopped_run_can_be_resumed(tmp_path, stop, status):
     folder, recipe = tmp_path / "run", tmp_path / "recipe.toml"
     recipe.write_text(
@@ -134,7 +137,7 @@ def test_a_stopped_run_can_be_resumed(tmp_path, stop, status):
         history.exists() and len(history.read_text().split()) > 2
     ):
         time.sleep(0.05)
-    process.send_signal(stop)
+    process.send_signal(getattr(signal, stop))
     assert process.wait() == status
     reached = steps_saved(folder)
     assert reached > 0
@@ -177,7 +180,7 @@ def test_starting_from_other_weights(tmp_path):
 def test_the_stock_mlp_fits_one_size(tmp_path):
     recipe = TINY.replace(network="mlp", env_arguments={"rows": 4, "cols": 4, "kinds": 8})
     best = train(recipe, tmp_path)["valid_clear_rate"]
-    again = evaluate(tmp_path, boards=recipe.setup.deal(range(2**51, 2**51 + 500)))
+    again = evaluate(tmp_path, boards="valid")
     assert again.results[0]["clear_rate"] == best < 1
     with pytest.raises(ValueError, match=r"MLP.*made for shape"):
         evaluate(tmp_path, SMALL)

@@ -10,7 +10,7 @@ from PIL import Image
 import llk_agents
 import llk_env
 from llk_env import Rules, apply_move
-from support import ROOT
+from support import ROOT, needs_torch, policy_cases
 
 COMMANDS = (
     "eval",
@@ -84,7 +84,7 @@ def test_solve_speaks_in_the_files_labels(llk, tmp_path):
     assert "\nunsolvable" in llk("solve", path, "--no-border")[1]
 
 
-@pytest.mark.parametrize("policy", ["greedy", "distilled"])
+@pytest.mark.parametrize("policy", policy_cases("greedy", "distilled"))
 def test_watch_records_a_gif(llk, tmp_path, policy):
     path = tmp_path / "game.gif"
     flags = ["--rows", 2, "--cols", 4, "--gravity", "down", "--seed", 0]
@@ -93,10 +93,21 @@ def test_watch_records_a_gif(llk, tmp_path, policy):
         assert gif.n_frames >= 9
 
 
+@pytest.mark.ecosystem
 def test_bench(llk):
     parts = [
         f"--only={part}"
-        for part in ("single", "batch", "memory", "solver", "frame", "expand", "calls", "pixels")
+        for part in (
+            "single",
+            "batch",
+            "memory",
+            "solver",
+            "verdicts",
+            "frame",
+            "expand",
+            "calls",
+            "pixels",
+        )
     ]
     results = json.loads(llk("bench", "--quick", "--json", *parts)[1])
     for row in results["single"] + results["batch"]:
@@ -108,7 +119,8 @@ def test_bench(llk):
         row["masks"]: row["bytes_per_board"] for row in results["batch"] if row["boards"] == 1024
     }
     assert memory["compact"] < memory["dense"]
-    assert results["solver"][0]["solved"] + results["solver"][0]["unsolvable"] == 15
+    assert results["solver"][0]["solved"] + results["solver"][0]["unsolvable"] == 50
+    assert [row["undecided"] for row in results["verdicts"]] == [0, 0, 0]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +133,7 @@ def test_bench(llk):
         ("eval --episodes many", "--episodes"),
         ("eval --seed -1", "--seed"),
         ("eval --rows 3 --cols 3", "even"),
-        ("eval --boards test --gravity down", "gravity"),
+        ("eval --boards hard --gravity down", "belongs to our ids"),
         ("eval --csv nowhere/games.csv", "nowhere"),
         ("eval --episodes 1000000000", "10000000"),
         ("eval --suite --gravity down", "--gravity"),
@@ -145,7 +157,7 @@ def test_bench(llk):
         ("watch --record game.mp4", ".gif"),
         ("watch --game 2 --record a.html", "results folder"),
         ("eval --html report.pdf", ".html"),
-        ("eval --env Gravity-8x8", "did you mean 'LianLianKan-Gravity-8x8-v0'"),
+        ("eval --env Gravity-8x81", "did you mean 'LianLianKan-Gravity-8x8"),
         ("eval --out z --csv z/results.json", "would destroy"),
         ("eval --resume", "out"),
         ("eval --out z --overwrite --shard 0/2", "new folder"),
@@ -171,13 +183,15 @@ def test_without_a_display(llk, monkeypatch):
     assert "--terminal" in errors
 
 
+@needs_torch
 def test_the_suite_is_one_table_by_track(llk):
     policies = [f"--policy={name}" for name in ("rollout", "ppo", "first")]
     status, output, errors = llk("eval", "--suite", "--boards", "valid", "--episodes", 1, *policies)
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in output.splitlines()[2:]]
     assert status == 0
     assert [row[1] for row in rows[2:]] == ["ppo", "first", "rollout"]
-    assert (rows[0][-2:], rows[2][-2][-1], errors) == (["Inward-10x12", "mean"], "†", "")
+    assert (rows[0][-2:], rows[2][-2][-1]) == (["Inward-10x12", "mean"], "†")
+    assert "ppo plays another game" in errors
     assert "Onet, shuffles=0" in rows[0]
 
 

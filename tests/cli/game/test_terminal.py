@@ -23,7 +23,7 @@ def play(llk, monkeypatch, tmp_path):
 
 def test_a_whole_game_through_a_pipe_without_pygame():
     env = LianLianKanEnv(preset="LianLianKan-Gravity-6x6-v0", deal="solvable")
-    moves = solve(env.reset(seed=4)[0], env.rules).moves
+    moves = solve(env.reset(seed=4)[0], env.rules, None).moves
     program = "import sys; sys.modules['pygame'] = None; from llk_cli import main; sys.exit(main())"
     flags = ["play", "--terminal", "--env", "LianLianKan-Gravity-6x6-v0", "--seed", "4"]
     keys = "".join(f"{a} {b}\r\n" for a, b in moves)

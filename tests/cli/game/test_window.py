@@ -13,6 +13,7 @@ from llk_cli.game.watcher import WatchWindow
 from llk_env import solve
 from llk_env.drawing import painter
 from llk_env.drawing.faces import Faces
+from support import needs_torch
 
 TRAP = [[3, 3, -1, 1, 2, 1, 2]]  # without the ring, the only move leads to a dead end
 
@@ -55,7 +56,7 @@ def think(window):
 @pytest.mark.parametrize("preset", ["LianLianKan-v0", "LianLianKan-Gravity-6x6-v0"])
 def test_a_whole_game_by_clicks(preset):
     window = window_on(preset=preset)
-    for move in solve(window.game.board, window.game.env.rules).moves:
+    for move in solve(window.game.board, window.game.env.rules, None).moves:
         click(window, *move)
     assert window.game.won
     assert window.game.info["shuffles_left"] == 3
@@ -174,6 +175,7 @@ def test_defaults_for_players():
     assert window_on(layout=[[1, 1, 1, -1, 1]], border=False).game.message.endswith("no win.")
 
 
+@needs_torch
 def test_watching_pauses_steps_and_shows_ratings():
     games = fresh_games("ppo", "LianLianKan-Gravity-6x6-v0", {}, 0)
     window = WatchWindow(next(games), lambda: next(games), 1.0)
@@ -201,7 +203,7 @@ def test_with_hidden_tiles_the_game_shows_and_tells_nothing():
     assert (game.selected, "face down" in game.message) == (None, True)
     think(window)
     assert (game.hinted, "face down" in game.message) == (None, True)
-    for move in solve(game.env.get_state()["board"], game.env.rules).moves:
+    for move in solve(game.env.get_state()["board"], game.env.rules, None).moves:
         click(window, *move, wait=0.3)
         window.frame(1)
     assert game.won

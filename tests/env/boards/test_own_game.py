@@ -54,7 +54,7 @@ def test_the_sets_mean_what_they_mean_on_our_ids():
     assert (Model(rules).verdicts(np.concatenate([valid, test])) == WON).all()
     assert len(set(canonical_keys(np.concatenate([valid, test, unfiltered])))) == 3000
     verdicts = load_verdicts(V0, **GAME)
-    assert verdicts[:50] == [solve(board, rules).status for board in unfiltered[:50]]
+    assert verdicts[:50] == [solve(board, rules, None).status for board in unfiltered[:50]]
     assert "unsolvable" in verdicts
     assert checksum(test)[:16] == "8106f9e5ba5228ed"  # on every machine
     with pytest.raises(ValueError, match="belongs to our ids"):

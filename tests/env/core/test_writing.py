@@ -2,12 +2,9 @@ import os
 import stat
 import threading
 
-import pytest
-
 from llk_env.core.targets import check_writable
 from llk_env.core.writing import whole_file, write_whole
-
-needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes and links")
+from support import needs_unix
 
 
 def test_two_writers_leave_one_whole_file(tmp_path):
@@ -18,7 +15,7 @@ def test_two_writers_leave_one_whole_file(tmp_path):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"1" * 3 * 10**4]
 
 
-@needs_posix
+@needs_unix
 def test_a_link_is_written_through_and_the_mode_is_kept(tmp_path):
     (tmp_path / "real").touch(0o600)
     (tmp_path / "link").symlink_to("real")
@@ -28,7 +25,7 @@ def test_a_link_is_written_through_and_the_mode_is_kept(tmp_path):
     assert stat.S_IMODE((tmp_path / "real").stat().st_mode) == 0o600
 
 
-@needs_posix
+@needs_unix
 def test_a_pipe_is_written_through(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     heard = []

@@ -95,6 +95,7 @@ def test_human_mode_opens_and_closes_a_window():
 
 
 def test_record_video(tmp_path):
+    pytest.importorskip("moviepy")  # which the newest Python may lack
     env = gym.make("LianLianKan-v0", rows=2, cols=2, render_mode="rgb_array")
     env = gym.wrappers.RecordVideo(env, str(tmp_path / "videos"))
     env.reset()

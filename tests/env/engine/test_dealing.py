@@ -86,7 +86,7 @@ def test_constructed_boards_can_be_won(gravity, max_turns):
     for seed in range(15):
         board, _ = env.reset(seed=seed)
         assert np.minimum(board, 1).tolist() == layout
-        assert solve(board, rules).status == "solved"
+        assert solve(board, rules, None).status == "solved"
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -94,7 +94,7 @@ def test_constructed_boards_can_be_won(gravity, max_turns):
 def test_built_in_layouts_can_be_won(layout, deal):
     env = LianLianKanEnv(layout=layout, deal=deal, border=layout == "full")
     for seed in range(5):
-        assert solve(env.reset(seed=seed)[0], env.rules).status == "solved"
+        assert solve(env.reset(seed=seed)[0], env.rules, None).status == "solved"
 
 
 def test_a_layout_that_few_orders_of_play_can_clear():
@@ -103,7 +103,7 @@ def test_a_layout_that_few_orders_of_play_can_clear():
     env = LianLianKanEnv(
         layout=np.tile(room, (10, 8)), max_turns=0, border=False, deal="constructed"
     )
-    assert solve(env.reset(seed=0)[0], env.rules).status == "solved"
+    assert solve(env.reset(seed=0)[0], env.rules, None).status == "solved"
 
 
 @pytest.mark.parametrize(("rows", "cols"), [(32, 32), (17, 60), (60, 17)])
@@ -136,7 +136,7 @@ def test_solvable_deals_are_the_winnable_shuffled_ones():
     redealt = 0
     for seed in range(30):
         board = plain.reset(seed=seed)[0]
-        while solve(board).status != "solved":
+        while solve(board, time_limit=None).status != "solved":
             board, redealt = plain.reset()[0], redealt + 1
         assert np.array_equal(solvable.reset(seed=seed)[0], board)
     assert redealt

@@ -62,7 +62,7 @@ def test_any_layout_and_integer_type(name, board, rules, dtype):
 
 def test_the_solver_on_a_transposed_board():
     board = np.array([[1, 1, 2], [3, 3, 2]]).T
-    assert solve(board, Rules(gravity="down")).status == "solved"
+    assert solve(board, Rules(gravity="down"), None).status == "solved"
 
 
 def test_keys_tell_shapes_apart():

@@ -12,7 +12,7 @@ import pytest
 import llk_env
 from llk_env.kernels import cache, pairing
 from llk_env.kernels.jit import kernel
-from support import ROOT
+from support import ROOT, needs_unix
 
 PLAY = """
 import gymnasium, llk_env
@@ -38,7 +38,7 @@ def test_the_key_follows_the_sources_and_the_processor(tmp_path, monkeypatch):
     assert (keys[0] == keys[1], len(set(keys))) == (True, 3)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs flock")
+@needs_unix
 @pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
 def test_a_file_system_without_locks_keeps_its_cache(tmp_path, monkeypatch, code):
     def refuse(*_):

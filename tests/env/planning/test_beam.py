@@ -24,7 +24,7 @@ def after(board, actions, rules):
 @given(boards(4, 4), all_rules)
 def test_with_enough_nodes_it_wins_just_what_can_be_won(board, rules):
     found = beam_search(Model(rules), board[None], most_legal, 10**5)
-    assert found.won[0] == (solve(board, rules).status == "solved")
+    assert found.won[0] == (solve(board, rules, None).status == "solved")
     assert found.won[0] == (after(board, found.actions[0], rules) <= 0).all()
 
 

@@ -125,7 +125,7 @@ def test_a_position_with_more_moves_than_are_listed_at_once(gravity):
 
 def test_trivial_boards():
     assert solve([[0, -1]]).status == "solved"
-    assert solve(CROSSED).status == "unsolvable"
+    assert solve(CROSSED, time_limit=None).status == "unsolvable"
     assert solve([[10**9, 10**9]]).moves == [((0, 0), (0, 1))]
 
 

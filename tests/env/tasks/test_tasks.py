@@ -55,7 +55,7 @@ def test_levels_are_fixed_nested_and_in_no_frozen_set():
     frozen = [load_boards(SMALL, name) for name in ("valid", "test", "hard")]
     assert len(np.unique(np.concatenate([many, *frozen]), axis=0)) == 8000
     assert {
-        solve(board, Rules(gravity="down")).status for board in levels(9, deal="constructed")
+        solve(board, Rules(gravity="down"), None).status for board in levels(9, deal="constructed")
     } == {"solved"}
     with pytest.raises(ValueError, match="levels"):
         gym.make(SMALL, levels=3, boards="valid")

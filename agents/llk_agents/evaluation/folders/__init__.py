@@ -1,1 +1,1 @@
-"""Results folders: their two sorts of file, and writing, loading and verifying them."""
+"""Results folders: their description and files of games, and how to write, load and verify them."""

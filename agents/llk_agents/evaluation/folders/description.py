@@ -23,7 +23,7 @@ DESCRIPTION = "results.json"
 Description = dict[str, Any]
 _VERSION = 2
 _BOARDS_AT_ONCE = 2**14
-# What must agree between folders that are joined, and with a command that goes on in one.
+# These settings must be equal for two folders to be joined, or for a command to resume in one.
 _SETTINGS = {"env": str, "preset": str, "arguments": dict, "seed": int, "episodes": int}
 _SETTINGS |= {"first_seed": int, "boards_sha256": str}
 
@@ -75,7 +75,10 @@ def first_difference(one: Description, other: Description) -> str | None:
 
 
 def with_stored_deals(schedule: Schedule, folder: Path) -> Schedule:
-    """A folder keeps the deals that it began with, whatever a later release would deal."""
+    """The schedule with the deals of an existing folder.
+
+    A later release might deal other boards, but a folder keeps those that it began with.
+    """
     if (folder / DESCRIPTION).exists():
         stored = schedule_of(read_description(folder), folder)
         if _request(stored) == _request(schedule):
@@ -89,7 +92,10 @@ def _request(schedule: Schedule) -> tuple[Any, ...]:
 
 
 def schedule_of(description: Description, folder: Path) -> Schedule:
-    """It needs no module of the user's, and reads no file that the description names."""
+    """The schedule that a description stands for.
+
+    Making it imports no module of the user's, and reads no file that the description names.
+    """
     arguments = description["arguments"] | {"preset": description["preset"]}
     with naming_damage(folder / DESCRIPTION):
         for name, allowed in (("boards", BOARD_SETS), ("layout", LAYOUTS)):
@@ -106,7 +112,7 @@ def schedule_of(description: Description, folder: Path) -> Schedule:
 
 
 def _has_starts(description: Description, setup: Setup) -> bool:
-    """Whether it must hold its boards, as the solver chose them."""
+    """Whether the description must hold the games' boards, because the solver chose them."""
     is_built = setup.replace(kinds=None).plays_built_set if setup.set_name else False
     return "starts" in description or is_built or setup.arguments.get("deal") == "solvable"
 
@@ -122,7 +128,7 @@ def read_description(folder: Path) -> Description:
         raise ValueError(f"{folder} is not a results folder: it has no {DESCRIPTION}")
     description = read_stored(path, _VERSION)
     with naming_damage(path):
-        if description["version"] == 1:  # there, game `i` was reset with `seed + i`
+        if description["version"] == 1:  # in version 1, game `i` was reset with `seed + i`
             description |= {"preset": description["env"], "first_seed": description["seed"]}
             description |= {"version": _VERSION, "replacements": []}
         check_types(description, _SETTINGS | {"policies": list, "replacements": list})
@@ -137,7 +143,11 @@ def read_description(folder: Path) -> Description:
 
 
 def _shared_wrappers(description: Description, policy: dict[str, Any]) -> list[str]:
-    """Until 0.4, a folder had one list of wrappers. If those were ours, our policies had none."""
+    """The wrappers of a policy in a folder of 0.4 or earlier.
+
+    Such a folder has one list for all its policies. Built-in policies played without the wrappers
+    if those were all ours.
+    """
     wrappers = list(map(str, description["wrappers"]))
     name = str(policy.get("policy")).partition("@")[0]
     is_built_in = "trained_on" in policy or (name in SCRIPTED and policy.get("sha256") is None)

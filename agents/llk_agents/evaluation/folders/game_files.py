@@ -34,7 +34,7 @@ def key_of(entry: Entry) -> tuple[str, int | None]:
 
 
 def name_of(entry: Entry) -> str:
-    """For messages."""
+    """How an error message names a policy's entry."""
     return repr(entry["name"]) + ("" if entry["run"] is None else f" (run {entry['run']})")
 
 
@@ -59,7 +59,10 @@ def text_of(line: Line) -> bytes:
 
 
 def files_by_stem(folder: Path) -> dict[str | None, list[Path]]:
-    """Under None are the files whose names are not ours."""
+    """The folder's files of games, by the stem of their names.
+
+    A file with a foreign name is under None.
+    """
     files: dict[str | None, list[Path]] = {}
     for path in sorted([*folder.glob("[!.]*.jsonl"), *folder.glob("[!.]*.jsonl.gz")]):
         found = _OUR_NAME.fullmatch(path.name)
@@ -70,13 +73,17 @@ def files_by_stem(folder: Path) -> dict[str | None, list[Path]]:
 def read_games(
     folder: Path, description: Description, entry: Entry, damages: list[str]
 ) -> Iterator[Stored]:
-    """Each of an entry's games, once. What cannot be read is told in `damages`, and passed over."""
+    """Yields each of an entry's games once.
+
+    A line or file that cannot be read is skipped, and a message about it is added to `damages`.
+    """
     files = files_by_stem(folder)
     seen: set[int] = set()
     others = [] if "generation" in entry else files.get(None, [])
     shared = list(filter(_holds_games, others))
     for path in files.get(stem_of(entry), []) + shared:
-        if path.suffix == ".gz" and path.with_suffix("").exists():  # a copy beside its original
+        # This is a gzipped copy of a file that is also here.
+        if path.suffix == ".gz" and path.with_suffix("").exists():
             continue
         in_this_file = set[int]()
         for place, line in _lines_of(path, damages):
@@ -89,7 +96,8 @@ def read_games(
                 damages.append(f"{place} is damaged: {game} is no part of this evaluation")
             elif number in in_this_file:
                 damages.append(f"{place} is damaged: {game} is repeated")
-            elif number not in seen:  # a kill may leave a block's file beside the finished one
+            # After a kill, a game may be both in its block's file and in the merged file.
+            elif number not in seen:
                 seen.add(number)
                 yield Stored(number, line, place)
             in_this_file.add(number)

@@ -36,7 +36,7 @@ class Shards:
         self.damages: list[str] = []
 
     def entries(self) -> list[Entry]:
-        """A label may stand for only one policy."""
+        """The entries of all the folders' policies. It raises if two policies share a label."""
         joined: dict[tuple[str, int | None], Entry] = {}
         for folder, description in self.parts.items():
             for entry in description["policies"]:
@@ -52,7 +52,7 @@ class Shards:
         return list(joined.values())
 
     def games_of(self, entry: Entry) -> Iterator[Stored]:
-        """Each game once, though two folders may both hold it."""
+        """Yields each of an entry's games once, even if two folders both hold it."""
         moves: dict[int, int] = {}
         for folder, description in self.parts.items():
             for own in (each for each in description["policies"] if key_of(each) == key_of(entry)):
@@ -95,13 +95,19 @@ class Shards:
 
 
 def _is_ours(folder: Path) -> bool:
-    """Other programs write a `results.json` too. Ours may be damaged, so this parses none."""
+    """Whether a folder's `results.json` is ours, since other programs use that name too.
+
+    It does not parse the file, so that a damaged one of ours is still recognised.
+    """
     path = folder / DESCRIPTION
     return path.is_file() and (any(files_by_stem(folder)) or b"boards_sha256" in path.read_bytes())
 
 
 def evaluations_in(folders: Sequence[Folder]) -> list[Shards]:
-    """A folder that holds no results itself stands for all that lie beneath it."""
+    """The evaluations in some folders.
+
+    If a folder holds no results, its subfolders are searched.
+    """
     if not folders:
         raise ValueError("name at least one results folder")
     found: list[Shards] = []
@@ -119,9 +125,9 @@ def evaluations_in(folders: Sequence[Folder]) -> list[Shards]:
 
 
 def load_results(*folders: Folder) -> Evaluation:
-    """The evaluation in results folders, whose shards and policies it joins. It plays no game.
+    """Reads an evaluation from one or more results folders, and joins their shards and policies.
 
-    Games that are missing get a warning, and are counted in the result's `missing`.
+    It plays no game. If games are missing it warns, and counts them in the result's `missing`.
     """
     first, *others = evaluations_in(folders)
     if others:

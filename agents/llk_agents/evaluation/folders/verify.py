@@ -27,7 +27,7 @@ class Verified(int):
     """The number of games that were replayed."""
 
     unchecked: list[str]
-    """What their moves cannot show."""
+    """The claims that replaying the moves cannot check, such as who chose them."""
 
 
 def verify(*folders: Folder) -> Verified:
@@ -74,7 +74,7 @@ class _Checker:
             self.unchecked.append(what)
 
     def check_policy(self, entry: Entry) -> int:
-        """Returns the number of its games."""
+        """Checks every game of one policy, and returns how many there are."""
         name = entry["name"]
         played: set[int] = set()
         self._entry = entry
@@ -90,7 +90,8 @@ class _Checker:
             self._skip(f"the track of {name!r}")
         for number, line, place in self._shards.games_of(entry):
             if not played and self._track is None and line["track"] in TRACKS:
-                self._track = line["track"]  # it must at least be the same in all its games
+                # An unknown track must at least be the same in all the policy's games.
+                self._track = line["track"]
             try:
                 self._check_game(number, line)
             except (ValueError, TypeError, KeyError) as error:
@@ -124,7 +125,7 @@ class _Checker:
                 raise ValueError(f"it states {key}={line[key]!r}, but its moves give {value!r}")
 
     def _played_again(self, number: int, line: Line) -> dict[str, Any]:
-        """What the game's moves give."""
+        """Plays a stored game's moves again, and returns the fields that follow from them."""
         game = self._game
         actions = list(line["actions"])
         shuffles = list(line.get("shuffles", ()))
@@ -160,7 +161,11 @@ class _Checker:
         return derived | self._nodes_of(line, choices)
 
     def _nodes_of(self, line: Line, choices: list[int]) -> dict[str, Any]:
-        """Ours make none without lookahead; with one move, one for each legal pair."""
+        """The nodes that a game must state, where they can be known.
+
+        Our policies make no node if they do not look ahead, and one for each legal pair if they
+        look one move ahead.
+        """
         if self._is_ours and self._track == NO_LOOKAHEAD:
             return {"nodes": 0} if line["nodes"] else {}
         is_plain_game = self._is_bare and not self._task.hidden
@@ -191,7 +196,10 @@ class _Checker:
 
 
 def _known_track(entry: Entry) -> str | None:
-    """That of a built-in policy, or of a search with a run's network."""
+    """The track of a built-in policy, or of a search with a run's network.
+
+    For others it is None.
+    """
     name, at, _ = str(entry.get("policy")).partition("@")
     if "trained_on" in entry:
         return SEARCH if at or name == "search" else SHIPPED_TRACKS.get(name)

@@ -69,7 +69,7 @@ class ResultsFolder:
                     pass
             except TimeoutError:
                 return True
-            _remove_lock(path)  # its process was killed
+            _remove_lock(path)  # the process that held this lock was killed
         return False
 
     def enter(
@@ -80,7 +80,10 @@ class ResultsFolder:
         resume: bool,
         overwrite: bool,
     ) -> None:
-        """Enters the policies, or refuses and changes nothing. Each `about` becomes its entry."""
+        """Adds the policies to the folder's description, or raises and changes nothing.
+
+        Afterwards each policy's `about` is its entry in the folder.
+        """
 
         def planned() -> tuple[Description, list[Entry]]:
             new = self._stored(description)
@@ -103,7 +106,8 @@ class ResultsFolder:
                 self._hold(entry)
         for games, entry in zip(played, entries, strict=True):
             games.about = entry
-            self.finish(entry, only_if_needed=True)  # in case a kill came just before it
+            # An earlier process may have been killed just before this step.
+            self.finish(entry, only_if_needed=True)
 
     def _stored(self, description: Description) -> Description:
         path = self._path
@@ -132,7 +136,7 @@ class ResultsFolder:
         elif self._is_being_played(latest):
             # Shards that start together need no `resume`, if a checksum shows them to be alike.
             self._check_is_same(latest, about, is_ours or bool(about["sha256"]), resume)
-        else:  # its policy failed before the first block had ended
+        else:  # the stored entry has no games, since its policy failed in its first block
             place = policies.index(latest)
             latest = policies[place] = about | {"generation": latest.get("generation", 0)}
         return latest
@@ -140,7 +144,10 @@ class ResultsFolder:
     def _overwrite(
         self, description: Description, abouts: list[Entry], runs: Sequence[Labelled]
     ) -> list[Entry]:
-        """Lists new entries, to replace all the runs of their labels, or only their own run."""
+        """Adds the entries that will replace old ones.
+
+        A new entry replaces all the runs of its label, unless it was given alone with its seed.
+        """
         policies, replacements = description["policies"], description["replacements"]
         stored, entries = [*policies, *replacements], []
         for about, run in zip(abouts, runs, strict=True):
@@ -185,7 +192,9 @@ class ResultsFolder:
             write_whole(self._path / name, b"".join(map(text_of, lines)))
 
     def finish(self, entry: Entry, only_if_needed: bool = False) -> None:
-        """Once all its games are there, they become one file, and replace any earlier ones."""
+        """If all of an entry's games are there, merges them into one file and drops any that they
+        replace.
+        """
         with self._turn():
             before = read_description(self._path)
             stem = stem_of(entry)

@@ -16,7 +16,8 @@ from llk_env.kernels.lines import list_tiles
 from llk_env.kernels.primitives import count_ones, start_of, widened
 
 PARTNERS = 5  # a tile is related to this many of its kind before and after it
-_FREE_COST, _STUCK_COST, _WALL_COST = 1, 3, 16  # of a blocker with a legal pair, without, a wall
+# The cost of a blocker: a tile with a legal pair, a tile without one, and a wall.
+_FREE_COST, _STUCK_COST, _WALL_COST = 1, 3, 16
 UP, DOWN, LEFT, RIGHT = range(4)
 NONE = -1
 
@@ -51,7 +52,7 @@ _THREAD = threading.local()
 
 
 def own_workspace() -> Array:
-    """The calling thread's."""
+    """The workspace of the calling thread."""
     if not hasattr(_THREAD, "workspace"):
         _THREAD.workspace = np.zeros(1, WORKSPACE)
     return _THREAD.workspace
@@ -87,7 +88,8 @@ def _group_tiles(board: BoardView, work: Record) -> None:
             unseen[HIDDEN - board.cells[cell]] += 1
     for index in range(count):
         first, end = kind_span(work, tiles[index])
-        unseen[kinds[index]] += (end - first + unseen[kinds[index]]) & 1  # if no counts were given
+        # Without hidden counts, assume the one face-down tile that makes the kind's total even.
+        unseen[kinds[index]] += (end - first + unseen[kinds[index]]) & 1
         work.is_last[tiles[index]] = end - first + unseen[kinds[index]] == 2
 
 

@@ -8,7 +8,7 @@ from llk_env.kernels.board import fill
 from llk_env.kernels.jit import Pointer, inlined, kernel
 from llk_env.kernels.primitives import row_at
 
-REACH = 7  # rows and columns between two cells, as far as they are told apart
+REACH = 7  # larger distances in rows or columns count as this one
 SPAN = 2 * REACH + 1
 ABOVE = 9  # the matrix for the cells above, after the nine of a 3x3 window
 NONE = -1
@@ -19,20 +19,23 @@ class Cells(NamedTuple):
 
     board: Array
     kind: Array
-    partners: Array  # how many
-    place: Array  # among the cells of all boards
-    next_of_kind: Array  # in a ring
+    partners: Array  # the number of other tiles of the same kind
+    place: Array  # the cell's number among the cells of all the boards
+    next_of_kind: Array  # the next tile of the same kind; the last leads back to the first
 
 
 class CellBags(NamedTuple):
-    partners: Array  # cells
-    ways: Array  # for each partner, the way to it
+    partners: Array  # the entries of each tile's partners
+    ways: Array  # for each partner, the table row that says where it lies
     partner_offsets: Array
 
 
 @kernel
 def list_cells(boards: Array, cells: Cells, row_of: Array, by_kind: Array) -> None:
-    """`row_of` gets each place's entry, or NONE. `by_kind` is room for two numbers a kind."""
+    """Makes an entry for each filled cell.
+
+    `row_of` gets each place's entry, or NONE. `by_kind` is scratch space for two numbers a kind.
+    """
     size, count = boards.shape[1] * boards.shape[2], 0
     latest, counts = row_at(by_kind, 0), row_at(by_kind, 1)
     for board in range(len(boards)):
@@ -63,7 +66,10 @@ def _step(distance: int) -> int:
 
 @kernel
 def write_edges(cells: Cells, row_of: Array, lines: Array, edges: Array) -> int:
-    """Returns how many. `row_of` has a ring of NONE; `lines` has each entry's row and column."""
+    """Lists the edges that lead to each filled cell, and returns their number.
+
+    `row_of` has a ring of NONE around each board, and `lines` has each entry's row and column.
+    """
     cols, count = row_of.shape[2], 0
     for entry in range(len(cells.kind)):
         grid, row, col = row_at(row_of, cells.board[entry]), lines[0, entry], lines[1, entry]
@@ -79,7 +85,10 @@ def write_edges(cells: Cells, row_of: Array, lines: Array, edges: Array) -> int:
 
 @inlined
 def _write_edge(edge: Pointer, entry: int, other: int, matrix: int) -> bool:
-    """Whether it counts. A branch would be mispredicted, and cost more than the writing."""
+    """Writes an edge, and returns whether it is a real one.
+
+    Testing first would cost more than writing, as that branch is hard to predict.
+    """
     edge[0], edge[1], edge[2] = entry, other, matrix
     return other != NONE
 

@@ -13,7 +13,10 @@ from llk_env.kernels.primitives import row_at
 def pass_along(
     lanes: Lanes, edges: Array, vectors: Array, matrices: Array, sums: Array, back: bool
 ) -> None:
-    """Adds to `sums`. Gradients go `back`, through the transposed matrices."""
+    """Passes each edge's vector through its matrix, and adds the result to `sums`.
+
+    With `back`, gradients go the other way, and the caller passes transposed matrices.
+    """
     zero, width, to = zeros(lanes), vectors.shape[1], int(back)
     for column in range(0, width, len(lanes)):
         for first in range(0, width, len(lanes)):
@@ -31,7 +34,7 @@ def pass_along(
 def matrix_gradients(
     lanes: Lanes, edges: Array, vectors: Array, gradients: Array, matrices: Array
 ) -> None:
-    """Adds to `matrices`, from the `gradients` of the sums."""
+    """Adds the gradients of the matrices to `matrices`, given the `gradients` of the sums."""
     zero, width = zeros(lanes), vectors.shape[1]
     for column in range(0, width, len(lanes)):
         for first in range(0, width, len(lanes)):

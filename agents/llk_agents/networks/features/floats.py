@@ -60,7 +60,9 @@ def _where_positive(_typing: Any, vector: Any, signs: Any) -> Any:
 
 
 zeros: Callable[[Lanes], Vector] = intrinsic(_zeros)
-plus: Callable[[Vector, Pointer, int], Vector] = intrinsic(_plus)  # the floats from that place on
+# Adds the floats that start at a place in an array.
+plus: Callable[[Vector, Pointer, int], Vector] = intrinsic(_plus)
 plus_scaled: Callable[[Vector, Pointer, int, Any], Vector] = intrinsic(_plus_scaled)
 store: Callable[[Vector, Pointer, int], None] = intrinsic(_store)
-where_positive: Callable[[Vector, Vector], Vector] = intrinsic(_where_positive)  # or else zero
+# Keeps the first vector where the second is positive, and is zero elsewhere.
+where_positive: Callable[[Vector, Vector], Vector] = intrinsic(_where_positive)

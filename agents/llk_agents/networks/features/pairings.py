@@ -22,7 +22,8 @@ from llk_env.kernels.moves import load
 from llk_env.kernels.primitives import count_ones, row_at, start_of
 
 TABLE = FeatureTable()
-# Of two tiles. A shape begins with whether they are the last, and which middle lines part them.
+# The features of two tiles. Most depend first on whether the two are the last of their kind, and on
+# which middle lines lie between them.
 _OFFSET = TABLE.add(2, 2, 2, 8, 10)
 _PATH = TABLE.add(2, 16, 4, 4)
 _ROWS_OUT, _COLS_OUT = TABLE.add(2, 2, 2, 5, 5), TABLE.add(2, 2, 2, 6, 6)
@@ -33,15 +34,16 @@ _EXPOSURE = TABLE.add(2, 2, 2, 7, 7)
 _SLIDING = TABLE.add(2, 2, 2, 5, 5, 4, 4)
 _UNCOVERING = TABLE.add(2, 4, 2, 2, 16)
 _LIDS = TABLE.add(2, 16, 16)
-# Of the board.
+# The features of the whole board.
 _STAGE, _MOBILITY, _LAST_PAIRS = TABLE.add(73), TABLE.add(24, 8), TABLE.add(41)
 _SAFE_MOVES, _MOVABLE_KINDS = TABLE.add(24), TABLE.add(24)
 
 PAIRING_ITEMS, BOARD_ITEMS = 13, 5
 PAIRINGS_PER_TILE = 3  # a tile is paired with this many later ones of its kind
 
-# The columns of `work.places`. Lines between a tile and the middle; tiles farther out in its column
-# and its row; a grade of those two; whether a tile with a legal pair lies farther in, as two bits.
+# The columns of `work.places`, for each tile: how many lines lie between it and the middle; how
+# many tiles lie farther out in its column and in its row; a grade made of those two counts; and two
+# bits for whether a tile with a legal pair lies farther in.
 _OFF_ROW, _OFF_COL, _COVER_ROW, _COVER_COL, _EXPOSED, _SLIDES = range(6)
 _FREE, _STUCK = 8, 12  # by direction: the tiles beyond it with a legal pair, and without
 
@@ -107,8 +109,9 @@ def _write_pairing(board: BoardView, work: Record, one: int, other: int, items: 
     items[8] = row_of(_CROSSING, (last, vertical, horizontal, split_rows, split_cols))
     items[9] = row_of(_EXPOSURE, sides + _ordered(a, b, _EXPOSED))
 
-    # What may come of the two once the tiles with a legal pair have gone. First, how much farther
-    # out each lies than the other; across a middle line, only how far apart they are.
+    # The next features say where the two may end up once the tiles with a legal pair have gone.
+    # They start from how much farther out each lies than the other. If a middle line parts the two,
+    # only their distance counts.
     out, wide = (row_b - row_a) * (-1 if top else 1), (col_b - col_a) * (-1 if near else 1)
     from_a = 2 + (down if split_rows else out), 2 + (across if split_cols else wide)
     from_b = 2 + (down if split_rows else -out), 2 + (across if split_cols else -wide)

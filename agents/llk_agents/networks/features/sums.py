@@ -25,7 +25,10 @@ class Mode(NamedTuple):
 
 
 class Vectors(NamedTuple):
-    """Or their gradients. Each has a row for each thing."""
+    """The vectors at each stage of pooling, or their gradients.
+
+    Each array has a row for each thing.
+    """
 
     features: Array
     tiles: Array
@@ -69,7 +72,10 @@ def sum_bags(
 
 @kernel
 def pool_tiles(lanes: Lanes, tiles: TileBags, pairs: PairBags, into: Vectors) -> None:
-    """Makes the rest from the features, board by board, so that tiles are read while in cache."""
+    """Fills the vectors of tiles, kinds and contexts from those of the features.
+
+    It goes board by board, so that a tile's vector is still in the cache when it is read again.
+    """
     zero, width, vectors = zeros(lanes), into.features.shape[1], start_of(into.tiles)
     for board in range(len(tiles.board_offsets) - 1):
         first, end = pairs.board_offsets[board], pairs.board_offsets[board + 1]
@@ -92,7 +98,11 @@ def pool_tiles(lanes: Lanes, tiles: TileBags, pairs: PairBags, into: Vectors) ->
 def unpool_tiles(
     lanes: Lanes, tiles: TileBags, pairs: PairBags, values: Array, of: Vectors
 ) -> None:
-    """The gradients `of` features, from those of kinds and contexts. `values` are the tiles'."""
+    """The backward pass of `pool_tiles`.
+
+    It adds to the features' gradients in `of`, given those of kinds and contexts. `values` are the
+    tiles' vectors.
+    """
     zero, width, gradients = zeros(lanes), of.features.shape[1], start_of(of.tiles)
     for board in range(len(tiles.board_offsets) - 1):
         kinds = tiles.board_offsets[board], tiles.board_offsets[board + 1]

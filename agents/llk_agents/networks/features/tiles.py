@@ -26,14 +26,15 @@ from llk_env.kernels.jit import Pointer, Record, helper, inlined, kernel
 from llk_env.kernels.moves import load
 from llk_env.kernels.primitives import row_at, start_of
 
-# A tile's state: five grades of its cheapest path, times whether its kind is down to two.
+# A tile's state is one of five grades of its cheapest path, and whether its kind has two tiles
+# left.
 _STATES = 10
 TABLE = FeatureTable()
-_OFFSET = TABLE.add(2, 15, 6)  # these four are of a relation
+_OFFSET = TABLE.add(2, 15, 6)  # these four features describe a relation
 _PATH = TABLE.add(2, 16, 5, 3)
 _CROSSING = TABLE.add(2, 3, 3, 2, 3)
 _DEPTHS = TABLE.add(2, 8, 8, 3)
-_OWN = TABLE.add(3, 16)  # and these of a tile
+_OWN = TABLE.add(3, 16)  # these four describe a tile
 _COLUMN = TABLE.add(_STATES, 8, 8)
 _ROW = TABLE.add(_STATES, 5, 5)
 _NEIGHBOUR = TABLE.add(4, _STATES, _STATES + 2)
@@ -123,7 +124,7 @@ def _write_tile(board: BoardView, work: Record, tile: int, items: Pointer, at: i
 
 @helper
 def _write_unseen(board: BoardView, work: Record, tile: int, items: Pointer, at: int) -> int:
-    """How a tile lies to those that are face down, and what of its kind is among them."""
+    """Writes how a tile lies among the face-down tiles, and how many of those are of its kind."""
     grid, cells, cell = board.grid, board.cells, work.cell_of[tile]
     (row, col), (first, end) = lines_of(board, cell), kind_span(work, cell)
     unseen, grade = work.unseen[cells[cell]], work.state[cell] >> 1
@@ -152,7 +153,10 @@ def _write_unseen(board: BoardView, work: Record, tile: int, items: Pointer, at:
 def _write_pair(
     board: BoardView, work: Record, pair: int, base: int, bags: PairBags, row: int
 ) -> None:
-    """`base` is the number, in the whole batch, of this board's first tile."""
+    """Writes the bags of one legal pair.
+
+    `base` is the number of this board's first tile in the batch.
+    """
     items, offsets, bag = bags.context_items, bags.context_offsets, row * CONTEXT_BAGS
     a, b = unpack(pair)
     at = offsets[bag]

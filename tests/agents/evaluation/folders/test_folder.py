@@ -5,7 +5,6 @@ import gzip
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -19,7 +18,7 @@ from llk_env.wrappers import Text, TwoClick
 
 SMALL = "LianLianKan-Gravity-4x4-v0"
 OWN = """
-import os, signal, numpy as np
+import os, pathlib, signal, numpy as np
 
 class Dice:
     def __init__(self, env, seed):
@@ -27,8 +26,8 @@ class Dice:
 
     def __call__(self, seen, info):
         if os.path.exists(trap := __file__ + ".trap") and info["board_index"] == 105:
-            os.rename(trap, trap + "ped")
-            exec(open(trap + "ped").read())
+            os.replace(trap, trap + "ped")
+            exec(pathlib.Path(trap + "ped").read_text())
         return self.generator.choice(info["action_mask"].nonzero()[0])
 
 class Shuffler(Dice):
@@ -131,7 +130,7 @@ def test_shards_at_once_and_a_kill(tmp_path):
     while not list(tmp_path.glob("*.jsonl")):
         time.sleep(0.02)
     workers = psutil.Process(doomed.pid).children()
-    doomed.send_signal(signal.SIGKILL)
+    doomed.kill()
     _, alive = psutil.wait_procs(workers, 20)
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
     shards = [subprocess.Popen([*command, "--shard", f"{index}/3"]) for index in range(3)]

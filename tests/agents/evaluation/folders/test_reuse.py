@@ -110,6 +110,6 @@ def test_no_output_replaces_a_stored_file(llk, tmp_path):
     before = contents_of(tmp_path)
     command = ["eval", "--env", SMALL, "--episodes", 60, "--policy", "first", "--out", tmp_path]
     for name in before:
-        assert llk(*command, "--csv", tmp_path / name)[0] == 2
-        assert llk("report", tmp_path, "--csv", tmp_path / name)[0] == 2
+        assert "would destroy" in llk(*command, "--csv", tmp_path / name)[2]
+        assert "would destroy" in llk("report", tmp_path, "--html", tmp_path / name)[2]
     assert contents_of(tmp_path) == before

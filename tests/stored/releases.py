@@ -1,0 +1,29 @@
+"""The stored releases, and what each expects."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+ONE, TWO, THREE, FOUR = (Path(__file__).parent / f"release-{number}" for number in (1, 2, 3, 4))
+EXPECTED = {
+    folder: json.loads(
+        (folder / ("results.json" if folder < THREE else "expected.json")).read_text()
+    )
+    for folder in (ONE, TWO, THREE, FOUR)
+}
+
+
+NETWORKS = ("ppo", "raw", "distilled")
+
+
+def each_of(part, *folders, only=bool):
+    """Parametrises a test over one part of what the releases expect."""
+    cases = [
+        (folder, *case)
+        for folder in folders or EXPECTED
+        for case in EXPECTED[folder].get(part, {}).items()
+        if only(case[0])
+    ]
+    names = [f"{folder.name} {name}" for folder, name, _ in cases]
+    return pytest.mark.parametrize(("folder", "name", "expected"), cases, ids=names)
