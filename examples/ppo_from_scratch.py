@@ -84,7 +84,7 @@ def train(
     """The network that did best on the valid boards, and its clear rate there by steps."""
     setup = Setup(env_id, masks="compact")
     envs = setup.make_vec(
-        BOARDS, autoreset_mode="same_step", pair_reward=1 / setup.pairs, clear_bonus=1.0
+        BOARDS, autoreset_mode="same_step", pair_reward=0.02, clear_bonus=2
     )
     network, rounds, curve = (
         Network(*setup.task.shape),

@@ -11,7 +11,7 @@ from llk_env.jax import JaxState, make
 
 BOARDS, STEPS, BATCHES, WIDTH = 256, 18, 9, 16
 RATE, LAMBDA, CLIP, ENTROPY = 5e-3, 0.8, 0.2, 0.003
-env = make("LianLianKan-Gravity-6x6-v0", pair_reward=1 / 18, clear_bonus=1.0)
+env = make("LianLianKan-Gravity-6x6-v0", pair_reward=0.02, clear_bonus=2)
 Weights = dict[str, Array]
 
 

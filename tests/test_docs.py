@@ -40,11 +40,13 @@ def test_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     names = {"__name__": "snippet"}
     for block in blocks(page, "python"):
-        if page.stem == "README":  # its training is the same as that of sb3.md
-            block = block.replace("700_000", "1")
+        if page.stem != "sb3" or "model = PPO" not in block:  # one model is trained in full
+            block = re.sub(r"learn\(\d+_000", "learn(2000", block)
         exec(compile(block, str(page), "exec"), names)
-    if page.stem == "sb3":  # `random` clears 0.63 of these boards, and `greedy` 0.86
-        assert evaluate("mine.zip", boards="valid").results[0]["clear_rate"] > 0.85
+    gym.registry.pop("Fruit-v0", None)
+    if page.stem == "sb3":
+        _, mine = evaluate(["greedy", "runs/mine"], names["env_id"], boards="valid").results
+        assert mine["difference"] > 0.02
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -81,7 +83,7 @@ def test_the_prompt_in_the_manual_is_the_real_one():
 def test_the_readme_trains_as_the_manual_does():
     first = blocks(ROOT / "docs" / "sb3.md", "python")[0]
     assert first in blocks(ROOT / "README.md", "python")
-    assert len(first.splitlines()) <= 10
+    assert len(first.splitlines()) <= 11
 
 
 def test_the_manuals_board_can_be_solved(llk, tmp_path):

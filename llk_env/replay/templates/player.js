@@ -164,8 +164,9 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
     // The board after `at` steps, with the next step drawn on it.
     show(at = this.at) {
       const { game } = this, { cells, down } = this.frames[at], cols = game.shape[1];
-      const isKept = this.hasAttribute("alone") && this.at !== undefined;
-      if (isKept) location.replace(`#${at}`); // so that a reload keeps the place
+      const isFirst = this.at === undefined;
+      this.part("marks").classList.toggle("llk-waiting", !isFirst);
+      if (this.hasAttribute("alone") && !isFirst) location.replace(`#${at}`); // so that a reload keeps the place
       this.at = this.slider.value = this.dataset.at = at;
       const step = game.steps[at] ?? {}, better = game.mistake?.at === at ? game.mistake.better.map(inTwos) : null;
       const ends = step.path || step.refused ? endsOf(inTwos(step.path ?? step.refused)) : [];
