@@ -83,9 +83,7 @@ def train(
 ) -> tuple[Network, dict[int, float]]:
     """The network that did best on the valid boards, and its clear rate there by steps."""
     setup = Setup(env_id, masks="compact")
-    envs = setup.make_vec(
-        BOARDS, autoreset_mode="same_step", pair_reward=0.02, clear_bonus=2
-    )
+    envs = setup.make_vec(BOARDS, autoreset_mode="same_step", pair_reward=0.02, clear_bonus=2)
     network, rounds, curve = (
         Network(*setup.task.shape),
         budget // (BOARDS * STEPS),

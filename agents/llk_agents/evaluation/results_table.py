@@ -112,8 +112,9 @@ def results_table(evaluation: Any, all_columns: bool = False) -> Table:
         notes += marks
     notes += _notes_of_what_is_partial(evaluation)
     if bounds := evaluation.perfect_play:
-        least = "at most" if bounds[0] is None else f"from {bounds[0]:.3f} to"
-        notes.append(f"Without shuffles, a perfect player clears {least} {bounds[1]:.3f}.")
+        least, most = bounds
+        start = "at most " if least is None else "" if least == most else f"from {least:.3f} to "
+        notes.append(f"Without shuffles, a perfect player clears {start}{most:.3f}.")
     return Table(" ".join([f"{evaluation.title}, 95% intervals.", *dict.fromkeys(notes)]), rows)
 
 
