@@ -33,6 +33,7 @@ PUBLIC_MODULES = (
     "llk_env llk_env.wrappers llk_env.planning llk_env.jax llk_env.language "
     "llk_env.inspect_tasks llk_agents llk_agents.sb3 llk_agents.rllib"
 )
+GYMNASIUM_TESTS = "tests/env/boards tests/env/envs tests/env/tasks tests/env/wrappers"
 TASKS = {
     "compare": (".venv", ["llk eval --policy random --policy first --policy greedy"]),
     "test": (".venv-dev", ["pytest -q -n 2"]),
@@ -41,7 +42,7 @@ TASKS = {
     "docs": (".venv-ecosystem", [f"pdoc --docformat google -o site {PUBLIC_MODULES}"]),
     "ecosystem": (
         ".venv-ecosystem",
-        ["pytest -q -n 2 tests/env --ignore tests/env/jax", "pytest -q -m ecosystem"],
+        [f"pytest -q -n 2 {GYMNASIUM_TESTS}", "pytest -q -n 2 --dist worksteal -m ecosystem"],
     ),
 }
 

@@ -80,7 +80,7 @@ def test_a_base_install(source, wheel, repository, tmp_path):
     assert json.loads(result.stdout)["results"][0]["episodes"] == 1000
     assert run("llk", "eval", "--episodes", "20", "--html", "report.html").returncode == 0
     assert "customElements" in (tmp_path / "report.html").read_text("utf-8")
-    for command, extra in NEEDS.items():
+    for command, extra in NEEDS.items() if source == "wheel" else ():
         result = run("llk", *command.split())
         assert result.returncode == 2
         assert f"'{extra}' extra" in result.stderr

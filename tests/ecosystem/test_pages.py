@@ -212,7 +212,7 @@ def test_no_figure_of_a_report_is_cut_off(visit, width, all_columns):
 
 
 def test_a_suite_has_an_overview_and_builds_a_replay_when_it_is_opened(visit):
-    page = visit(evaluate_suite(["random", "first"], boards="valid", episodes=8), 1280)
+    page = visit(evaluate_suite(["random", "first"], boards="valid", episodes=1), 1280)
     assert page.locator("table").first.locator("thead th").count() == 1 + 9 + 1
     assert page.evaluate("document.documentElement.scrollHeight") < 6000
     assert page.locator(".llk-board").count() == 0

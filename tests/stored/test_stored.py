@@ -21,7 +21,7 @@ from replay import (
 
 from llk_agents import evaluate, load_results, make_policy, verify, write_chats
 from llk_env import LianLianKanEnv
-from llk_env.language import winning_reward
+from llk_env.language import winning_reward, write_puzzles
 
 
 @each_of("envs")
@@ -110,6 +110,11 @@ def test_puzzles_are_still_paid(folder):
     rows = [json.loads(line) for line in (folder / "puzzles.jsonl").read_text().splitlines()]
     columns = {key: [row[key] for row in rows] for key in rows[0]}
     assert winning_reward(columns["completion"], **columns) == [1] * 4
+
+
+def test_puzzles_are_written_as_before(tmp_path):
+    write_puzzles(tmp_path / "puzzles.jsonl", "LianLianKan-Inward-6x6-v0", 4, decisive=True)
+    assert (tmp_path / "puzzles.jsonl").read_bytes() == (FOUR / "puzzles.jsonl").read_bytes()
 
 
 def test_chats_are_written_as_before(tmp_path):

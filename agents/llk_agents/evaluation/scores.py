@@ -136,7 +136,7 @@ def _losing_pairs(
 
 
 def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
-    shared = runs[0].keys() & {"trained_on", "training_steps"}
+    shared = {"trained_on", "training_steps"}.intersection(*runs)
     training = {key: runs[0][key] for key in sorted(shared)}
     if any(
         run.get("other_rules") or run.get("trained_on") != runs[0].get("trained_on") for run in runs

@@ -100,6 +100,8 @@ class OnLegalPairs(BasePolicy):
         }
 
     def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
+        # A policy that was saved under `torch.compile` has this before each name.
+        state_dict = {name.removeprefix("_orig_mod."): each for name, each in state_dict.items()}
         if are_of_our_network(state_dict) and isinstance(self.network, ExtractorNetwork):
             raise ValueError(f"these weights are not those of an extractor. {IF_AN_OLD_ZIP}")
         return super().load_state_dict(state_dict, *args, **kwargs)

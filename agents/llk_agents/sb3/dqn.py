@@ -3,11 +3,13 @@
 import copy
 from typing import Any, ClassVar
 
+import gymnasium as gym
 import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3 import DQN
-from stable_baselines3.common.type_aliases import GymEnv, Schedule
+from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from llk_agents.networks.base import IMPOSSIBLE, PolicyNetwork
@@ -108,7 +110,7 @@ class PairDQN(DQN):
     def __init__(
         self,
         policy: type[OnLegalPairs],
-        env: GymEnv | str,
+        env: gym.Env[Any, Any] | VecEnv | str,
         learning_rate: float | Schedule = 0.001,
         buffer_size: int = 100_000,
         learning_starts: int = 1000,

@@ -10,6 +10,7 @@ The code is for this kind of processor. On another kind, the first start compile
 import argparse
 import importlib.util
 import time
+import warnings
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,10 @@ def run(options: argparse.Namespace) -> None:
     policies = ["greedy", "rollout"]
     if has_networks := all(map(importlib.util.find_spec, ("torch", "safetensors"))):
         policies += ["distilled", "search"]
-    for gravity, hidden in (("inward", False), ("down", True)):
-        evaluate(policies, rows=4, cols=4, gravity=gravity, hidden=hidden, episodes=2, levels=2)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* plays another game")
+        for gravity, hidden in (("inward", False), ("down", True)):
+            evaluate(policies, rows=4, cols=4, gravity=gravity, hidden=hidden, episodes=2, levels=2)
     if has_networks:
         _learn(board)
     seconds = round(time.perf_counter() - began, 1)

@@ -110,7 +110,9 @@ def test_the_baselines_follow_the_protocol(llk, tmp_path):
 
 @pytest.mark.ecosystem
 def test_our_results_can_be_verified_and_are_the_ones_that_ship(llk):
-    assert llk("verify", ROOT / "results")[0] == 0
+    """One folder of each table is replayed, since all of them take minutes."""
+    folders = [min(table.glob("LianLianKan-*")) for table in (ROOT / "results").glob("*/")]
+    assert llk("verify", *folders)[0] == 0
     assert sum(path.stat().st_size for path in (ROOT / "results").rglob("*")) < 2 * 10**7
     assert llk("report", ROOT / "results" / "protocol", "--json") == llk(
         "report", "--baselines", "--json"

@@ -156,13 +156,15 @@ def test_tracing_names_export():
 
 
 @pytest.mark.parametrize("network", ["pairs", "raw"])
-def test_it_learns_compiled_and_under_autocast(network):
+def test_it_learns_compiled_and_under_autocast(network, tmp_path):
     envs = LianLianKanVecEnv(SMALL, 4)
     model = PPO(PairPolicy, envs, n_steps=16, n_epochs=1, policy_kwargs={"network": network})
     model.policy = torch.compile(model.policy, backend="eager")
     with torch.autocast("cpu"):
         assert model.learn(64).rollout_buffer.rewards.min() > 0
-        assert evaluate(model, SMALL, episodes=2).results[0]["illegal_moves"] == 0
+        model.save(tmp_path / "mine.zip")
+        results = evaluate([model, tmp_path / "mine.zip"], SMALL, episodes=2).results
+    assert [each["illegal_moves"] for each in results] == [0, 0]
 
 
 @pytest.mark.filterwarnings("ignore:a game ended after")

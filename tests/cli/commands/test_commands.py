@@ -277,6 +277,7 @@ def test_bench_has_training_beside_stock_ppo(llk):
     assert {row["learner"] for row in rows} == {
         "protocol-ppo",
         "protocol-raw",
+        "PairDQN",
         "PPO with MlpPolicy",
     }
     assert all(row["cartpole_steps"] > 0 for row in rows)

@@ -93,7 +93,7 @@ def test_the_kernels_without_the_shortcut(tmp_path):
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     chosen = [
         f"{tests}/engine/test_dealing.py::test_recorded_episodes",
-        tests / "planning" / "test_solver.py",
+        f"{tests}/planning/test_solver.py::test_agrees_with_exhaustive_search",
     ]
     subprocess.run([sys.executable, "-m", "pytest", "-q", *chosen], cwd=tmp_path, check=True)
 

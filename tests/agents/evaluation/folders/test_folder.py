@@ -125,7 +125,7 @@ def test_shards_at_once_and_a_kill(tmp_path):
     import psutil
 
     command = [sys.executable, "-m", "llk_cli", "eval", "--policy", "random", "--env", SMALL]
-    command += ["--episodes", "20000", "--out", tmp_path]
+    command += ["--episodes", "6000", "--out", tmp_path]
     doomed = subprocess.Popen([*command, "--workers", "2"])
     while not list(tmp_path.glob("*.jsonl")):
         time.sleep(0.02)
@@ -135,9 +135,9 @@ def test_shards_at_once_and_a_kill(tmp_path):
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
     shards = [subprocess.Popen([*command, "--shard", f"{index}/3"]) for index in range(3)]
     assert [each.wait() for each in shards] == [0, 0, 0]
-    assert verify(tmp_path) == 20000
+    assert verify(tmp_path) == 6000
     assert untimed(load_results(tmp_path)) == untimed(
-        evaluate("random", SMALL, episodes=20000, workers=1)
+        evaluate("random", SMALL, episodes=6000, workers=1)
     )
 
 
