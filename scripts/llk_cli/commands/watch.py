@@ -62,7 +62,7 @@ def run(options: argparse.Namespace) -> None:
         write_whole(options.record, gif_of(replay, ratings, options.speed))
     else:
         replay.save(options.record)
-    ending = f"{replay.outcome}. {replay.verdict}".rstrip()
+    ending = f"{replay.outcome}." if replay.cleared else f"{replay.outcome}. {replay.verdict}"
     print(f"Wrote {options.record}: {len(replay.steps)} moves. {ending}")
 
 
