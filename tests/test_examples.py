@@ -45,12 +45,13 @@ def test_from_an_own_network_to_the_table_and_the_curves(tmp_path):
 @pytest.mark.ecosystem
 @needs_unix
 def test_from_an_own_learner_to_a_papers_table_and_figure(tmp_path):
-    """The manual's commands as they stand, but with few steps, seeds and boards."""
+    """The manual's commands as they stand, but with few ids, steps, seeds and boards."""
     page = (ROOT / "docs" / "protocol.md").read_text("utf-8")
     (commands,) = (
         each for each in re.findall(r"```sh\n(.*?)```", page, re.DOTALL) if "scratch" in each
     )
     commands = commands.replace("1000000", "4000 --episodes 20").replace("0 1 2 3 4", "0 1")
+    commands = commands.replace(" LianLianKan-Inward-8x12-v0", "")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     subprocess.run(["bash", "-ec", commands], cwd=tmp_path, env=os.environ | path, check=True)

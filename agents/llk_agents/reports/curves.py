@@ -141,7 +141,8 @@ def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
                     raise ValueError(f"it has {len(fields)} fields, but the header {len(header)}")
                 env, seed, steps, rate = (fields[header.index(key)].strip() for key in COLUMNS)
                 _check_id(env)
-                changes = fields[header.index(CHANGES)].strip() if CHANGES in header else ""
+                changes = fields[header.index(CHANGES)] if CHANGES in header else ""
+                changes = " ".join(changes.split())
                 game = f"{bare_id(env)}, {changes}" if changes else bare_id(env)
                 run = runs.setdefault((game, _count("seed", seed)), {})
                 if run.setdefault(_count("steps", steps), value := _rate(rate)) != value:
