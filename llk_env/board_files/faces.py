@@ -13,7 +13,7 @@ _MAX_PICTURE_BYTES = 20 * 2**20
 
 
 def symbols_in(path: str | os.PathLike[str], encoding: str | None = None) -> list[str]:
-    """They are parted by spaces, commas, semicolons or lines, and a spreadsheet may quote them."""
+    """Reads symbols that spaces, commas, semicolons or lines part. They may stand in quotes."""
     words = read_text(path, encoding).replace(",", " ").split()
     # A mark that stands alone is a symbol itself.
     parts = (part for word in words for part in (re.split("[;；，、]", word) if word[1:] else word))
@@ -21,7 +21,7 @@ def symbols_in(path: str | os.PathLike[str], encoding: str | None = None) -> lis
 
 
 def read_pictures(source: Any) -> dict[str, bytes] | None:
-    """The files of a folder by name, in order from kind 1. Such a dict is returned as it is."""
+    """Reads a folder's pictures, in the order of their names. Such a dict is returned as it is."""
     if source is None or isinstance(source, dict):
         return source
     if not isinstance(source, str | os.PathLike) or not Path(source).is_dir():

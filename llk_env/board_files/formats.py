@@ -13,10 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from wcwidth import iter_graphemes
 
-from llk_env.board_files.arrays import check_no_comment
-from llk_env.board_files.labels import Notify, Reading, Row, check_rectangle, to_board
+from llk_env.board_files.labels import Notify, Reading, Row, cells_of, check_rectangle, to_board
 from llk_env.board_files.margins import board_rows
 from llk_env.board_files.tables import sheet_of
 from llk_env.core import checks
@@ -39,7 +37,7 @@ class LabelledBoard(NamedTuple):
     labels: dict[int, str]  # each kind as the file spells it
 
     def with_small_kinds(self) -> "LabelledBoard":
-        """Renumbered, if a kind's number is too large for an environment."""
+        """Renumbers the kinds, if a kind's number is too large for an environment."""
         if self.board.max() <= MAX_KINDS:
             return self
         board = renumbered(self.board)
@@ -57,12 +55,12 @@ def read_board(
     marks: Mapping[str, str] | None = None,
     headings: bool | None = None,
 ) -> Array:
-    """The board in a text, CSV, JSON or .npy file of at most 1 MiB.
+    """Reads the board in a text, CSV, JSON or .npy file of at most 1 MiB.
 
     Numbers keep their values; other labels are numbered in sorted order. In a text file, -1 needs
     `minus_one="empty"` or `"wall"`; in JSON and .npy it is a wall unless that says otherwise.
-    0 is an empty cell, unless `zero="kind"`. A mark among letters or numbers needs its meaning, as
-    in `marks={"*": "empty"}`, "wall" or "kind". Row and column numbers are left out; where they
+    0 is an empty cell, unless `zero="kind"`. A mark among other tiles needs its meaning, as
+    in `marks={"*": "empty"}`, "wall" or "kind". Row and column headings are left out; where they
     could be tiles, say which with `headings`. The `encoding` is UTF-8 unless you name another.
     Raises a ValueError that names the cause and the line.
     """
@@ -77,7 +75,7 @@ def read_labelled(path: FilePath, reading: Reading) -> LabelledBoard:
 
 
 def read_positions(path: FilePath, reading: Reading = _UNAIDED) -> Array:
-    """One board or several, as a stack whose kinds an environment can hold."""
+    """Reads one board or several, as a stack whose kinds an environment can hold."""
     boards = _read(path, _MAX_STACK_BYTES, reading, paired=True)
     return _stacked(path, [each.with_small_kinds() for each in boards])
 
@@ -108,7 +106,7 @@ def _naming(path: FilePath) -> Iterator[Notify]:
         yield notices.append
     except ValueError as error:
         raise ValueError(f"{path}: {error}" + (f" ({notices[0]})" if notices else "")) from None
-    for notice in notices:
+    for notice in dict.fromkeys(notices):
         warnings.warn(f"{path}: {notice}", BoardFileNotice, stacklevel=2)
 
 
@@ -148,9 +146,9 @@ def _check_sort_of_file(path: FilePath) -> None:
 def _boards_in(
     nested: list[Any], reading: Reading, notify: Notify, paired: bool
 ) -> Iterator[LabelledBoard]:
-    """From the rows of one board, or from a list of such."""
+    """Yields the boards in the rows of one board, or in a list of such."""
     several = bool(nested) and all(_is_table(each) for each in nested)
-    is_plain = several and not reading.minus_one and reading.zero != "kind"
+    is_plain = several and not reading.minus_one and reading.zero != "kind" and not reading.marks
     reading = reading._replace(minus_one=reading.minus_one or "wall")
     for index, table in enumerate(nested if several else [nested]):
         prefix = f"board {index}, " if several else ""
@@ -164,7 +162,7 @@ def _is_table(value: Any) -> bool:
 
 
 def _plain_board(table: list[Any], rows: list[Row], paired: bool) -> LabelledBoard | None:
-    """The short way for a sound board of integers, which matters in a file of thousands."""
+    """Reads a sound board of integers quickly, which matters in a file of thousands."""
     check_rectangle(rows)
     board = np.array(table)
     if not paired or board.dtype.kind != "i" or board.min() < WALL:
@@ -175,14 +173,14 @@ def _plain_board(table: list[Any], rows: list[Row], paired: bool) -> LabelledBoa
 
 def _fields(row: Any) -> list[str]:
     if isinstance(row, str):
-        return row.split() if " " in row.strip() else list(iter_graphemes(row))
+        return cells_of(row)
     if not isinstance(row, list) or any(isinstance(cell, list | dict) for cell in row):
         raise ValueError(f"a board must be a list of rows of cells, but has {checks.shown(row)}")
     return ["" if cell is None else str(cell) for cell in row]
 
 
 def _json(text: str) -> list[Any] | None:
-    """The nested lists of a JSON file; None if the text is not JSON."""
+    """Returns the nested lists of a JSON file, or None if the text is not JSON."""
     text = text.strip()
     if not text.startswith(("[", "{")):
         return None
@@ -191,7 +189,6 @@ def _json(text: str) -> list[Any] | None:
     except RecursionError:
         raise ValueError("its brackets are nested too deeply for a board") from None
     except json.JSONDecodeError as error:
-        check_no_comment(text, "JSON")
         if re.match(r'\{\s*"[^"]*"\s*:', text):  # other braces are an array of C or Java
             raise ValueError(f"line {error.lineno}: invalid JSON: {error.msg}") from None
         return None

@@ -1,11 +1,11 @@
-"""Finds the row and column numbers that spreadsheets and data frames save around a board."""
+"""Finds the row and column headings that spreadsheets and data frames save around a board."""
 
 import itertools
+import math
 import re
-from collections import Counter
+import unicodedata
 
-from llk_env.board_files.labels import Reading, Row, cleaned, key_of, meaning
-from llk_env.core.types import EMPTY, WALL
+from llk_env.board_files.labels import Reading, Row, cleaned, form_of, is_zero, tiles_in, unpaired
 
 Sides = tuple[str, ...]  # some of "top", "bottom", "left" and "right"
 _NUMBERED = re.compile(r"(\D*)(\d{1,4})(?:\.0+)?(\D*)")  # such as 3, V3, "row 3" or "Unnamed: 3"
@@ -14,15 +14,16 @@ _FLANKS: tuple[Sides, ...] = (("left", "right"), ("left",), ("right",), ())
 
 
 def with_corners(rows: list[Row]) -> list[Row]:
-    """A printed table has nothing in its corners, so its lines of column numbers are short."""
+    """Fills in the corners that a printed table leaves out of its lines of column headings."""
     if len(rows) < 3:
         return rows
     width, mended = len(rows[1].fields), list(rows)
     for end in (0, -1):
         place, fields = rows[end]
-        body = [row.fields for row in rows if len(row.fields) == width]
-        has_numbers = counts_in_ones([each[0] for each in body if each])
-        if has_numbers and 1 <= width - len(fields) <= 2 and counts_in_ones(fields):
+        column = [row.fields[0] for row in rows if len(row.fields) == width > 0]
+        is_alike = len(set(fields[:3])) == 3 and column[:3] == fields[:3]
+        is_counted = counts_in_ones(column) and counts_in_ones(fields)
+        if 1 <= width - len(fields) <= 2 and (is_alike or is_counted):
             mended[end] = Row(place, ["", *fields, ""][:width])
     return mended
 
@@ -34,28 +35,33 @@ def without(sides: Sides, rows: list[Row]) -> list[Row]:
 
 
 def headed_sides(rows: list[Row], reading: Reading, paired: bool) -> Sides:
-    """The sides of a rectangle of fields that hold headings.
+    """Finds the sides of a rectangle of fields that hold headings.
 
-    A line that counts up is a heading if the board is sound without it, and not with it. Numbers
-    along both rows and columns, with an empty corner between them, are headings in any case.
+    A line that counts up is a heading if the board is sound without it, and not with it. Such
+    lines along both rows and columns, with an empty corner between them, are headings in any case.
+    Of other labels, only their place shows that they may be headings, so the user is asked.
     """
     if reading.headings is False:
         return ()
-    choices = (ends + flanks for ends in _ENDS for flanks in _FLANKS)
-    possible = sorted((each for each in choices if each and _may_be(each, rows)), key=len)[::-1]
-    if not possible:
-        return ()
-    sound = [each for each in (*possible, ()) if _is_sound(without(each, rows), reading, paired)]
+    choices = sorted((ends + flanks for ends in _ENDS for flanks in _FLANKS), key=len)[::-1]
+    placed = [each for each in choices if each and _may_be(each, rows)]
+    counted = [each for each in placed if all(map(counts_in_ones, _lines(each, rows)))]
+    flaws = {each: _flaws(without(each, rows), reading, paired) for each in (*placed, ())}
+    sound = [each for each in (*counted, ()) if not flaws[each]]
+    doubtful = [each for each in placed if not flaws[each]]
+    doubtful = [each for each in doubtful if not sound or _is_framed(each, rows)]
     if reading.headings:
-        return next(filter(None, sound), possible[0])
-    if _is_unmistakable(possible[0], rows) and (possible[0] in sound or not sound):
-        return possible[0]
-    if len(sound) > 1:
+        return next(filter(None, sound + doubtful + counted), ())
+    most = counted[0] if counted else ()
+    is_plain = set(_corners(most, rows)) == {""} and min(map(len, _lines(most, rows))) > 2
+    if is_plain and (most in sound or not sound):
+        return most
+    if len(sound) > 1 or (doubtful and not any(sound)):
         raise ValueError(
-            f"{named(sound[0], rows)} may be headings, or tiles. Say which with --headings or "
-            "--no-headings (in Python, read_board's headings=)"
+            f"{named(next(filter(None, sound + doubtful)), rows)} may be headings, or tiles. Say "
+            "which with --headings or --no-headings (in Python, read_board's headings=)"
         )
-    return sound[0] if sound else ()
+    return min([(), *counted], key=flaws.__getitem__)  # An error then names the likeliest cause.
 
 
 def named(sides: Sides, rows: list[Row]) -> str:
@@ -64,13 +70,13 @@ def named(sides: Sides, rows: list[Row]) -> str:
     return " and ".join(names[side] for side in sides)
 
 
-def _lines(sides: Sides, rows: list[Row]) -> dict[str, list[str]]:
-    """The fields along each of these sides, without the corners that two of them share."""
+def _lines(sides: Sides, rows: list[Row]) -> list[list[str]]:
+    """Lists the fields along each side, without the corners that two of them share."""
     across = without(tuple(each for each in sides if each in _FLANKS[0]), rows)
     down = without(tuple(each for each in sides if each in _ENDS[0]), rows)
     lines = {"top": across[0].fields, "bottom": across[-1].fields}
     lines |= {"left": [row.fields[0] for row in down], "right": [row.fields[-1] for row in down]}
-    return {side: [cleaned(field) for field in lines[side]] for side in sides}
+    return [[cleaned(field) for field in lines[side]] for side in sides]
 
 
 def _corners(sides: Sides, rows: list[Row]) -> list[str]:
@@ -80,22 +86,24 @@ def _corners(sides: Sides, rows: list[Row]) -> list[str]:
 
 
 def _may_be(sides: Sides, rows: list[Row]) -> bool:
-    inner, lines, corners = without(sides, rows), _lines(sides, rows), _corners(sides, rows)
-    if not inner or not inner[0].fields:
-        return False
+    """Whether each side names its rows or columns apart, and opposite sides do so alike."""
+    inner, corners = without(sides, rows), _corners(sides, rows)
+    lines = dict(zip(sides, _lines(sides, rows), strict=True))
     for one, other in (_ENDS[0], _FLANKS[0]):
         if one in lines and other in lines and lines[one] != lines[other]:
             return False
-    tiles = {meaning(field) for row in inner for field in row.fields} - {EMPTY}
-    if any(meaning(corner) in tiles for corner in corners):
-        return False
     shortest = 2 if corners else 3
-    return all(len(line) >= shortest and counts_in_ones(line) for line in lines.values())
+    return (
+        all(all(line) and len(set(line)) == len(line) >= shortest for line in lines.values())
+        and bool(inner and inner[0].fields)
+        and not tiles_in(corners) & tiles_in(field for row in inner for field in row.fields)
+    )
 
 
-def _is_unmistakable(sides: Sides, rows: list[Row]) -> bool:
-    corners = _corners(sides, rows)
-    return bool(corners) and not any(corners) and min(map(len, _lines(sides, rows).values())) > 2
+def _is_framed(sides: Sides, rows: list[Row]) -> bool:
+    """Whether the sides meet in empty corners, or run along both axes with the same labels."""
+    corners, lines = _corners(sides, rows), _lines(sides, rows)
+    return bool(corners) and (not any(corners) or (lines[0] == lines[-1] and len(lines[0]) > 2))
 
 
 def counts_in_ones(fields: list[str]) -> bool:
@@ -103,21 +111,20 @@ def counts_in_ones(fields: list[str]) -> bool:
     labels = [cleaned(field) for field in fields]
     matches = [found for label in labels if (found := _NUMBERED.fullmatch(label))]
     if len(matches) == len(labels) and len({(each[1], each[3]) for each in matches}) == 1:
-        numbers = [int(each[2]) for each in matches]
-    elif all(re.fullmatch("[A-Z]{1,2}|[a-z]", label) for label in labels):
-        numbers = [26 * (len(each) - 1) * (ord(each[0]) - 64) + ord(each[-1]) for each in labels]
+        numbers = [float(each[2]) for each in matches]
+    elif all(re.fullmatch(r"[A-Z]{2}|\w", label) for label in labels):
+        numbers = [unicodedata.numeric(each[-1], ord(each[-1])) for each in labels]
     else:
         return False
-    return {after - before for before, after in itertools.pairwise(numbers)} in ({1}, {-1})
+    return {b - a for a, b in itertools.pairwise(numbers)} in ({1}, {-1}, {1, -25})  # Z, then AA
 
 
-def _is_sound(rows: list[Row], reading: Reading, paired: bool) -> bool:
-    """Whether every kind is paired; or, for a layout, whether there is one kind."""
-    kinds = Counter[object]()
-    for field in (field for row in rows for field in row.fields):
-        try:
-            kinds[key_of(field, "", reading)] += 1
-        except ValueError:  # it is named once the headings are settled
-            kinds[meaning(field)] += 2
-    counts = [count for kind, count in kinds.items() if kind not in (EMPTY, WALL)]
-    return bool(counts) and not any(count % 2 for count in counts) if paired else len(counts) == 1
+def _flaws(rows: list[Row], reading: Reading, paired: bool) -> float:
+    """Counts the unpaired kinds; or, for a layout, the kinds beyond one. A sound board has none."""
+    fields = [cleaned(field) for row in rows for field in row.fields]
+    fields = [each for each in fields if reading.answer(each) in (None, "kind")]
+    unmarked = (each for each in fields if form_of(each) not in ("sign", "shape"))
+    tiles = tiles_in(unmarked) or tiles_in(fields)  # A mark among tiles gets its own question.
+    if reading.zero == "kind":
+        tiles.update("0" for field in fields if is_zero(field))
+    return (unpaired(tiles) if paired else len(tiles) - 1) if tiles else math.inf

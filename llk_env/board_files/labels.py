@@ -4,24 +4,28 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
+from wcwidth import iter_graphemes
 
 from llk_env.core import checks
 from llk_env.core.types import EMPTY, MAX_COUNT, WALL, Array
+from llk_env.core.wording import counted
 
 Notify = Callable[[str], None]
+Label = Decimal | str
+_Places = dict[int | str, list[str]]  # For each kind, this has the place of each of its tiles.
 
 _NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,2})?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufe0e\ufe0f\ufeff")) | {0x2212: "-"}
 _BLANKS = ("", ".", "-")
 _MARK_CATEGORIES = {"Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Sm", "Sk", "Sc"}
-_SHAPES = re.compile(r"[\u2500-\u25ff\u2715-\u2718\u2b1b\u2b1c\u274c]")  # boxes, blocks and crosses
-_DOUBTFUL_BLANKS = {"--", "_", "?", "nan", "none", "null", "n/a", "#n/a", "true", "false"}
-_DOUBTFUL_BLANKS |= {"na", "empty", "blank"}
+_SHAPES = re.compile("[\u2500-\u25ff✕-✘⬛⬜❌➖⚪⚫〇🔲🔳🀫]+")  # boxes, blocks, discs and crosses
+_NAMES_OF_NOTHING = {"--", "_", "?", "nan", "none", "null", "n/a", "#n/a", "na", "true", "false"}
+_NAMES_OF_NOTHING |= {"empty", "blank", "hole", "空", "空白", "空格", "无", "無", "なし", "빈칸"}
 _IF_A_TITLE = ". If that line is a title, remove it, or put a size line such as 8x12 under it"
 
 
@@ -34,6 +38,9 @@ class Reading(NamedTuple):
     marks: Mapping[str, str] | None = None
     headings: bool | None = None
 
+    def answer(self, mark: str) -> str | None:
+        return {cleaned(each): said for each, said in (self.marks or {}).items()}.get(mark)
+
 
 class Row(NamedTuple):
     place: str  # such as "line 3", for messages
@@ -41,7 +48,7 @@ class Row(NamedTuple):
 
 
 def cleaned(text: str) -> str:
-    """Text with full-width forms made plain, and nothing invisible."""
+    """Makes full-width forms plain, and removes what is invisible."""
     return unicodedata.normalize("NFKC", text).translate(_INVISIBLE).strip()
 
 
@@ -50,16 +57,43 @@ def is_plain(text: str) -> bool:
     return bool(text.strip()) and checks.printable(text) == text
 
 
-def meaning(field: str) -> Decimal | str:
-    """A number for a number or an empty cell, and otherwise the label."""
+def meaning(field: str) -> Label:
+    """Returns a number for a number or an empty cell, and otherwise the label."""
     text = cleaned(field)
     if text in _BLANKS:
         return Decimal(EMPTY)
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
 
 
+def form_of(label: Label | int) -> str:
+    """Says how a label is written: as a number, a word, a phrase, or one character of some sort."""
+    if not isinstance(label, str):
+        return "number"
+    if _SHAPES.fullmatch(label):
+        return "shape"
+    if all(unicodedata.category(each) in _MARK_CATEGORIES for each in label):
+        return "sign"
+    if len(list(iter_graphemes(label))) == 1:
+        alphabet = unicodedata.name(label[0], "").split(" ")[0] if label[0].isalpha() else ""
+        return unicodedata.category(label[0]) + alphabet
+    return "phrase" if " " in label else "word"
+
+
+def cells_of(row: str) -> list[str]:
+    """Splits a row that a program holds as one string."""
+    return row.split() if " " in row.strip() else list(iter_graphemes(row))
+
+
+def tiles_in(fields: Iterable[str]) -> Counter[Label]:
+    return Counter(label for label in map(meaning, fields) if label not in (EMPTY, WALL, "#"))
+
+
+def unpaired(tiles: Counter[Label]) -> int:
+    return sum(count % 2 for count in tiles.values())
+
+
 def check_rectangle(rows: list[Row]) -> None:
-    if not rows or not any(row.fields for row in rows):
+    if not any(row.fields for row in rows):
         raise ValueError("there is no board in it")
     check_widths(rows)
     checks.size("the board", len(rows), len(rows[0].fields))
@@ -71,7 +105,7 @@ def check_widths(rows: list[Row]) -> None:
     for row in rows:
         if len(row.fields) != width:
             raise ValueError(
-                f"ragged rows: {row.place} has {len(row.fields)} cells, "
+                f"ragged rows: {row.place} has {counted(len(row.fields), 'cell')}, "
                 f"but {model.place} has {width}" + (_IF_A_TITLE if row is rows[0] else "")
             )
 
@@ -79,40 +113,35 @@ def check_widths(rows: list[Row]) -> None:
 def to_board(
     rows: list[Row], reading: Reading, notify: Notify, paired: bool
 ) -> tuple[Array, dict[int, str]]:
-    """The board, and each kind's label. Numbers keep their values; words get the unused ones."""
+    """Returns the board and its labels. Numbers keep their values; words get the unused ones."""
     check_rectangle(rows)
-    places: dict[int | str, list[str]] = {}
+    places: _Places = {}
     spellings: dict[int | str, str] = {}
     keys = []
-    for row in rows:
-        for field in row.fields:
-            keys.append(key := key_of(field, row.place, reading))
-            if key not in (EMPTY, WALL):
-                places.setdefault(key, []).append(row.place)
-                spellings.setdefault(key, field.strip())
+    for place, field in ((row.place, field) for row in rows for field in row.fields):
+        keys.append(key := _key_of(field, place, reading))
+        if key not in (EMPTY, WALL):
+            places.setdefault(key, []).append(place)
+            spellings.setdefault(key, field.strip())
     _check_spellings(places, notify)
     if reading.zero is None:
         _check_zero(rows, places, notify)
+    _check_marks(places, reading, is_full=EMPTY not in keys)
     if paired:
         _check_pairs(places, spellings, rows[0].place)
-    _check_marks(places, reading)
     unused = (number for number in range(1, 2 * len(keys) + 2) if number not in places)
-    kinds = {word: next(unused) for word in sorted(key for key in places if isinstance(key, str))}
-
-    def kind(key: int | str) -> int:
-        return kinds[key] if isinstance(key, str) else key
-
-    board = np.array([kind(key) for key in keys], np.int64).reshape(len(rows), -1)
-    return board, {kind(key): text for key, text in spellings.items()}
+    words = sorted(key for key in places if isinstance(key, str))
+    kinds: dict[int | str, int] = {key: key for key in keys if isinstance(key, int)}
+    kinds.update(zip(words, unused, strict=False))
+    board = np.array([kinds[key] for key in keys], np.int64).reshape(len(rows), -1)
+    return board, {kinds[key]: text for key, text in spellings.items()}
 
 
-def key_of(field: str, place: str, reading: Reading) -> int | str:
+def _key_of(field: str, place: str, reading: Reading) -> int | str:
+    if answer := reading.answer(cleaned(field)):
+        return {"empty": EMPTY, "wall": WALL}.get(answer, cleaned(field))
     value = meaning(field)
     if isinstance(value, str):
-        if answer := _answer(value, reading):
-            return {"empty": EMPTY, "wall": WALL}.get(answer, value)
-        if value.casefold() in _DOUBTFUL_BLANKS:
-            raise _doubtful_mark(value, place)
         if not is_plain(value):
             raise ValueError(f"{place}: {checks.shown(value)} has a control character in it")
         return WALL if value == "#" else value
@@ -127,48 +156,37 @@ def key_of(field: str, place: str, reading: Reading) -> int | str:
         raise ValueError(
             f"{place}: {field.strip()!r} is no kind; numbers must be whole, from 0 to {MAX_COUNT}"
         )
-    return "0" if reading.zero == "kind" and _is_zero(field) else int(value)
+    return "0" if reading.zero == "kind" and is_zero(field) else int(value)
 
 
-def _answer(mark: str, reading: Reading) -> str | None:
-    return {cleaned(each): answer for each, answer in (reading.marks or {}).items()}.get(mark)
+def _check_marks(places: _Places, reading: Reading, is_full: bool) -> None:
+    """Asks about any label that may stand for a cell without a tile."""
+    forms = {key: form_of(key).replace("phrase", "word") for key in places if key != "0"}
+    sorts = Counter(forms.values())
+    lone = [form for form, kinds in sorts.items() if kinds == 1 and form != "number"]
+    counts = sorted(map(len, places.values()))
+    for key, form in forms.items():
+        if isinstance(key, int) or reading.answer(key):
+            continue
+        is_mark = form in ("sign", "shape") and bool(sorts.keys() - {"sign", "shape"})
+        is_written_apart = lone == [form] and len(sorts) > 1 and len(places[key]) > 1
+        abounds = is_full and len(counts) > 2 and len(places[key]) > 2 * counts[-2] + 2
+        if is_mark or is_written_apart or abounds or key.casefold() in _NAMES_OF_NOTHING:
+            raise ValueError(
+                f"{places[key][0]}: {key!r} may be an empty cell, a wall or a kind. Say which "
+                f"with --mark '{key}=empty', =wall or =kind (in Python, read_board's marks=), or "
+                "write . or #"
+            )
 
 
-def _doubtful_mark(mark: str, place: str) -> ValueError:
-    return ValueError(
-        f"{place}: {mark!r} may be an empty cell, a wall or a kind. Say which with --mark "
-        f"'{mark}=empty', =wall or =kind (in Python, read_board's marks=), or write . or #"
-    )
-
-
-def _is_mark(label: int | str) -> bool:
-    """Punctuation, a sign or a plain shape, which programs write for cells without a tile."""
-    return isinstance(label, str) and all(
-        unicodedata.category(each) in _MARK_CATEGORIES or _SHAPES.match(each) for each in label
-    )
-
-
-def _check_marks(places: dict[int | str, list[str]], reading: Reading) -> None:
-    words = [key for key in places if isinstance(key, str) and key != "0"]
-    if len(words) == 1 < len(places):
-        marks = words  # one word among numbers most likely stands for no tile
-    elif any(letter.isalnum() for key in places for letter in str(key)):
-        marks = [word for word in words if _is_mark(word)]
-    else:
-        marks = []
-    for mark in marks:
-        if not _answer(mark, reading):
-            raise _doubtful_mark(mark, places[mark][0])
-
-
-def _is_zero(field: str) -> bool:
+def is_zero(field: str) -> bool:
     return cleaned(field) not in _BLANKS and meaning(field) == 0
 
 
-def _check_zero(rows: list[Row], places: dict[int | str, list[str]], notify: Notify) -> None:
-    """Some games count kinds from 0. Then a new board has as many of 0 as of any other kind."""
+def _check_zero(rows: list[Row], places: _Places, notify: Notify) -> None:
+    """Gives notice if 0 may be a kind, as when a board has as many of it as of any other."""
     fields = [field for row in rows for field in row.fields]
-    zeros = sum(map(_is_zero, fields))
+    zeros = sum(map(is_zero, fields))
     counts = [len(each) for each in places.values()]
     if not zeros or zeros % 2 or not counts:
         return
@@ -183,24 +201,18 @@ def _check_zero(rows: list[Row], places: dict[int | str, list[str]], notify: Not
         )
 
 
-def _check_spellings(places: dict[int | str, list[str]], notify: Notify) -> None:
+def _check_spellings(places: _Places, notify: Notify) -> None:
     first_spelling: dict[str, str] = {}
-    doubts = []
     for word in (key for key in places if isinstance(key, str)):
         other = first_spelling.setdefault(re.sub(r"[\s_.'-]", "", word).casefold(), word)
-        if other != word:
-            doubts.append(
-                f"{word!r} ({places[word][0]}) may be a typo of {other!r} ({places[other][0]})"
-            )
-            if len(word) > 1 or len(places[word]) % 2:
-                raise ValueError(f"{doubts[-1]}; spell them alike, or clearly apart")
-    if doubts:  # boards of more than 26 kinds do use both cases of a letter
-        notify(f"{doubts[0]}; upper and lower case letters were read as different kinds")
+        doubt = f"{word!r} ({places[word][0]}) may be a typo of {other!r} ({places[other][0]})"
+        if other != word and (len(word) > 1 or len(places[word]) % 2):
+            raise ValueError(f"{doubt}; spell them alike, or clearly apart")
+        if other != word:  # Boards of more than 26 kinds do use both cases of a letter.
+            notify("upper and lower case letters were read as different kinds")
 
 
-def _check_pairs(
-    places: dict[int | str, list[str]], spellings: dict[int | str, str], first_row: str
-) -> None:
+def _check_pairs(places: _Places, spellings: dict[int | str, str], first_row: str) -> None:
     odd = sorted((key for key in places if len(places[key]) % 2), key=lambda key: len(places[key]))
     if not odd:
         return

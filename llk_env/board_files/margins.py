@@ -17,12 +17,10 @@ class _Padding(NamedTuple):
 
 
 def board_rows(sheet: Sheet, reading: Reading, notify: Notify, paired: bool) -> list[Row]:
-    """`paired` is false for a layout, whose tiles are all alike."""
+    """Returns the board's own rows. `paired` is false for a layout, whose tiles are all alike."""
     rows, padding = _trimmed(sheet.rows)
-    sides: tuple[str, ...] = ()
-    if not (sheet.size and reading.headings is None and _windows(sheet.size, rows, padding)):
-        sides = headed_sides(rows, reading, paired)
-    if sides:
+    is_settled = sheet.size and reading.headings is None and _windows(sheet.size, rows, padding)
+    if sides := () if is_settled else headed_sides(rows, reading, paired):
         notify(f"headings were left out: {named(sides, rows)}")
         rows = without(sides, rows)
     # Headings show how far the board reaches along them, and nothing beyond them belongs to it.
@@ -49,7 +47,7 @@ def board_rows(sheet: Sheet, reading: Reading, notify: Notify, paired: bool) -> 
 
 
 def _trimmed(rows: list[Row]) -> tuple[list[Row], _Padding]:
-    """The smallest rectangle that holds every field that is not empty, and what lies around it."""
+    """Cuts off the outer lines of empty fields, and counts them."""
     filled = [at for at, row in enumerate(rows) if any(map(cleaned, row.fields))]
     if not filled:
         raise ValueError("there is no board in it")
@@ -57,11 +55,8 @@ def _trimmed(rows: list[Row]) -> tuple[list[Row], _Padding]:
     rows = with_corners(rows[top : len(rows) - bottom])
     # Where a separator follows every cell, the very last may lack one, as in a list.
     is_closed = all(len(row.fields) > 1 and not cleaned(row.fields[-1]) for row in rows[:-1])
-    if (
-        is_closed
-        and len(rows[-1].fields) == len(rows[0].fields) - 1
-        and cleaned(rows[-1].fields[-1])
-    ):
+    last = rows[-1].fields
+    if is_closed and len(last) == len(rows[0].fields) - 1 and cleaned(last[-1]):
         rows = [*(Row(row.place, row.fields[:-1]) for row in rows[:-1]), rows[-1]]
     check_widths(rows)
     columns = zip(*(row.fields for row in rows), strict=True)
@@ -77,7 +72,7 @@ def _padded(rows: list[Row], kept: _Padding) -> list[Row]:
 
 
 def _windows(size: Size, rows: list[Row], padding: _Padding) -> set[_Padding]:
-    """Each way to keep some of the padding, so that the board has the stated size."""
+    """Lists each way to keep some of the padding, so that the board has the stated size."""
     found = set()
     for height, width in (size.sides, size.sides[::-1]):
         down, across = height - len(rows), width - len(rows[0].fields)
@@ -99,6 +94,5 @@ def _kept_for(size: Size, rows: list[Row], padding: _Padding) -> _Padding:
             f"{stated}, but not which of the empty lines around the board belong to it. "
             "Write . in a cell of each one that does"
         )
-    raise ValueError(
-        f"{stated}, or is a ragged row, but {len(rows)} rows of {len(rows[0].fields)} cells follow"
-    )
+    found = f"{len(rows)}x{len(rows[0].fields)}"
+    raise ValueError(f"{stated}, or is a ragged row, but the board below it is {found}")

@@ -3,14 +3,13 @@
 import csv
 import itertools
 import re
-from collections import Counter
 from typing import NamedTuple
 
 from wcwidth import iter_graphemes
 
-from llk_env.board_files.arrays import in_brackets, rows_of_array
+from llk_env.board_files.arrays import array_in
 from llk_env.board_files.headings import counts_in_ones
-from llk_env.board_files.labels import Notify, Row, cleaned, meaning
+from llk_env.board_files.labels import Notify, Row, cleaned, tiles_in, unpaired
 from llk_env.board_files.titles import is_title
 from llk_env.core.types import MAX_SIDE
 
@@ -40,22 +39,19 @@ def sheet_of(text: str, notify: Notify) -> Sheet:
         raise ValueError("the file is empty")
     if len(filled) > _MOST_LINES or max(map(len, filled)) > _LONGEST_LINE:
         raise ValueError(f"too large for a board, which has at most {MAX_SIDE} rows and columns")
-    text, declared = in_brackets(text.translate(_WIDE_SEPARATORS))
+    text = text.translate(_WIDE_SEPARATORS)
+    array = array_in(text)
+    if array is None:
+        return _Table(text.split("\n"), notify).sheet()
+    above, rows, declared = array
     size = declared and Size("its declaration", declared)
-    # One pair of brackets says nothing of rows, so the lines inside it do.
-    if re.fullmatch(r"[^\[\]]*\[[^\[\]]*\][\s;]*", text):
-        text = re.sub(r"\[|\][\s;]*", "", text)
-    if array := rows_of_array(text):
-        above, rows = array
-        for number, line in enumerate(above, 1):
-            cells = [each for each in re.split(r"[\s,;]+", line) if each]
-            if found := _SIZE.fullmatch(cleaned(line)):
-                size = Size(f"line {number}", (int(found[1]), int(found[3])))
-            elif cells and not is_title(line, cells, [row.fields for row in rows], True):
-                raise ValueError(f"line {number} may hold tiles, but it stands outside the array")
-        return Sheet(rows, size)
-    sheet = _Table(text.split("\n"), notify).sheet()
-    return Sheet(sheet.rows, sheet.size or size)
+    for number, line in enumerate(above, 1):
+        cells = re.findall(r"[^\s,;]+", line)
+        if found := _SIZE.fullmatch(cleaned(line)):
+            size = Size(f"line {number}", (int(found[1]), int(found[3])))
+        elif cells and not is_title(line, cells, [row.fields for row in rows], True):
+            raise ValueError(f"line {number} may hold tiles, but it stands outside the array")
+    return Sheet(rows, size)
 
 
 class _Table:
@@ -103,38 +99,30 @@ class _Table:
             return False  # it may be the columns' headings
         if not is_sized and len(below) > 1 and self._is_surely_a_size(below[0]):
             return True
-        is_set_apart = number + 1 not in self._lines and self._are_unbroken(below)
+        is_unbroken = all(each in self._lines for each in range(below[0], below[-1]))
+        is_set_apart = is_unbroken and number + 1 not in self._lines
         return is_title(self._lines[number], cells, rows, is_set_apart)
-
-    def _are_unbroken(self, numbers: list[int]) -> bool:
-        return all(each in self._lines for each in range(numbers[0], numbers[-1]))
 
     def _is_surely_a_size(self, number: int) -> bool:
         found = _SIZE.fullmatch(cleaned(self._lines[number]))
         return bool(found and found[2] in "xX×*" and self._separator)
 
     def _size_in(self, number: int, below: list[int]) -> tuple[int, int] | None:
-        """The two numbers of a size line. Over two columns, they may be a row of tiles instead."""
+        """Reads a size line. Over two columns, its numbers may be a row of tiles instead."""
         found = _SIZE.fullmatch(cleaned(self._lines[number]))
         if found is None:
             return None
         sides = int(found[1]), int(found[3])
         rows = [self._fields[each] for each in below]
         width = len(rows[-1])
-        could_be_row = width in (len(self._fields[number]), 2)
-        if not could_be_row or self._is_surely_a_size(number):
+        if width not in (len(self._fields[number]), 2) or self._is_surely_a_size(number):
             return sides
         height = sum(each > number for each in self._lines)
         # Blank rows and columns may be a spreadsheet's padding, or a part of the board.
-        columns = sum(
-            any(map(cleaned, column)) for column in itertools.zip_longest(*rows, fillvalue="")
-        )
-        if not any(
-            len(rows) <= a <= height and columns <= b <= width for a, b in (sides, sides[::-1])
-        ):
-            return None
-        counts = self._tile_counts(below)
-        if any(count % 2 for count in counts.values()):
+        used = len({at for row in rows for at, field in enumerate(row) if cleaned(field)})
+        counts = tiles_in(itertools.chain(*rows))
+        fits = any(len(rows) <= a <= height and used <= b <= width for a, b in (sides, sides[::-1]))
+        if not fits or unpaired(counts):
             return None
         all_words = all(isinstance(label, str) for label in counts)
         if sides[0] != sides[1] or all_words or below[0] > number + 1:
@@ -144,16 +132,12 @@ class _Table:
             f"write the size as {sides[0]}x{sides[1]}, or put {len(below) + 1}x{width} above it"
         )
 
-    def _tile_counts(self, numbers: list[int]) -> Counter[object]:
-        labels = (meaning(field) for number in numbers for field in self._fields[number])
-        return Counter(label for label in labels if label not in (0, -1, "#"))
-
     def _check_is_one_board(self, numbers: list[int]) -> None:
         if len({after - before for before, after in itertools.pairwise(numbers)}) < 2:
             return
         gap = next(number + 1 for number in numbers if number + 1 not in self._lines)
         above = [number for number in numbers if number < gap]
-        is_sound = not any(count % 2 for count in self._tile_counts(above).values())
+        is_sound = not unpaired(tiles_in(field for each in above for field in self._fields[each]))
         if is_sound and len(above) > 1 and len(numbers) % len(above) == 0:
             raise ValueError(
                 f"line {gap} is blank, and the lines above it are a board by themselves. Remove "
@@ -174,11 +158,11 @@ class _Table:
                 cell = field.strip()
                 has_parts = _SQUEEZED_CELLS.fullmatch(cell) or ";" in cell or "\t" in cell
                 if has_parts or (not self._separator and field.isspace()):
-                    raise ValueError(f"line {number} mixes separators; use one sort throughout")
+                    raise ValueError(f"line {number} mixes separators; use one sort, or no title")
 
 
 def _separator(lines: list[str]) -> str:
-    """What parts the cells: a character, " " for any white space, or "" for nothing."""
+    """Finds what parts the cells: a character, " " for any white space, or "" for nothing."""
     rows = [line for line in lines[:-1] if not _SIZE.fullmatch(cleaned(line))] + lines[-1:]
 
     def parts(pattern: str) -> bool:

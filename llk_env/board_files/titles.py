@@ -1,17 +1,10 @@
 """Tells a title above a board from a row of it. A line that may hold tiles is never a title."""
 
 import re
-import unicodedata
-from collections import Counter
-from decimal import Decimal
 
 from wcwidth import iter_graphemes
 
-from llk_env.board_files.labels import cleaned, meaning
-
-Label = Decimal | str
-_NO_TILE = (0, -1, "#")
-_ANY_SEPARATOR = re.compile(r"[\s,;|]+")
+from llk_env.board_files.labels import Label, cleaned, form_of, tiles_in, unpaired
 
 
 def is_title(line: str, cells: list[str], below: list[list[str]], is_set_apart: bool) -> bool:
@@ -20,69 +13,45 @@ def is_title(line: str, cells: list[str], below: list[list[str]], is_set_apart: 
     `cells` are the line's fields, and `below` has those of each later line. `is_set_apart` says
     that a blank line follows it, and that none stands between the rows.
     """
-    rows = below[len(below) // 2 :]  # further titles may lie above these
-    styles = {_style(label) for row in rows for label in _labels(row) if label not in _NO_TILE}
+    rows = below[len(below) // 2 :]  # Further titles may lie above these.
+    forms = {form_of(label) for row in rows for label in tiles_in(row)}
     width = max(map(_width, rows))
-    known = {_folded(label) for row in below if len(row) == len(rows[-1]) for label in _labels(row)}
-    if any(_is_plain_row(each, styles, width) for each in _other_splits(line)):
+    if _is_typed_like_a_row(line, forms, width):
         return False
 
-    labels = _labels(cells)
-    strangers = [
-        label
-        for label in labels
-        if isinstance(label, str) and label not in _NO_TILE and _folded(label) not in known
-    ]
+    known = {_folded(each) for row in below if len(row) == len(rows[-1]) for each in tiles_in(row)}
+    tiles, filled = tiles_in(cells), sum(bool(cleaned(cell)) for cell in cells)
+    words = [label for label in tiles.elements() if isinstance(label, str)]
+    strangers = [word for word in words if _folded(word) not in known]
     # Prose is written unlike any tile: a word among numbers or letters, or a phrase among words.
-    prose = [label for label in strangers if _style(label) not in styles]
-    # Chinese has no longer form for a word, so its titles are written as its tiles are.
-    words = [label for label in strangers if label in prose or _style(label) == "Lo"]
+    prose = [word for word in strangers if form_of(word) not in forms]
     surplus = 0 if len(cells) == len(rows[-1]) else abs(_width(cells) - width)
-    if (len(labels) == 1 and prose) or (surplus and words == labels):
+    if len(prose) == filled and (filled == 1 or surplus):
         return True
 
     # Dropping a row leaves a sound board only if the row's own tiles pair up. Each mistake in such
     # a row adds or loses a cell, or leaves at most two tiles unpaired.
-    counts = Counter(_folded(label) for label in labels if label not in _NO_TILE)
-    unpaired = sum(count % 2 for count in counts.values())
-    mistakes = surplus + max(unpaired - surplus + 1, 0) // 2
+    mistakes = surplus + max(unpaired(tiles) - surplus + 1, 0) // 2
     if mistakes < 2 and not (is_set_apart and prose):
         return False
     if surplus or is_set_apart:
-        has_word = any(_style(label) in ("word", "phrase", "Lo") for label in strangers)
-        has_tile = any(isinstance(label, str) and label in known for label in counts)
-        return 4 * len(prose) >= len(labels) or (has_word and not has_tile)
-    return 2 * len(prose) >= len(labels) == len(counts)
+        has_word = any(form_of(word) in ("word", "phrase") for word in strangers)
+        return 4 * len(prose) >= filled or (has_word and strangers == words)
+    return 2 * len(prose) >= filled == len(tiles)
 
 
-def _labels(cells: list[str]) -> list[Label]:
-    return [meaning(cell) for cell in cells if cleaned(cell)]
+def _is_typed_like_a_row(line: str, forms: set[str], width: int) -> bool:
+    """Whether most of its labels come in pairs, with any separator or with none."""
+    parts = re.findall(r'[^\s,;|"]+', line)
+    if len(parts) != 1:
+        return 2 * unpaired(tiles := tiles_in(parts)) < tiles.total() or not tiles
+    tiles = tiles_in(parts := list(iter_graphemes(parts[0])))
+    return len(parts) == width and not unpaired(tiles) and set(map(form_of, tiles)) <= forms
 
 
 def _width(cells: list[str]) -> int:
-    """The number of cells, without the empty fields that a spreadsheet adds after them."""
+    """Counts the cells, without the empty fields that a spreadsheet adds after them."""
     return max((place for place, cell in enumerate(cells, 1) if cleaned(cell)), default=0)
-
-
-def _other_splits(line: str) -> list[list[str]]:
-    """A row may have been typed with another separator than the rest, or with none."""
-    parts = [part for part in _ANY_SEPARATOR.split(line) if part]
-    return [parts, list(iter_graphemes(parts[0]))] if len(parts) == 1 else [parts]
-
-
-def _is_plain_row(cells: list[str], styles: set[str], width: int) -> bool:
-    labels = _labels(cells)
-    tiles = Counter(label for label in labels if label not in _NO_TILE)
-    is_paired = not any(count % 2 for count in tiles.values())
-    return len(labels) == width and is_paired and set(map(_style, tiles)) <= styles
-
-
-def _style(label: Label) -> str:
-    if isinstance(label, Decimal):
-        return "number"
-    if len(list(iter_graphemes(label))) == 1:
-        return unicodedata.category(label[0])
-    return "phrase" if " " in label else "word"
 
 
 def _folded(label: Label) -> Label:

@@ -50,7 +50,10 @@ def read(tmp_path):
     ],
 )
 def test_every_way_of_typing_a_board(read, separator, labels, above):
-    if separator or labels is not WORDS:
+    if not separator and labels is CHINESE and above == "连连看\n":
+        with pytest.raises(ValueError, match="If that line is a title"):  # It may be a short row.
+            read(above + typed(separator, labels))
+    elif separator or labels is not WORDS:
         assert read(above + typed(separator, labels)).tolist() == BOARD.tolist()
 
 
@@ -224,10 +227,9 @@ def test_json_in_a_text_file_says_how_it_read_minus_one(tmp_path):
         assert read_board(tmp_path / "a.txt").tolist() == [[1, -1, 1]]
 
 
-def test_a_comment_in_json_is_named(tmp_path):
-    (tmp_path / "a.json").write_text("[[1, -1, 1],\n [2, 0, 2]] // mine")
-    with pytest.raises(ValueError, match="line 2: JSON allows no comment"):
-        read_board(tmp_path / "a.json")
+def test_a_comment_in_a_json_object_is_named(read):
+    with pytest.raises(ValueError, match="line 2: invalid JSON"):
+        read('{"board": [[1, -1, 1],\n [2, 0, 2]]} // mine')
 
 
 @pytest.mark.filterwarnings("ignore::llk_env.BoardFileNotice")

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 
 import numpy as np
 import pytest
@@ -43,7 +44,7 @@ def test_headings_on_any_side_and_inside_padding_are_no_tiles(read, lines):
     ("lines", "message"),
     [
         ([". . cat . cot .", "ant bee dog elk fox gnu", "gnu fox elk dog bee ant"], "odd number"),
-        (["cat cot dig dog", "ant bee bee ant"], "odd number"),
+        (["cat cot dig dog", "ant bee bee ant"], "line 1 may be headings"),
         (["1 1 2 2", "3,3,4,4", "5,5,6,6"], "line 1"),
         (["AABB", "C C D D", "E E F F"], "line 1"),
         (["1 1 2 2", "[[3, 3, 4, 4],", "[5, 5, 6, 6]]"], "line 1 may hold tiles"),
@@ -53,6 +54,21 @@ def test_headings_on_any_side_and_inside_padding_are_no_tiles(read, lines):
         (["1 2", "2 1", "", "3 4", "4 3"], "a board by themselves"),
         (["int b[2][2] = {1, 2, 2, 1};"], "gives the size 2x2"),
         (["int b[1][3] = {{1, -1, 1}};"], "--minus-one"),
+        *(
+            ([row, "北 西 西 北", "白 中 中 白"], "ragged rows: line 1")
+            for row in ("东 东 南", "东 东", "东 南")
+        ),
+        (["东东南", "北西西北", "白中中白"], "ragged rows: line 1"),
+        (["中 中 发", "1万 2万 2万 1万", "3条 4条 4条 3条"], "ragged rows: line 1"),
+        (["cat cat", "ant bee bee ant", "dog elk elk dog"], "ragged rows: line 1"),
+        (["b = ['AB', 'BA',", "'BA', 'AB']"], "may be a row or a cell"),
+        (["b = ['AABB', 'CC']"], "ragged rows"),
+        (["b = [[1, 1], [2, 2]]", "print(b)"], "line 1: the array must hold one board"),
+        (["b = [[[1, 1]], [[2, 2]]]"], "must hold one board"),
+        (["b = [[1, 1],", "[2,, 2]]"], "line 2: .* out of place"),
+        (["[1 2; 2 1]"], "out of place"),
+        (["b = " + "[" * 5000], "cut off"),
+        (["var b = new int[3,2] {{1, 2}, {2, 1}};"], "gives the size 3x2"),
         *(([f"1,{word},2", f"2,{word},1"], "--mark") for word in ("NA", "empty", "XX", "空")),
     ],
 )
@@ -81,10 +97,78 @@ def test_padding_goes_unless_a_size_line_or_a_layout_keeps_it(read, tmp_path):
         "int b[4] = {\n  1, 2,\n  2, 1\n};",
         "board = [[1, 2], [2, 1]]",
         "board = np.array([[1, 2], [2, 1]])",
+        "board = [(1, 2), (2, 1)]",
+        "((1, 2), (2, 1))",
+        "(1, 2),\n(2, 1),",
+        "{1, 2},\n{2, 1},",
+        "# My level\nboard = [  # it's small\n  [1, 2],  # [top]\n  # [3, 3],\n  [2, 1]  #\n]",
+        "[[1, 2], // top\n /* and\n then */ [2, 1]]",
+        "int[,] b = new int[2,2] {{1, 2}, {2, 1}};",
+        "new int[2,2] {{1, 2}, {2, 1}}",
+        "int[][] b = {new int[] {1, 2}, new int[] {2, 1}};",
+        "tensor([[1, 2],\n        [2, 1]], device='cuda:0', dtype=torch.int8)",
+        "[[np.int64(1), np.int64(2)], [np.int64(2), np.int64(1)]]",
+        'board = ["AB", "BA"]',
+        'char b[2][3] = {\n  "AB",\n  "BA"\n};',
+        "board = ['ant bee', 'bee ant']",
+        "board = [\n  'ant', 'horse',\n  'horse', 'ant',\n]",
+        "[Level 1]\n1;2\n2;1",
+        "(a) (b)\n(b) (a)",
     ],
 )
 def test_an_array_from_a_program(read, text):
     assert read(text.split("\n")) == [[1, 2], [2, 1]]
+
+
+def test_walls_and_blanks_in_an_array(read):
+    for text in ("[[A, #, A], [#, B, B]]  # mine", "[[A # A] [# B B]]", "b = ['A#A', '#BB']"):
+        assert read([text]) == [[1, -1, 1], [-1, 2, 2]]
+    assert read(["b = [['', 'A', 'A'], ['', 'B', 'B']]"]) == [[0, 1, 1], [0, 2, 2]]
+
+
+@pytest.mark.parametrize(
+    ("tiles", "hole"),
+    [
+        ("🍎 🍌 🍇", "⬜"),
+        ("🍎 🍌 🍇", "*"),
+        ("🍎 🍌 🍇", "O"),
+        ("🀇 🀈 🀉", "·"),
+        ("🀇 🀈 🀉", "🀫"),
+        ("东 南 西", "空"),
+        ("苹果 香蕉 葡萄", "口"),
+        ("▲ ● ■", "·"),
+        ("A B C", "x"),
+    ],
+)
+def test_a_mark_is_doubtful_among_tiles_of_any_sort(read, tiles, hole):
+    lines = [f"{tiles} {hole}", f"{hole} {tiles}"]
+    with pytest.raises(ValueError, match=re.escape(f"--mark '{hole}=empty'")):
+        read(lines)
+    assert np.argwhere(np.equal(read(lines, marks={hole: "empty"}), 0)).tolist() == [[0, 3], [1, 0]]
+
+
+def test_a_label_that_fills_a_board_without_holes_is_doubtful(read):
+    with pytest.raises(ValueError, match="--mark 'X=empty'"):
+        read(["XAXX", "XBAX", "XXBX"])
+
+
+def test_a_number_may_be_a_mark(read):
+    assert read(["1 9 1"], marks={"9": "wall"}) == [[1, -1, 1]]
+
+
+@pytest.mark.parametrize(
+    "names", ["一二三四", "αβγδ", "甲乙丙丁", ["I", "II", "III", "IV"]], ids=str
+)
+def test_headings_show_by_their_place(read, names):
+    rows = [name + line[1:] for name, line in zip(names, HEADED[1:], strict=True)]
+    lines = [",".join(["", *names]), *rows]
+    if names in ("一二三四", "αβγδ"):
+        assert read(lines) == LETTERS
+    else:
+        with pytest.raises(ValueError, match="line 1 and the first column may be headings"):
+            read(lines)
+    assert read(lines, headings=True) == LETTERS
+    assert np.shape(read(lines, headings=False)) == (5, 5)
 
 
 def test_a_picture_is_named_as_one(llk, tmp_path):
