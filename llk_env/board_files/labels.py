@@ -164,12 +164,13 @@ def _check_marks(places: _Places, reading: Reading, is_full: bool) -> None:
     forms = {key: form_of(key).replace("phrase", "word") for key in places if key != "0"}
     sorts = Counter(forms.values())
     lone = [form for form, kinds in sorts.items() if kinds == 1 and form != "number"]
+    has_a_pattern = len(forms) > 3 or "number" in sorts
     counts = sorted(map(len, places.values()))
     for key, form in forms.items():
         if isinstance(key, int) or reading.answer(key):
             continue
         is_mark = form in ("sign", "shape") and bool(sorts.keys() - {"sign", "shape"})
-        is_written_apart = lone == [form] and len(sorts) > 1 and len(places[key]) > 1
+        is_written_apart = lone == [form] and has_a_pattern and len(places[key]) > 1
         abounds = is_full and len(counts) > 2 and len(places[key]) > 2 * counts[-2] + 2
         if is_mark or is_written_apart or abounds or key.casefold() in _NAMES_OF_NOTHING:
             raise ValueError(
