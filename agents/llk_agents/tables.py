@@ -35,6 +35,7 @@ class Cell(NamedTuple):
     text: str
     details: tuple[str, ...] = ()
     marks: str = ""
+    is_best: bool = False  # A page sets it in bold.
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.text, *self.details, self.marks)))
@@ -45,7 +46,7 @@ class Table(NamedTuple):
     rows: Sequence[Mapping[str, Any]]
 
     def _grid(self) -> list[list[Cell]]:
-        """The columns' headings, and then the rows."""
+        """Lists the columns' headings, and then the rows."""
         keys = list(dict.fromkeys(key for row in self.rows for key in row))
         lines: list[list[Any]] = [keys, *([row.get(key) for key in keys] for row in self.rows)]
         return [[_as_cell(value) for value in line] for line in lines]
@@ -81,7 +82,7 @@ class Table(NamedTuple):
         )
 
     def as_latex(self) -> str:
-        """One table that needs only booktabs. Columns that would not fit go on below."""
+        """Writes one table that needs only booktabs. Columns that would not fit go on below."""
         if not self.rows:
             return _latex(self.heading)
         grid = self._grid()
@@ -124,13 +125,14 @@ def _html(text: object) -> str:
 
 
 def _html_cell(heading: Cell, cell: Cell) -> str:
-    """A line may break between a figure and its details, but never inside one of them."""
+    """Writes a cell whose line may break between a figure and its details, but not inside one."""
     if heading.text == "policy":
         return f'<th scope="row" {_LEFT}>{_html(cell)}</th>'
     parts = filter(None, (cell.text, *cell.details, cell.marks))
     style = ' style="white-space: nowrap"' if cell.details or " " not in cell.text else ""
     spans = " ".join(f"<span{style}>{_html(part)}</span>" for part in parts)
-    return f'<td data-heading="{_html(heading)}" {_LEFT}>{spans}</td>'
+    content = f"<strong>{spans}</strong>" if cell.is_best else spans
+    return f'<td data-heading="{_html(heading)}" {_LEFT}>{content}</td>'
 
 
 def _latex(text: str) -> str:
@@ -143,7 +145,7 @@ def needs_xelatex(latex: str) -> bool:
 
 
 def _latex_column(cells: Sequence[Cell]) -> tuple[float, list[str]]:
-    """Its width, and its cells. A long text is broken into lines, and details go beneath."""
+    """Returns a column's width and cells. Long text is broken, and details go beneath."""
     width, written = 0.0, []
     is_figures = any(cell.text[:1].isdigit() for cell in cells[1:]) and cells[0].text != "policy"
     for place, cell in enumerate(cells):
@@ -159,13 +161,13 @@ def _latex_column(cells: Sequence[Cell]) -> tuple[float, list[str]]:
 
 
 def _broken(text: str, longest: int) -> list[str]:
-    """After a space or a slash, if it can be."""
+    """Breaks text into lines, after a space or a slash if it can be."""
     pattern = rf".{{1,{longest}}}$|.{{1,{longest}}}[ /]|.{{{longest}}}"
     return [line.strip(" ") for line in re.findall(pattern, checks.printable(text))] or [""]
 
 
 def _columns_across(labels: tuple[float, Any], rest: list[Any]) -> int:
-    """As many as fit the page beside the labels; or fewer, if that evens out the panels."""
+    """Counts the columns that fit beside the labels; or fewer, if that evens out the panels."""
 
     def fits(across: int) -> bool:
         stacked = (max(width for width, _ in rest[place::across]) for place in range(across))
@@ -183,8 +185,13 @@ def arguments_text(arguments: Mapping[str, Any]) -> str:
     return checks.printable(", ".join(f"{key}={shown(value)}" for key, value in arguments.items()))
 
 
+def with_arguments(name: str, arguments: Mapping[str, Any]) -> str:
+    """Names a game by its id or its file, and by the arguments that change it."""
+    return f"{name}, with {arguments_text(arguments)}" if arguments else name
+
+
 def write_csv(file: Any, rows: Rows, newline: str = "\r\n") -> None:
-    """`rows` is called twice, first to find every column."""
+    """Writes rows as CSV. `rows` is called twice, first to find every column."""
     columns = list(dict.fromkeys(key for row in rows() for key in row))
     writer = csv.DictWriter(file, columns, lineterminator=newline)
     writer.writeheader()

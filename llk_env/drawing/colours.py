@@ -32,7 +32,7 @@ def ink_of(kind: int) -> Colour:
 
 
 def emblem_colours(kind: int) -> tuple[Colour, Colour, Colour]:
-    """Its ink, paper and edge. Past 42 kinds the emblems come round again, on another ground."""
+    """Returns a kind's ink, paper and edge. Past 42 kinds, emblems recur on another ground."""
     series = (kind - 1) // len(GLYPHS)
     colour = ink_of(kind)
     ink, paper = (
@@ -45,5 +45,5 @@ def emblem_colours(kind: int) -> tuple[Colour, Colour, Colour]:
 
 
 def label_ink(kind: int) -> Colour:
-    """Darker than an emblem's, since letters are thin."""
+    """Returns an ink darker than an emblem's, since letters are thin."""
     return blend(ink_of(kind), (0, 0, 0), 0.25)

@@ -15,7 +15,7 @@ MOST_SHOWN = 16
 
 
 def require_display(advice: str) -> None:
-    """SDL falls back on an invisible driver; that counts as a display only if it was asked for."""
+    """Refuses to go on without a display. SDL's invisible driver counts only if asked for."""
     asked = os.environ.get("SDL_VIDEODRIVER")
     if asked or sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
         with contextlib.suppress(pygame.error):

@@ -13,18 +13,21 @@ from llk_env.drawing import colours
 from llk_env.drawing.colours import Colour
 from llk_env.drawing.fonts import font_for
 from llk_env.drawing.glyphs import GLYPHS
+from llk_env.drawing.pictures import pictures_by_kind
 
 _OVERSAMPLING = 4
 _KEPT_PIXELS = 256
 
 
 class Faces:
-    """Pictures stand for kinds 1, 2, ... in the order of their names; then labels; then emblems."""
+    """Draws each kind with its picture; or else with its label, if `lettered`; or as an emblem."""
 
-    def __init__(self, pictures: Any = None, labels: Mapping[int, str] | None = None) -> None:
-        self._labels = labels or {}
-        files = (read_pictures(pictures) or {}).items()
-        self._pictures = {kind: _load_picture(*file) for kind, file in enumerate(files, 1)}
+    def __init__(
+        self, pictures: Any = None, labels: Mapping[int, str] | None = None, lettered: bool = True
+    ) -> None:
+        self._labels = labels if labels and lettered else {}
+        files = pictures_by_kind(read_pictures(pictures), labels)
+        self._pictures = {kind: _load_picture(*file) for kind, file in files.items()}
         self.tile = functools.lru_cache(maxsize=512)(self._tile)
 
     def has_picture(self, kind: int) -> bool:
@@ -45,7 +48,7 @@ class Faces:
 
 
 def _lettered(label: str | None, kind: int) -> pygame.Surface | None:
-    """None if no installed font has its characters, which would all be the same empty box."""
+    """Draws a label. Returns None if no installed font has it, as it would show empty boxes."""
     if not label or not (font := font_for(label)):
         return None
     pygame.font.init()
@@ -81,7 +84,7 @@ def _blank_tile(size: int, paper: Colour, edge: Colour) -> tuple[pygame.Surface,
 
 @functools.lru_cache(maxsize=1024)
 def _emblem_tile(kind: int, size: int) -> pygame.Surface:
-    """Past 42 kinds, corner marks count how often the emblems have come round."""
+    """Draws an emblem. Past 42 kinds, corner marks count how often they have come round."""
     series, place = divmod(kind - 1, len(GLYPHS))
     ink, paper, edge = colours.emblem_colours(kind)
     tile, face = _blank_tile(size * _OVERSAMPLING, paper, edge)
@@ -96,7 +99,7 @@ def _emblem_tile(kind: int, size: int) -> pygame.Surface:
 
 
 def _tile_back(size: int) -> pygame.Surface:
-    """A framed lattice, darker than any face so that the tiles in play stand out."""
+    """Draws a framed lattice, darker than any face so that the tiles in play stand out."""
     tile, face = _blank_tile(size * _OVERSAMPLING, colours.BACK, colours.BACK_EDGE)
     frame = face.scale_by(0.76)
     line = max(1, size * _OVERSAMPLING // 32)

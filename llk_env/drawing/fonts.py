@@ -7,7 +7,7 @@ from typing import Any
 
 @functools.lru_cache(maxsize=1024)
 def font_for(text: str) -> str | None:
-    """The file of a font that has every character, if there is one. It needs matplotlib."""
+    """Finds the file of a font that has every character, if there is one. It needs matplotlib."""
     codes = {ord(each) for each in text if not each.isspace()}
     for path in _font_files():
         if (font := _opened(path)) and all(map(font.get_char_index, codes)):
@@ -17,7 +17,7 @@ def font_for(text: str) -> str | None:
 
 @functools.cache
 def _font_files() -> list[str]:
-    """Matplotlib's own first, and then sans-serif ones. Its cached list may be out of date."""
+    """Lists fonts, matplotlib's first and then sans-serif ones. Its cached list may be stale."""
     from matplotlib import font_manager
 
     def rank(path: str) -> tuple[bool, bool, str]:

@@ -20,7 +20,7 @@ def _points(numbers: tuple[float, ...]) -> list[Point]:
 
 
 def _polar(radius: float, degrees: float, x: float = 0, y: float = 0) -> Point:
-    """Degrees count clockwise from straight up."""
+    """Returns the point at an angle, in degrees clockwise from straight up."""
     angle = math.radians(degrees)
     return x + radius * math.sin(angle), y - radius * math.cos(angle)
 

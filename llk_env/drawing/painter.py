@@ -47,7 +47,7 @@ class Geometry:
         return pygame.Rect(corner, (self.cell, self.cell))
 
     def centre(self, cell: Cell) -> tuple[int, int]:
-        """The middle of a cell, or of the ring beside it."""
+        """Returns the middle of a cell, or of the ring beside it."""
         out = (1 + _RING) / 2
         row = min(max(cell[0], -out), self.rows - 1 + out)
         col = min(max(cell[1], -out), self.cols - 1 + out)
@@ -59,7 +59,7 @@ class Geometry:
 
 
 def natural_size(shape: tuple[int, ...], cell: int, bars: int, narrowest: int) -> tuple[int, int]:
-    """A size with cells of up to `cell` pixels that fits a laptop. Even, as video needs."""
+    """Finds a size that fits a laptop, with cells of up to `cell` pixels. It is even, for video."""
     room = pygame.Rect(0, 0, LAPTOP[0], LAPTOP[1] - bars)
     cell = min(cell, Geometry.fitted(shape, room).cell)
     height, width = (2 * math.ceil((side + 2 * _RING) * cell / 2) for side in shape)
@@ -68,7 +68,7 @@ def natural_size(shape: tuple[int, ...], cell: int, bars: int, narrowest: int) -
 
 @functools.lru_cache(maxsize=512)
 def lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
-    """In pygame's own font, if that will do. None is kept, as `pygame.quit()` would spoil it."""
+    """Draws text, in pygame's font if it can. No font is kept, as `pygame.quit()` spoils it."""
     pygame.font.init()
     if not text.isascii() and (font := font_for(text)):
         return pygame.font.Font(font, size * 2 // 3).render(text, True, colour)
@@ -77,7 +77,7 @@ def lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
 
 @functools.lru_cache(maxsize=512)
 def smooth_lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
-    """Drawn large and scaled down. At small sizes, rounded spacing splits words."""
+    """Draws text large and scales it down, since rounded spacing splits small words."""
     large = lettering.__wrapped__(text, size * 4, colour)
     return pygame.transform.smoothscale_by(large, 0.25) if text else lettering(text, size, colour)
 
@@ -109,7 +109,7 @@ def draw_tiles(
     board: Array,
     lag: Array | None = None,
 ) -> None:
-    """`lag`, shape (rows, cols, 2), is how far each tile still is from its cell."""
+    """Draws the tiles. `lag`, shape (rows, cols, 2), is how far each still is from its cell."""
     draw_sockets(surface, geometry, (board == EMPTY) | (lag is not None))
     _blit_tiles(surface, geometry, faces, board, lag)
 
@@ -139,7 +139,7 @@ def outline(
 def draw_path(
     surface: pygame.Surface, geometry: Geometry, path: list[Cell], colour: Colour, weight: float = 1
 ) -> None:
-    """A line with round joints that stops at the edges of its two tiles, which it outlines."""
+    """Draws a line with round joints between the edges of two tiles, and outlines them."""
     points = [pygame.Vector2(geometry.centre(cell)) for cell in path]
     for end, inner in ((0, 1), (-1, -2)):
         points[end] = points[end].move_towards(points[inner], geometry.cell * 0.45)
@@ -152,7 +152,7 @@ def draw_path(
 
 
 def draw_link(surface: pygame.Surface, geometry: Geometry, faces: Faces, scene: Scene) -> None:
-    """The last link, with ghosts of its tiles, except on cells that tiles have since fallen to."""
+    """Draws the last link, with ghosts of its tiles where no others have since fallen."""
     if scene.path:
         ghost = faces.tile(scene.linked_kind, geometry.cell).copy()
         ghost.set_alpha(130)
@@ -180,7 +180,7 @@ def draw_frame(scene: Scene, faces: Faces) -> pygame.Surface:
 
 
 def pixels(surface: pygame.Surface) -> Array:
-    """A new `uint8` array, shape (height, width, 3)."""
+    """Copies a surface into a `uint8` array, shape (height, width, 3)."""
     width, height = surface.get_size()
     data = bytearray(pygame.image.tobytes(surface, "RGB"))
     return np.frombuffer(data, np.uint8).reshape(height, width, 3)

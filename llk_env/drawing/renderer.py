@@ -30,7 +30,7 @@ class Renderer:
         self.symbols = symbol_table(own, NUMBERS, range(1, task.kinds + 1), task.hidden)
         self._pictures = read_pictures(pictures)
         # The two arguments as they are pickled, with no need of the user's files.
-        self.contents = {"symbols": own, "pictures": self._pictures}
+        self.contents: dict[str, Any] = {"symbols": own, "pictures": self._pictures}
         self._faces: Faces | None = None
         self._viewer: Viewer | None = None
         if pictures is not None:
@@ -41,7 +41,8 @@ class Renderer:
             need_pygame("drawing a frame")
             from llk_env.drawing.faces import Faces
 
-            self._faces = Faces(self._pictures)
+            symbols = self.contents["symbols"]
+            self._faces = Faces(self._pictures, symbols, lettered=False)
         return self._faces
 
     def render(self, mode: str, scenes: Iterable[Scene], per_second: float) -> list[Any]:
@@ -64,7 +65,7 @@ class Renderer:
 
 
 def draw_board(board: ArrayLike, mode: str = "rgb_array", *, shuffles_left: int = 0) -> Any:
-    """Any board as `render` would show it, such as a JAX state's, won or lost.
+    """Draws any board as `render` would show it, such as a JAX state's, won or lost.
 
     `mode` is "rgb_array", which needs the `render` extra, or "ansi". Tiles may be `HIDDEN`.
     """

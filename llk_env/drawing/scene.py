@@ -20,7 +20,7 @@ class Scene:
 
 
 def trail_of(path: list[Cell]) -> dict[Cell, str]:
-    """Every cell on a path, with the mark that shows it in text."""
+    """Gives every cell on a path the mark that shows it in text."""
     trail = {}
     for start, end in itertools.pairwise(path):
         top, left = min(start, end)

@@ -26,7 +26,7 @@ _WIDEST_SYMBOL = 12
 
 
 def read_symbols(symbols: Any, encoding: str | None = None) -> Symbols | None:
-    """The user's symbols by kind, from a list that starts at kind 1, a dict or a file."""
+    """Reads the user's symbols by kind, from a list that starts at kind 1, a dict or a file."""
     if symbols is None:
         return None
     if isinstance(symbols, str | os.PathLike):
@@ -51,7 +51,7 @@ def read_symbols(symbols: Any, encoding: str | None = None) -> Symbols | None:
 def symbol_table(
     own: Symbols | None, defaults: Symbols, kinds: Iterable[int], hidden: bool
 ) -> Symbols:
-    """The defaults, overlaid with the user's own."""
+    """Lays the user's own symbols over the defaults."""
     if own is None:
         return defaults
     if hidden and "?" in own.values():
@@ -65,7 +65,7 @@ def symbol_table(
 
 
 def draw_grid(board: Array, symbols: Symbols) -> str:
-    """Just the board, with its row and column numbers."""
+    """Draws just the board, with its row and column numbers."""
     lines = draw_text(Scene(board, 0), symbols).splitlines()[:-1]
     return textwrap.dedent("\n".join(filter(None, lines)))
 
@@ -73,7 +73,7 @@ def draw_grid(board: Array, symbols: Symbols) -> str:
 def draw_text(
     scene: Scene, symbols: Symbols, colour: bool = False, marked: Collection[Cell] = ()
 ) -> str:
-    """Marked and selected cells stand in brackets. The last link shows on free cells."""
+    """Draws a scene, with marked and selected cells in brackets, and the last link's path."""
     board = scene.board
     rows, cols = board.shape
     shown = [symbols[kind] for kind in set(board[board > EMPTY].tolist())]

@@ -15,7 +15,7 @@ _CODE_COLOURS = (*(ink for ink in INKS if max(ink) > 99), (165, 170, 180), IVORY
 
 
 def tile_table(faces: Faces, values: range, cell: int, labels: int) -> Array:
-    """Shape (entries, cell, cell, 3).
+    """Draws every entry of the table, in the shape (entries, cell, cell, 3).
 
     The entries are each value of a cell; the same again, selected; a blank margin; and
     the numbers below `labels`.
@@ -41,7 +41,7 @@ def tile_table(faces: Faces, values: range, cell: int, labels: int) -> Array:
 
 
 def _draw_colour_code(surface: pygame.Surface, kind: int) -> None:
-    """An emblem would be a blur, so the tile's halves take two of twelve colours."""
+    """Paints a tile's halves in two of twelve colours, where an emblem would be a blur."""
     step, first = divmod(kind - 1, len(_CODE_COLOURS))
     side = surface.get_width() - 1
     surface.fill(_CODE_COLOURS[first], (0, 0, side, side))

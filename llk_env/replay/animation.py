@@ -34,7 +34,7 @@ def draw_board(
     step: Step | None = None,
     age: float = 0.0,
 ) -> None:
-    """The scene; or, while it lasts, the `step` that led there, `age` seconds after it began."""
+    """Draws the scene; or, while it lasts, the `step` that led there, `age` seconds into it."""
     surface.fill(painter.TABLE)
     painter.draw_counters(surface, scene, note)
     if step is None or age >= STEP_SECONDS:
@@ -53,7 +53,7 @@ def draw_board(
 
 
 def _falling(step: Step) -> tuple[Array, Array]:
-    """The board once tiles have fallen, before any shuffle, and how far each has come."""
+    """Returns the board once tiles have fallen, before any shuffle, and how far each has come."""
     tiles = step.origins >= 0
     board = np.where(tiles, step.before.ravel()[step.origins], WALL * (step.before == WALL))
     sources = np.stack(np.divmod(step.origins, board.shape[1]), axis=-1)
@@ -62,7 +62,7 @@ def _falling(step: Step) -> tuple[Array, Array]:
 
 
 def draw_banner(surface: pygame.Surface, text: str, is_good: bool) -> None:
-    """In the top bar, where it hides no tile."""
+    """Writes in the top bar, where it hides no tile."""
     bar = pygame.Rect(0, 0, surface.get_width(), painter.BAR_HEIGHT)
     surface.fill(painter.GOLD if is_good else painter.CORAL, bar)
     painter.write(surface, text, 30, painter.PANEL, center=(bar.centerx, bar.centery + 1))
@@ -89,7 +89,7 @@ class Film:
         footer: int = 0,
         rated: bool = True,
     ) -> None:
-        """The board after `at` steps: at rest, or `age` seconds into the last of them."""
+        """Draws the board after `at` steps: at rest, or `age` seconds into the last of them."""
         scene = self._scenes[at]
         name = self.replay.title.partition(", ")[0]
         geometry = geometry_on(surface, scene.board.shape, footer)
@@ -111,10 +111,11 @@ class Film:
             path = path_of(step.before, pair, step.rules)
             painter.draw_path(surface, geometry, path, painter.SKY, 0.6)
         painter.draw_path(surface, geometry, step.path, painter.CORAL, 1.5)
-        draw_banner(surface, f"Move {step.number} loses; a thin blue pair wins", False)
+        move = "In hindsight, move" if self.replay.hidden else "Move"
+        draw_banner(surface, f"{move} {step.number} loses; a thin blue pair wins", False)
 
     def _rated_paths(self, at: int) -> list[tuple[list[Cell], float]]:
-        """The best-rated pairs, the best of them last."""
+        """Lists the best-rated pairs, the best of them last."""
         if at not in self._rated:
             ratings, step = self.ratings[at], self.steps[at]
             best = sorted(ratings, key=ratings.__getitem__, reverse=True)[:_MOST_RATINGS]
@@ -143,7 +144,7 @@ def _draw_ratings(
 
 
 def _spots(geometry: painter.Geometry, path: list[Cell]) -> list[pygame.Vector2]:
-    """Places on a path for its label, best first."""
+    """Lists places on a path for its label, best first."""
     points = [pygame.Vector2(geometry.centre(cell)) for cell in path]
     legs = sorted(itertools.pairwise(points), key=lambda leg: -leg[0].distance_to(leg[1]))
     return [start.lerp(end, share) for share in (0.5, 0.3, 0.7, 0.1, 0.9) for start, end in legs]

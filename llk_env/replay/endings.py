@@ -3,17 +3,14 @@
 from typing import Any, Literal
 
 from llk_env.core.types import EMPTY
+from llk_env.core.wording import counted
 from llk_env.planning.moves import legal_moves
 
 Ending = Literal["cleared", "illegal", "mistake", "deal", "stopped", "shuffles", "undecided"]
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def by_the_solver(replay: Any) -> Ending:
-    """For a game that was not cleared."""
+    """Says why a game was not cleared, leaving its illegal moves aside."""
     if replay.shuffles:
         return "stopped" if legal_moves(replay.last_board, replay.rules) else "shuffles"
     if (move := replay.proof.losing_move) is not None:
@@ -22,7 +19,7 @@ def by_the_solver(replay: Any) -> Ending:
 
 
 def outcome_of(replay: Any) -> str:
-    left = _counted(int((replay.last_board > EMPTY).sum()) // 2, "pair")
+    left = counted(int((replay.last_board > EMPTY).sum()) // 2, "pair")
     if replay.cleared:
         return "Board cleared"
     if not replay.steps:
@@ -30,22 +27,29 @@ def outcome_of(replay: Any) -> str:
     if not legal_moves(replay.last_board, replay.rules):
         return f"Dead end, with {left} left"
     illegal = sum(step.is_illegal for step in replay.steps)
-    after = f" after {_counted(illegal, 'illegal move')}" if illegal else ""
+    after = f" after {counted(illegal, 'illegal move')}" if illegal else ""
     return f"Stopped{after}, with {left} left"
 
 
 def verdict_of(replay: Any) -> str:
     if replay.cleared:
         moves = sum(step.number is not None for step in replay.steps)
-        return f"The board is cleared in {_counted(moves, 'move')}."
-    if replay.ending != "illegal":
+        return f"The board is cleared in {counted(moves, 'move')}."
+    if not replay.was_ended_by_illegal_moves:
         return _proved(replay)
     first, *others = (step.number for step in replay.steps if step.is_illegal)
     words = f"An illegal move ended this game: move {first}."
     if others:
         words = f"Illegal moves ended this game. The first was move {first}."
-    is_lost_anyway = by_the_solver(replay) in ("mistake", "deal")
-    return f"{words} It was lost even without that. {_proved(replay)}" if is_lost_anyway else words
+    if replay.ending == "illegal":
+        return words
+    return f"{words} It was lost even without that. {_proved(replay)}"
+
+
+def mistake_in_words(replay: Any) -> str:
+    if replay.hidden:
+        return "In hindsight, this pair lost the game; the player could not see every tile."
+    return "This pair lost the game."
 
 
 def _proved(replay: Any) -> str:
@@ -76,7 +80,7 @@ def _proved(replay: Any) -> str:
 
 
 def opening_step(replay: Any) -> int:
-    """How many steps lie before the position that best shows why the game was lost."""
+    """Counts the steps before the position that best shows why the game was lost."""
     illegal = [place for place, step in enumerate(replay.steps) if step.is_illegal]
     if replay.ending in ("illegal", "stopped") and illegal:
         return illegal[0]

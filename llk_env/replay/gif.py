@@ -34,7 +34,7 @@ def gif_of(replay: Any, ratings: list[Ratings] | None = None, speed: float = 1.0
 
 
 def _moments(film: Film) -> Iterator[tuple[int, float | None, float]]:
-    """What `Film.draw` takes, and for how many seconds it is shown."""
+    """Yields what `Film.draw` takes, and for how many seconds it is shown."""
     falls = film.replay.rules.moves_tiles and len(film.steps) <= _MOST_STEPS_WITH_FALLS
     for at, step in enumerate(film.steps):
         yield at, None, _PAUSE_SECONDS if at == film.mistake_at else LOOK_SECONDS
@@ -45,7 +45,7 @@ def _moments(film: Film) -> Iterator[tuple[int, float | None, float]]:
 
 
 def _palette(first: Image.Image) -> Image.Image:
-    """One for all frames, so that each is stored as its difference from the last."""
+    """Makes one palette for all frames, so that each is stored as its difference from the last."""
     accents = [painter.GOLD, painter.SOCKET, painter.TABLE]
     accents += [blend(painter.SKY, painter.CORAL, step / 7) for step in range(8)]
     common = first.quantize(96, Image.Quantize.FASTOCTREE).getpalette() or []

@@ -54,7 +54,7 @@ class _Prover:
         self._rules, self.work = rules, 0
 
     def solve(self, board: Array, shares: int = 1) -> tuple[str, Move | None]:
-        """The status, and a winning move. It takes at most one share of the work that is left."""
+        """Returns the status and a winning move, for at most one share of the work left."""
         cost = node_cost(board.size, same_kind_pairs(renumbered(board)), self._rules)
         allowed = min(_WORK_FOR_A_POSITION, (_WORK_FOR_A_GAME - self.work) // shares)
         solution = solve(board, self._rules, None, node_limit=max(allowed // cost, 0))
@@ -63,7 +63,7 @@ class _Prover:
 
 
 def prove(positions: Sequence[Array], rules: Rules) -> Proof:
-    """`positions` are the board before the first step, and after each."""
+    """Finds where the win was lost. `positions` are the first board, and that after each step."""
     prover = _Prover(rules)
     first_lost = None
     step = len(positions) - 1
@@ -86,7 +86,7 @@ def prove(positions: Sequence[Array], rules: Rules) -> Proof:
 def winning_moves(
     board: Array, known: Move | None, played: Move | None, rules: Rules
 ) -> list[Move]:
-    """The moves that are proved to keep the win.
+    """Finds the moves that are proved to keep the win.
 
     It trusts the `known` one, and skips the one `played`.
     """

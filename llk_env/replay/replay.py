@@ -91,7 +91,7 @@ class Replay:
     def of_solution(
         cls, board: Array, solution: Solution, rules: Rules, **options: Any
     ) -> "Replay":
-        """The solver's plan; or, where it has none, the board with its verdict."""
+        """Shows the solver's plan; or, where it has none, the board with its verdict."""
         replay = cls(board, solution.moves, rules, **options)
         replay.proof = Proof(first_lost=0 if solution.status == "unsolvable" else None)
         return replay
@@ -126,17 +126,22 @@ class Replay:
         return Mistake(move, better, step.before.copy(), step.pair)
 
     def pairs_until(self, step: int) -> int:
-        """How many pairs the first `step` steps removed. Clicks and illegal steps remove none."""
+        """Counts the pairs that the first `step` steps removed. Clicks remove none."""
         return sum(each.is_legal for each in self.steps if (each.number or 0) <= step)
 
     @property
     def ending(self) -> endings.Ending:
-        """Why the game was lost, if it was."""
+        """Why the game was lost, if it was. A proved loss counts before later illegal moves."""
         if self.cleared:
             return "cleared"
-        if self._has_ended and self.steps and self.steps[-1].is_illegal:
-            return "illegal"
-        return endings.by_the_solver(self)
+        proved = endings.by_the_solver(self)
+        is_illegal = self.was_ended_by_illegal_moves and proved not in ("mistake", "deal")
+        return "illegal" if is_illegal else proved
+
+    @property
+    def was_ended_by_illegal_moves(self) -> bool:
+        """Whether the game's own rules ended it at an illegal move."""
+        return self._has_ended and bool(self.steps) and self.steps[-1].is_illegal
 
     @property
     def outcome(self) -> str:
@@ -149,7 +154,7 @@ class Replay:
         return endings.verdict_of(self)
 
     def seen(self, board: Array) -> Array:
-        """What the player saw of one of its boards."""
+        """Returns what the player saw of one of its boards."""
         return Model(self.rules).hide(board[None])[0] if self.hidden else board
 
     def seen_steps(self) -> list[Step]:
@@ -197,7 +202,7 @@ def _pair(number: int, move: Any, shape: tuple[int, ...]) -> Move:
 
 
 def _labels_of(board: Array, given: Mapping[int, str] | Sequence[str] | None) -> dict[int, str]:
-    """A kind with no emblem of its own shows its number."""
+    """Checks the labels, and gives a kind with no emblem of its own its number."""
     own = dict(
         given if isinstance(given, Mapping) else enumerate(() if given is None else given, 1)
     )

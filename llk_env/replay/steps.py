@@ -44,7 +44,7 @@ class Step:
 
 
 def path_of(board: Array, pair: Move, rules: Rules) -> list[Cell]:
-    """To a path, a face-down tile is as good as a wall."""
+    """Finds a pair's path, for which a face-down tile is as good as a wall."""
     return find_path(np.maximum(board, WALL), *pair, rules) or []
 
 

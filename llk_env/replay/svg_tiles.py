@@ -18,15 +18,15 @@ _WIDE_LETTERS = "mwMW@"
 
 
 def set_name(labels: dict[int, str], pictures: dict[str, bytes] | None) -> str:
-    """The same for the same faces, so that the replays of a page or a notebook share them."""
+    """Names a set of faces by its contents, so that the replays of a page share it."""
     return "llk-" + hashlib.sha256(repr((labels, pictures)).encode()).hexdigest()[:6]
 
 
-def face_of(kind: int, labels: dict[int, str], pictures: dict[str, bytes] | None) -> dict[str, Any]:
+def face_of(kind: int, label: str | None, picture: tuple[str, bytes] | None) -> dict[str, Any]:
     plain = {"paper": colours.IVORY, "edge": colours.IVORY_EDGE}
-    if pictures and kind <= len(pictures):
-        return plain | {"picture": _small_copy(*list(pictures.items())[kind - 1])}
-    if label := labels.get(kind):
+    if picture:
+        return plain | {"picture": _small_copy(*picture)}
+    if label:
         wide = sum(map(label.count, _WIDE_LETTERS)) / 2 + sum(map(str.isupper, label)) / 6
         size = min(125, int(265 / max(wcswidth(label) + wide, 1)))
         return plain | {"label": label, "ink": colours.label_ink(kind), "size": size}
@@ -38,7 +38,7 @@ def face_of(kind: int, labels: dict[int, str], pictures: dict[str, bytes] | None
 
 
 def _outline(patch: Patch) -> str:
-    """All run the same way round, or where two overlap they would leave a hole."""
+    """Writes a patch as an SVG path. All run the same way round, or overlaps would be holes."""
     points = list(dict.fromkeys((round(x * _RADIUS), round(y * _RADIUS)) for x, y in patch.points))
     sides = list(itertools.pairwise([*points, points[0]]))
     if sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in sides) < 0:

@@ -18,7 +18,7 @@ def print_json(content: Any) -> None:
 
 
 def print_result(options: argparse.Namespace, content: Any, *lines: str) -> None:
-    """The content with --json, and otherwise the lines."""
+    """Prints the content with --json, and otherwise the lines."""
     if options.json:
         print_json(content)
     else:
@@ -35,7 +35,7 @@ def add_result_files(group: Any) -> None:
 
 
 def check_result_files(options: argparse.Namespace) -> None:
-    """Before any long work. A file may go into a results folder that is not there yet."""
+    """Checks the files before any long work. They may go into a results folder yet to be made."""
     checks = dict.fromkeys(_PLOTS, check_can_plot) | {"html": check_can_write_report}
     folder = getattr(options, "out", None)
     for name, check in (checks | {"csv": check_writable}).items():

@@ -1,6 +1,7 @@
 """Our runs of the learning protocol, which ship with the package."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from llk_agents.evaluation.folders.loading import Folder, evaluations_in
@@ -11,12 +12,14 @@ BASELINES = Path(__file__).parents[1] / "baselines"
 
 
 def stored_evaluations(folders: Sequence[Folder], baselines: bool) -> list[Evaluation]:
-    """In the order of their ids. Our runs join those that were played on the same boards."""
+    """Loads folders in the order of their ids. Our runs join those on the same boards."""
     found = evaluations_in(folders) if folders or not baselines else []
     evaluations = [shards.load() for shards in found]
     if baselines:
         ids = {each.env for each in evaluations}
-        for ours in (shards.load() for shards in evaluations_in([BASELINES])):
+        shipped = [shards.load() for shards in evaluations_in([BASELINES])]
+        warn_of_no_baselines(ids, [each.env for each in shipped])
+        for ours in shipped:
             if any(_is_alike(each, ours) for each in evaluations):
                 evaluations = [_joined(each, ours) for each in evaluations]
             elif ours.env in ids or not folders:
@@ -24,6 +27,13 @@ def stored_evaluations(folders: Sequence[Folder], baselines: bool) -> list[Evalu
     order = {env_id: place for place, env_id in enumerate(ENV_IDS + HIDDEN_IDS)}
     evaluations.sort(key=lambda each: order.get(each.env, -1))
     return [each for each in evaluations if each.results]
+
+
+def warn_of_no_baselines(games: Iterable[str], ours: Sequence[str]) -> None:
+    """Says which games have baselines, if any of these has none."""
+    if lacking := ", ".join(sorted(set(games) - set(ours))):
+        known = ", ".join(dict.fromkeys(ours))
+        warnings.warn(f"there are no baselines for {lacking}; only {known} have them", stacklevel=3)
 
 
 def _is_alike(one: Evaluation, other: Evaluation) -> bool:

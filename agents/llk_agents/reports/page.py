@@ -4,16 +4,17 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from llk_agents.evaluation.grid import column_names, grid_table
+from llk_agents.evaluation.grid import column_names
 from llk_agents.evaluation.results import Evaluation
-from llk_agents.evaluation.results_table import estimate, results_table
-from llk_agents.evaluation.scores import lead_of
+from llk_agents.evaluation.results_table import results_table
 from llk_agents.reports.losses import MOST_EXAMINED, Losses, losses_of, lost_games
 from llk_agents.reports.plots import Evaluations, listed
-from llk_agents.tables import Table
+from llk_agents.reports.ranking import headline, overview
+from llk_agents.tables import Table, with_arguments
 from llk_env.core.progress import progress_bar
 from llk_env.core.targets import check_writable
 from llk_env.core.writing import write_whole
+from llk_env.replay.rule_words import rules_in_words
 
 _ENDINGS = {
     "mistake": "lost by a proved mistake",
@@ -29,6 +30,7 @@ class _Section(NamedTuple):
     """One evaluation."""
 
     name: str
+    rules: str
     lead: str
     results: Table
     endings: Table
@@ -61,44 +63,36 @@ def write_report(
     total = sum(min(len(games), MOST_EXAMINED) for games in lost)
     sections = []
     with progress_bar(total, "finding mistakes", progress, unit="game") as bar:
-        names = column_names(every) if len(every) > 1 else [every[0].env]
+        names = (
+            column_names(every)
+            if len(every) > 1
+            else [with_arguments(every[0].env, every[0].arguments)]
+        )
         for name, each in zip(names, every, strict=True):
             policies = [losses_of(each, label, bar) for label in each.games]
             tables = results_table(each, all_columns), _endings_table(each, policies)
-            sections.append(_Section(name, _lead(each), *tables, policies))
+            task = each.schedule.setup.task
+            rules = rules_in_words(task.rules, task.shuffles, task.hidden)
+            sections.append(_Section(name, rules, headline(each), *tables, policies))
     replays = [
         replay for each in sections for losses in each.policies for _, replay in losses.shown
     ]
-    grid = grid_table(every) if len(every) > 1 else None
+    grid = overview(every) if len(every) > 1 else None
     template = templates(__package__).get_template("report.html")
     write_whole(target, template.render(sections=sections, replays=replays, grid=grid).encode())
 
 
-def _lead(evaluation: Evaluation) -> str:
-    """Says which policy did best, and whether chance can explain its lead over the next."""
-    ranked = sorted(evaluation.results, key=lambda result: -result["clear_rate"])
-    if len(ranked) < 2:
-        return ""
-    best, second = (result["policy"] for result in ranked[:2])
-    lead = lead_of(evaluation.episodes_of(best), evaluation.episodes_of(second))
-    if lead is None:
-        return f"{best} and {second} have no board in common, so they cannot be compared."
-    if lead[0] <= 0:
-        return f"{best} cleared no more than {second} of the boards that both played."
-    chance = "is too large to be chance" if lead[1][0] > 0 else "may be chance"
-    return (
-        f"{best} has the best clear rate. Its lead over {second}, {estimate(*lead, '+')}, {chance}."
-    )
-
-
 def _endings_table(evaluation: Evaluation, policies: list[Losses]) -> Table:
-    """A column is there only if some game belongs in it."""
+    """Counts how each policy's games ended. A column is there only if some game belongs in it."""
     rows = []
     for losses in policies:
         row = {"policy": losses.label, "games": losses.games, "cleared": losses.games - losses.lost}
         row |= {words: losses.endings[ending] for ending, words in _ENDINGS.items()}
         rows.append(row | {"lost, and not examined": losses.lost - losses.endings.total()})
     shown = [key for key in rows[0] if key == "cleared" or any(row[key] for row in rows)]
-    hindsight = "Tiles were hidden, so a mistake is judged in hindsight."
-    heading = hindsight if evaluation.schedule.setup.task.hidden else ""
-    return Table(heading, [{key: row[key] for key in shown} for row in rows])
+    notes = []
+    if evaluation.schedule.setup.task.hidden:
+        notes.append("Tiles were hidden, so a mistake is judged in hindsight.")
+    if any(result["illegal_moves"] for result in evaluation.results):
+        notes.append("A game counts as ended by illegal moves only if it was not already lost.")
+    return Table(" ".join(notes), [{key: row[key] for key in shown} for row in rows])

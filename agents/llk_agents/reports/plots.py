@@ -16,7 +16,7 @@ from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.results_table import marks_of
 from llk_agents.evaluation.statistics import margin
 from llk_agents.evaluation.suite import Suite
-from llk_agents.reports.baselines import stored_evaluations
+from llk_agents.reports.baselines import stored_evaluations, warn_of_no_baselines
 from llk_agents.reports.curves import Curve, Sources, read_curves, references_of
 from llk_env.core import checks, extras
 from llk_env.core.targets import check_writable
@@ -30,6 +30,7 @@ Evaluations = Evaluation | Suite | Folder | Iterable[Evaluation | Suite | Folder
 File = str | os.PathLike[str] | None
 _SUFFIXES = (".png", ".svg", ".pdf")
 _TRUE_TYPE = 42  # publishers refuse matplotlib's default, type 3
+_FEWEST_RUNS_FOR_A_BAND = 3  # That of two is over twelve times as wide as the gap between them.
 _MARKERS = "osD^vP"  # so that lines can be told apart in grey
 
 
@@ -41,7 +42,7 @@ def check_can_plot(path: Path) -> None:
 
 
 def listed(evaluations: Evaluations) -> list[Evaluation]:
-    """The evaluations that have a result, from any mix of evaluations, suites and folders."""
+    """Lists the evaluations that have a result, from any mix of evaluations, suites and folders."""
     is_one = isinstance(evaluations, Evaluation | Suite | str | os.PathLike)
     given: list[Any] = [evaluations] if is_one else list(evaluations)  # type: ignore[arg-type]
     folders = [each for each in given if isinstance(each, str | os.PathLike)]
@@ -59,7 +60,7 @@ def listed(evaluations: Evaluations) -> list[Evaluation]:
 
 
 def plot_clear_rates(evaluations: Evaluations, path: File = None) -> "Figure":
-    """A bar for each policy, with its interval. With a `path`, it is saved as PNG, SVG or PDF."""
+    """Draws each policy's bar and interval. With a `path`, it saves them as PNG, SVG or PDF."""
     panels = listed(evaluations)
     most = max(len(each.results) for each in panels)
     figure, all_axes = _panels(len(panels), 5.2, 0.9 + 0.42 * most)
@@ -83,17 +84,17 @@ def plot_clear_rates(evaluations: Evaluations, path: File = None) -> "Figure":
 
 
 def plot_nodes(evaluations: Evaluations, path: File = None) -> "Figure":
-    """The clear rate against the nodes a game, for the policies that count them."""
+    """Draws the clear rate against the nodes a game, for the policies that count them."""
     return _finished(_cost_figure(listed(evaluations), "nodes"), path)
 
 
 def plot_time(evaluations: Evaluations, path: File = None) -> "Figure":
-    """The clear rate against the seconds a game."""
+    """Draws the clear rate against the seconds a game."""
     return _finished(_cost_figure(listed(evaluations), "seconds"), path)
 
 
 def _cost_figure(panels: list[Evaluation], cost: str) -> "Figure":
-    """Policies that differ only in their @N share a line."""
+    """Draws clear rates against a cost. Policies that differ only in their @N share a line."""
     key = f"{cost}_per_game"
     legend: dict[str, Any] = {}
     if not any(result.get(key) for each in panels for result in each.results):
@@ -127,7 +128,9 @@ def _cost_figure(panels: list[Evaluation], cost: str) -> "Figure":
 def plot_curves(
     runs: Sources, path: File = None, *, baselines: bool = False, encoding: str | None = None
 ) -> "Figure":
-    """Learning curves, a panel for each game. A method's runs are a mean with its 95% interval.
+    """Draws learning curves, with a panel for each game.
+
+    A method's runs are a mean with its 95% interval. Two runs are a mean and a thin line for each.
 
     Args:
         runs: Folders of runs or of seeds, CSV files, or "ppo", "raw" or "distilled". In a dict,
@@ -136,7 +139,11 @@ def plot_curves(
         baselines: Add our runs of the learning protocol.
         encoding: Of CSV files, if it is not UTF-8.
     """
-    return draw_curves(read_curves(runs, baselines, encoding), path)
+    curves = read_curves(runs, baselines, encoding)
+    if baselines:
+        ours = [curve.game for curve in read_curves([], baselines=True)]
+        warn_of_no_baselines((curve.game for curve in curves), ours)
+    return draw_curves(curves, path)
 
 
 def draw_curves(curves: Sequence[Curve], path: File) -> "Figure":
@@ -150,17 +157,7 @@ def draw_curves(curves: Sequence[Curve], path: File) -> "Figure":
         own = [curve for curve in curves if curve.game == game]
         for label in dict.fromkeys(curve.label for curve in own):
             runs = [curve for curve in own if curve.label == label]
-            style = _style(labels.index(label))
-            # Only where every run has a value, which lies on the line between two of its points.
-            steps = np.unique(np.concatenate([run.steps for run in runs]))
-            steps = steps[steps >= max(run.steps[0] for run in runs)]
-            steps = steps[steps <= min(run.steps[-1] for run in runs)]
-            rates = np.array([np.interp(steps, run.steps, run.rates) for run in runs])
-            mean = rates.mean(axis=0)
-            half = margin(rates)
-            (legend[label],) = axes.plot(steps, mean, markersize=3, label=label, **style)
-            band = np.clip([mean - half, mean + half], 0, 1)
-            axes.fill_between(steps, *band, color=style["color"], alpha=0.2, lw=0)
+            legend[label] = _draw_method(axes, runs, _style(labels.index(label)))
         for name, rate in references_of(own).items():
             dashes = ":" if name == "random" else "--"
             references[name] = axes.axhline(rate, color="0.35", ls=dashes, lw=1.2, label=name)
@@ -174,8 +171,26 @@ def draw_curves(curves: Sequence[Curve], path: File) -> "Figure":
     return _finished(figure, path)
 
 
+def _draw_method(axes: Any, runs: list[Curve], style: dict[str, str]) -> Any:
+    """Draws the mean of a method's runs and how far they spread, and returns the mean's line."""
+    # Only where every run has a value, which lies on the line between two of its points.
+    steps = np.unique(np.concatenate([run.steps for run in runs]))
+    steps = steps[steps >= max(run.steps[0] for run in runs)]
+    steps = steps[steps <= min(run.steps[-1] for run in runs)]
+    rates = np.array([np.interp(steps, run.steps, run.rates) for run in runs])
+    mean, half = rates.mean(axis=0), margin(rates)
+    (line,) = axes.plot(steps, mean, markersize=3, label=runs[0].label, **style)
+    if len(runs) >= _FEWEST_RUNS_FOR_A_BAND:
+        band = np.clip([mean - half, mean + half], 0, 1)
+        axes.fill_between(steps, *band, color=style["color"], alpha=0.2, lw=0)
+    elif len(runs) > 1:
+        for run in runs:
+            axes.plot(run.steps, run.rates, color=style["color"], alpha=0.6, lw=0.7)
+    return line
+
+
 def _panels(count: int, width: float, height: float) -> tuple["Figure", list[Any]]:
-    """A figure with up to three panels across, each of this size in inches."""
+    """Makes a figure with up to three panels across, each of this size in inches."""
     extras.require("render", "a plot", "matplotlib")
     from matplotlib.figure import Figure  # not pyplot, which would look for a display
 
@@ -190,7 +205,7 @@ def _style(number: int) -> dict[str, str]:
 
 
 def _keep_as_text(text: Any) -> None:
-    """A user's label is no mathematics, and may need another font."""
+    """Keeps a user's label from being read as mathematics, and finds a font for it."""
     from matplotlib import font_manager
 
     text.set_parse_math(False)

@@ -1,10 +1,20 @@
 // <llk-replay data-game="..."> shows a game as `page.data_of` describes it.
 customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
-  const CELL = 200, RING = 0.8, PLAY_MILLISECONDS = 700;
-  const KEYS = { Home: "first", ArrowLeft: "back", ArrowRight: "next", End: "last", p: "play", m: "mistake", t: "reveal" };
+  const CELL = 200, RING = 0.8, PLAY_MILLISECONDS = 700, LEGIBLE_PIXELS = 10;
+  const KEYS = { Home: "first", ArrowLeft: "back", ArrowRight: "next", End: "last", p: "play", m: "mistake", t: "reveal", z: "enlarge" };
   const CROSS = "M-18-18 18 18M18-18-18 18", TICK = "M-22 2-7 18 22-16";
 
-  let current = null; // the replay of a report that hears the page's keys: the one last opened or touched
+  let touched = {}; // the replay of a report that was last opened or used, and how far the page was then scrolled
+
+  // Finds the replay of a report that hears the keys: the one most in view, unless the reader has just chosen another.
+  function inView() {
+    const shown = [...document.querySelectorAll("details.game llk-replay")].filter((each) => each.isOpen).map((replay) => {
+      const { top, bottom, height } = replay.getBoundingClientRect();
+      return { replay, share: (Math.min(bottom, innerHeight) - Math.max(top, 0)) / Math.min(height, innerHeight) };
+    }).filter(({ share }) => share > 0).sort((one, other) => other.share - one.share);
+    const chosen = shown.find(({ replay, share }) => replay === touched.replay && (share > 0.5 || scrollY === touched.scrollY));
+    return (chosen ?? shown[0])?.replay;
+  }
 
   function draw(parent, name, attributes) {
     const element = document.createElementNS(parent.namespaceURI, name);
@@ -42,6 +52,7 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
     return { tiles, frames };
   }
 
+  // All that is shown follows from `state`, which only `update` changes.
   return class extends HTMLElement {
     connectedCallback() {
       // Toggling does not bubble, so it is caught on its way down.
@@ -50,6 +61,9 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       document.addEventListener("toggle", () => this.follow(true), { capture: true, signal });
       document.addEventListener("keydown", (event) => this.hearFromPage(event), { signal });
       this.follow(false);
+      if (!this.hasAttribute("alone")) return;
+      // Going back changes the address, and may put old values into the slider and the switch.
+      for (const type of ["hashchange", "pageshow"]) addEventListener(type, () => this.update(this.fromAddress()), { signal });
     }
 
     // A replay is built when it is first opened, and stops playing when it is closed.
@@ -57,8 +71,8 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       const wasOpen = this.isOpen;
       this.isOpen = !this.closest("details:not([open])");
       if (this.isOpen && !this.game) this.build();
-      if (this.isOpen && !wasOpen && (byTheReader || !current)) current = this;
-      if (!this.isOpen && this.game) this.pause();
+      if (this.isOpen && !wasOpen && byTheReader) touched = { replay: this, scrollY };
+      if (!this.isOpen && this.state?.isPlaying) this.update({ isPlaying: false });
     }
 
     build() {
@@ -70,6 +84,8 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       this.setAttribute("aria-label", game.title);
       this.part("title").textContent = game.title;
       this.part("verdict").textContent = game.verdict;
+      this.part("rules").textContent = game.rules;
+      this.classList.toggle("llk-framed", window !== window.top);
       this.querySelector("[data-do=mistake]").hidden = !game.mistake;
       this.part("controls").hidden = this.part("move").hidden = !game.steps.length;
       this.part("reveal").hidden = !game.turned;
@@ -78,13 +94,37 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       this.reveal = this.querySelector("[type=checkbox]");
       this.drawGrid();
       this.listen();
-      const kept = this.hasAttribute("alone") && location.hash.match(/^#(\d+)$/);
-      this.show(kept ? Math.min(Number(kept[1]), game.steps.length) : game.opens_at);
+      this.update({ isEnlarged: false, ...this.fromAddress() });
     }
 
     disconnectedCallback() {
       this.listening.abort();
-      if (this.game) this.pause();
+      if (this.state?.isPlaying) this.update({ isPlaying: false });
+    }
+
+    // An address such as #3-1a2b3c-up has the step, the game that it belongs to, and whether the tiles are up.
+    fromAddress() {
+      const { id, steps, opens_at } = this.game;
+      const found = this.hasAttribute("alone") && location.hash.match(new RegExp(`^#(\\d+)(?:-${id})?(-up)?$`));
+      return { at: found ? Math.min(Number(found[1]), steps.length) : opens_at, isRevealed: Boolean(found?.[2]), isPlaying: false };
+    }
+
+    update(changes) {
+      const before = this.state, { at, isRevealed, isPlaying, isEnlarged } = (this.state = { ...before, ...changes });
+      this.slider.value = this.dataset.at = at;
+      this.reveal.checked = isRevealed;
+      this.querySelector("[data-do=play]").setAttribute("aria-pressed", isPlaying);
+      this.part("enlarge").setAttribute("aria-pressed", isEnlarged);
+      this.classList.toggle("llk-enlarged", isEnlarged);
+      this.part("marks").classList.toggle("llk-waiting", Boolean(before) && before.at !== at);
+      this.drawStep();
+      clearTimeout(this.timer);
+      if (isPlaying) this.timer = setTimeout(() => this.update({ at: at + 1, isPlaying: at + 1 < this.game.steps.length }), PLAY_MILLISECONDS);
+      if (this.hasAttribute("alone")) {
+        try {
+          history.replaceState(null, "", `#${at}-${this.game.id}${isRevealed ? "-up" : ""}`);
+        } catch {} // Some frames have no address of their own.
+      }
     }
 
     part(name) {
@@ -92,18 +132,21 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
     }
 
     listen() {
-      this.addEventListener("keydown", (event) => this.hear(event));
-      this.addEventListener("focusin", () => (current = this));
-      this.slider.addEventListener("input", () => this.go(Number(this.slider.value)));
-      this.reveal.addEventListener("change", () => this.show());
+      // In a notebook, a replay hears only the keys that are typed in it. In a report, Home and End otherwise scroll the page.
+      this.addEventListener("keydown", (event) => (!this.closest("details.game") || inView() === this) && this.hear(event));
+      for (const type of ["focusin", "click"]) this.addEventListener(type, () => (touched = { replay: this, scrollY }));
+      this.slider.addEventListener("input", () => this.update({ at: Number(this.slider.value), isPlaying: false }));
+      this.reveal.addEventListener("change", () => this.update({ isRevealed: this.reveal.checked }));
       for (const button of this.querySelectorAll("[data-do]")) {
         button.addEventListener("click", () => this.act(button.dataset.do));
       }
+      new ResizeObserver(() => {
+        this.part("enlarge").hidden = !this.state.isEnlarged && this.part("window").clientWidth >= Math.floor(this.legibleWidth);
+      }).observe(this.part("board"));
     }
 
-    // In a report, Home and End still scroll the page. In a notebook, every key is the notebook's.
     hearFromPage(event) {
-      const isInTurn = current === this && this.isOpen && this.closest("details.game") && !["Home", "End"].includes(event.key);
+      const isInTurn = this.isOpen && !["Home", "End"].includes(event.key) && inView() === this;
       if (this.hasAttribute("alone") || isInTurn) this.hear(event);
     }
 
@@ -111,33 +154,17 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       const action = KEYS[event.key.length > 1 ? event.key : event.key.toLowerCase()];
       if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
-      event.stopPropagation(); // or the page would take the key too
+      event.stopImmediatePropagation(); // or the page, or another replay, would take the key too
       this.act(action);
     }
 
     act(action) {
-      const last = this.game.steps.length;
-      if (action === "reveal") return this.reveal.click();
-      if (action === "play") return this.timer ? this.pause() : this.play();
-      const targets = { first: 0, back: this.at - 1, next: this.at + 1, last, mistake: this.game.mistake?.at };
-      this.go(Math.max(0, Math.min(targets[action] ?? this.at, last)));
-    }
-
-    go(at) {
-      this.pause();
-      this.show(at);
-    }
-
-    play() {
-      const last = this.game.steps.length;
-      if (this.at === last) this.show(0);
-      this.querySelector("[data-do=play]").setAttribute("aria-pressed", "true");
-      this.timer = setInterval(() => (this.at < last ? this.show(this.at + 1) : this.pause()), PLAY_MILLISECONDS);
-    }
-
-    pause() {
-      this.timer = clearInterval(this.timer);
-      this.querySelector("[data-do=play]").setAttribute("aria-pressed", "false");
+      const { at, isRevealed, isPlaying, isEnlarged } = this.state, last = this.game.steps.length;
+      if (action === "reveal") return this.update({ isRevealed: Boolean(this.game.turned) && !isRevealed });
+      if (action === "enlarge") return this.part("enlarge").hidden || this.update({ isEnlarged: !isEnlarged });
+      if (action === "play") return this.update({ at: at === last ? 0 : at, isPlaying: !isPlaying && last > 0 });
+      const targets = { first: 0, back: at - 1, next: at + 1, last, mistake: this.game.mistake?.at };
+      this.update({ at: Math.max(0, Math.min(targets[action] ?? at, last)), isPlaying: false });
     }
 
     drawGrid() {
@@ -145,8 +172,12 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       const [before, after] = [RING + 0.85, RING + 0.3], width = cols - 1 + before + after, height = rows - 1 + before + after;
       board.setAttribute("viewBox", [-before, -before, width, height].map((each) => each * CELL).join(" "));
       board.setAttribute("aria-label", `The board: ${rows} rows of ${cols} cells`);
-      // No larger than is pleasant, and no taller than the screen.
-      board.style.maxWidth = `min(${width * 52}px, ${(72 * width) / height}vh)`;
+      // The board is no larger than is pleasant, and no taller than the screen, until the reader enlarges it.
+      const faces = this.tiles.map(({ kind }) => this.getRootNode().querySelector(`#${this.game.faces}-${kind} text`));
+      const smallest = faces.reduce((least, text) => Math.min(least, text?.getAttribute("font-size") ?? least), CELL / 2);
+      this.legibleWidth = width * Math.min((LEGIBLE_PIXELS * CELL) / smallest, 90);
+      const sizes = { widest: `${width * 52}px`, legible: `${this.legibleWidth}px`, ratio: width / height };
+      for (const [name, value] of Object.entries(sizes)) this.style.setProperty(`--${name}`, value);
       const size = Math.min(120, Math.max(64, 6.5 * width)), out = -(RING + 0.45) * CELL;
       for (let row = 0; row < rows; row++) draw(grid, "text", { x: out, y: row * CELL, "font-size": size, "data-row": row }).textContent = row;
       for (let col = 0; col < cols; col++) draw(grid, "text", { x: col * CELL, y: out, "font-size": size, "data-col": col }).textContent = col;
@@ -161,13 +192,9 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       return [within(col, cols) * CELL, within(row, rows) * CELL];
     }
 
-    // The board after `at` steps, with the next step drawn on it.
-    show(at = this.at) {
-      const { game } = this, { cells, down } = this.frames[at], cols = game.shape[1];
-      const isFirst = this.at === undefined;
-      this.part("marks").classList.toggle("llk-waiting", !isFirst);
-      if (this.hasAttribute("alone") && !isFirst) location.replace(`#${at}`); // so that a reload keeps the place
-      this.at = this.slider.value = this.dataset.at = at;
+    // Draws the board after `at` steps, with the next step on it.
+    drawStep() {
+      const { game } = this, { at, isRevealed, isEnlarged } = this.state, { cells, down } = this.frames[at], cols = game.shape[1];
       const step = game.steps[at] ?? {}, better = game.mistake?.at === at ? game.mistake.better.map(inTwos) : null;
       const ends = step.path || step.refused ? endsOf(inTwos(step.path ?? step.refused)) : [];
       const marked = new Set([...ends, ...(better ?? []).flatMap(endsOf)].map(([row, col]) => row * cols + col));
@@ -176,20 +203,28 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
         const cell = cellOf.get(number);
         if (cell !== undefined) {
           tile.element ??= draw(this.part("tiles"), "use", {});
-          const isDown = down.has(cell) && !this.reveal.checked;
+          const isDown = down.has(cell) && !isRevealed;
           const face = tile.kind < 0 ? "llk-wall" : isDown ? "llk-back" : `${game.faces}-${tile.kind}`;
           tile.element.setAttribute("href", `#${face}`);
-          tile.element.classList.toggle("llk-faded", marked.size > 0 && !marked.has(cell));
+          tile.element.classList.toggle("llk-faded", better !== null && !marked.has(cell));
           tile.element.style.transform = `translate(${(cell % cols) * CELL}px, ${Math.floor(cell / cols) * CELL}px)`;
         }
         tile.element?.classList.toggle("llk-gone", cell === undefined);
       });
       this.drawMarks(step, better);
       this.showPair(ends, cells);
-      const shuffled = game.steps[at - 1]?.board ? "The tiles have just been shuffled. " : "";
-      write(this.part("caption"), shuffled + this.captionOf(at, better));
+      if (isEnlarged && ends.length) this.scrollToPair(ends);
+      write(this.part("caption"), [game.steps[at - 1]?.afterwards, this.captionOf(at, better)].filter(Boolean).join(" "));
       write(this.part("better"), better ? `✓ Would have kept the win: ${better.map(named).join("; ")}.` : "");
       this.slider.setAttribute("aria-valuetext", this.part("caption").textContent);
+    }
+
+    // Brings both tiles into the window, or the first if they lie too far apart.
+    scrollToPair(ends) {
+      const view = this.part("window"), { x, width } = this.part("board").viewBox.baseVal, scale = view.scrollWidth / width;
+      const [one, other] = ends.map((cell) => (this.centre(cell)[0] - x) * scale);
+      const fits = Math.abs(one - other) + CELL * scale <= view.clientWidth;
+      view.scrollLeft = (fits ? (one + other) / 2 : one) - view.clientWidth / 2;
     }
 
     // Shows the move's two tiles large, and lights the numbers of their rows and columns.
@@ -197,7 +232,8 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       const tiles = ends.map(([row, col]) => this.tiles[cells[row * this.game.shape[1] + col]]);
       this.part("pair").toggleAttribute("hidden", !tiles.some(Boolean));
       this.part("pair").querySelectorAll("use").forEach((copy, place) => {
-        copy.setAttribute("href", tiles[place]?.element.getAttribute("href") ?? "");
+        if (tiles[place]) copy.setAttribute("href", tiles[place].element.getAttribute("href"));
+        else copy.removeAttribute("href");
       });
       for (const number of this.part("grid").querySelectorAll("text")) {
         const isNamed = ends.some(([row, col]) => number.dataset.row == row || number.dataset.col == col);
@@ -226,7 +262,7 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       if (cells.length) words.push(`: ${named(cells)}`);
       const label = step.path && labels[this.tiles[this.frames[at].cells[cells[0][0] * shape[1] + cells[0][1]]].kind];
       if (label) words.push(`, ${label}`);
-      return `${isMistake ? "✕ " : ""}${words.join("")}. ${isMistake ? "This pair lost the game." : step.note ?? ""}`.trim();
+      return `${isMistake ? "✕ " : ""}${words.join("")}. ${isMistake ? this.game.mistake.words : step.note ?? ""}`.trim();
     }
 
     // A played pair has squares and a full line; one that kept the win has rings and a dotted line.

@@ -8,10 +8,12 @@ examples:
 import argparse
 from pathlib import Path
 
+from llk_agents.tables import with_arguments
 from llk_cli import flags
 from llk_cli.output import print_json
 from llk_env import DEFAULT_ID, Replay, Task, solve
 from llk_env.board_files.formats import read_labelled
+from llk_env.core.wording import counted
 from llk_env.drawing.text import draw_grid
 from llk_env.replay.replay import check_can_save
 
@@ -40,17 +42,21 @@ def run(options: argparse.Namespace) -> None:
     rules = Task.from_id(flags.env_id(options) or DEFAULT_ID, **flags.env_arguments(options)).rules
     board, labels = read_labelled(options.file, flags.reading(options))
     if not options.json:
-        print("The board has {} rows and {} columns:".format(*board.shape), end="\n\n")
+        rows, cols = board.shape
+        print(f"The board has {counted(rows, 'row')} and {counted(cols, 'column')}:", end="\n\n")
         print(draw_grid(board, labels), end="\n\n", flush=True)
     solution = solve(board, rules, options.time_limit)
-    shown = {"labels": labels, "pictures": options.pictures, "title": Path(options.file).name}
+    name = ", ".join(filter(None, [Path(options.file).name, flags.env_id(options)]))
+    title = with_arguments(name, flags.env_arguments(options))
+    shown = {"labels": labels, "pictures": options.pictures, "title": title}
     replay = Replay.of_solution(board, solution, rules, **shown)
     tiles = [labels[step.before[step.pair[0]]] for step in replay.steps if step.pair]
     if options.json:
         result = {"status": solution.status, "moves": solution.moves}
         print_json(result | {"labels": tiles, "shape": board.shape})
     elif solution.status == "solved":
-        print(f"solved in {len(tiles)} moves. Cells are (row, column), counted from 0.")
+        moves = counted(len(tiles), "move")
+        print(f"solved in {moves}. Cells are (row, column), counted from 0.")
         for number, ((a, b), label) in enumerate(zip(solution.moves, tiles, strict=True), 1):
             print(f"{number:>3}. {a!s:<8} {b!s:<8}  {label}")
     else:

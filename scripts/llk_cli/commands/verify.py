@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     games = verify(*options.folders)
-    lines = [f"All {games:,} games agree with their moves, and none is missing or repeated."]
-    lines += ["Their moves cannot show:", *(f"- {each}" for each in games.unchecked)]
+    agree = "The 1 game agrees with its" if games == 1 else f"All {games:,} games agree with their"
+    lines = [f"{agree} moves, and none is missing or repeated."]
+    lines += ["Moves cannot show:", *(f"- {each}" for each in games.unchecked)]
     summary = {"games": games, "unchecked": games.unchecked}
     print_result(options, summary, *map(checks.printable, lines))

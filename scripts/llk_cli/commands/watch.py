@@ -13,6 +13,7 @@ from llk_agents import load_results
 from llk_cli import flags
 from llk_cli.game.showings import SPEEDS, Showing, Showings, fresh_games, stored_games
 from llk_env.board_files.faces import read_pictures
+from llk_env.core.wording import counted
 from llk_env.core.writing import write_whole
 from llk_env.drawing.renderer import need_pygame
 from llk_env.replay.replay import check_can_save
@@ -63,7 +64,7 @@ def run(options: argparse.Namespace) -> None:
     else:
         replay.save(options.record)
     ending = f"{replay.outcome}." if replay.cleared else f"{replay.outcome}. {replay.verdict}"
-    print(f"Wrote {options.record}: {len(replay.steps)} moves. {ending}")
+    print(f"Wrote {options.record}: {counted(len(replay.steps), 'move')}. {ending}")
 
 
 def _showings(options: argparse.Namespace) -> Showings:

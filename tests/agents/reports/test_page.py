@@ -6,6 +6,8 @@ import pytest
 
 from llk_agents import evaluate, evaluate_suite, load_results, write_report
 from llk_agents.reports.losses import Losses
+from llk_agents.reports.plots import listed
+from llk_agents.reports.ranking import headline, overview
 from llk_env.wrappers import Text, TwoClick
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
@@ -105,7 +107,7 @@ def test_flat_data_gives_flat_bars(pairs, bars):
     assert list(losses.bars.values()) == [pairs // bars] * bars
 
 
-def test_the_page_says_whether_a_lead_may_be_chance_and_what_is_partial(tmp_path):
+def test_the_page_says_that_a_lead_is_no_chance_and_ranks_nothing_partial(tmp_path):
     options = {"boards": "valid", "episodes": 100, "out": tmp_path / "results"}
     words = words_of(evaluate(["random", "greedy"], SMALL, **options), tmp_path)
     assert re.search(
@@ -116,11 +118,40 @@ def test_the_page_says_whether_a_lead_may_be_chance_and_what_is_partial(tmp_path
     with pytest.warns(UserWarning, match="missing"):
         words = words_of(str(tmp_path / "results"), tmp_path)
     for phrase in (
-        "may be chance",
+        "greedy has the best clear rate. Its lead over random",
+        "rollout has unplayed games, and is not ranked.",
         "unfinished: of their games, rollout lacks 50",
         "both policies played",
     ):
         assert phrase in words
+
+
+def test_a_tie_is_called_one_and_a_small_lead_may_be_chance():
+    tie = evaluate({"a": "first", "b": "first"}, SMALL, boards="valid", episodes=2)
+    assert "a and b tied for the best clear rate" in headline(tie)
+    close = evaluate(["first", "greedy"], SMALL, boards="valid", episodes=10)
+    assert headline(close).endswith("may be chance.")
+
+
+def test_the_overview_marks_each_leader():
+    ids = [SMALL, "LianLianKan-Inward-6x6-v0"]
+    suite = evaluate_suite(["random", "rollout"], ids, boards="valid", episodes=20)
+    worse, better = re.findall("<th scope=.row.*?</tr>", overview(listed(suite)).as_html())
+    assert (worse.count("<strong>"), better.count("<strong>")) == (0, 3)
+
+
+def test_a_page_names_its_game_and_states_its_rules(tmp_path):
+    evaluation = evaluate("first", "LianLianKan-v0", gravity="left", shuffles=1, episodes=1)
+    words = words_of(evaluation, tmp_path)
+    assert re.search("Results on LianLianKan-v0, with [^.]*gravity=left", words)
+    assert re.search("Rules: gravity left; .* 2 turns; it may use the border .*; 1 shuffle", words)
+
+
+def test_a_game_without_baselines_is_told_which_have_them(llk, tmp_path):
+    evaluate("first", SMALL, episodes=1, out=tmp_path)
+    status, _, errors = llk("report", tmp_path, "--baselines")
+    assert status == 0
+    assert re.search(f"no baselines for {SMALL}; only LianLianKan-Gravity-8x8-v0", errors)
 
 
 def test_a_suite_shows_as_its_grid():

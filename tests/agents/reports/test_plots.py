@@ -33,6 +33,16 @@ def test_curves_scale_to_their_data_and_embed_truetype(tmp_path):
     assert b"Type3" not in written
 
 
+@pytest.mark.parametrize(("seeds", "thin", "bands"), [(1, 0, 0), (2, 2, 0), (3, 0, 1)])
+def test_seeds_that_are_too_few_for_a_band_get_a_line_each(tmp_path, seeds, thin, bands):
+    rows = [f"Own-v0,{seed},{steps},0.{seed + 4}" for seed in range(seeds) for steps in (0, 10)]
+    (tmp_path / "mine.csv").write_text("\n".join(["env,seed,steps,clear_rate", *rows]))
+    with pytest.warns(UserWarning, match="no baselines for Own-v0; only LianLianKan"):
+        (axes,) = plot_curves([tmp_path / "mine.csv"], baselines=True).axes
+    assert [line.get_ydata()[0] for line in axes.lines[1:]] == [0.4, 0.5][:thin]
+    assert len(axes.collections) == bands
+
+
 @pytest.mark.ecosystem
 @pytest.mark.filterwarnings("error:Glyph")
 def test_chinese_labels_get_a_font_that_has_them(tmp_path):

@@ -1,13 +1,18 @@
+import base64
 import functools
+import io
+import re
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from llk_env import Replay, Rules, Solution, solve
+from llk_env import LianLianKanEnv, Replay, Rules, Solution, solve
 from llk_env.core.gravity import SWEEPS
+from llk_env.drawing.faces import Faces
+from llk_env.drawing.pictures import pictures_by_kind
 from llk_env.replay import mistakes
-from llk_env.replay.page import data_of
+from llk_env.replay.page import data_of, faces_of
 from support import plain_move, plain_moves
 
 TRAP = [[1, 1, 2], [1, 3, 1], [0, 2, 3]]
@@ -115,3 +120,47 @@ def test_labels_may_be_an_array_and_an_untrusted_notebook_gets_a_still_board():
 def test_only_a_page_or_a_gif_is_saved(tmp_path):
     with pytest.raises(ValueError, match=r"\.html or \.gif"):
         Replay(TRAP).save(tmp_path / "game.png")
+
+
+@pytest.mark.parametrize(
+    ("names", "labels", "chosen"),
+    [
+        ("cat dog fox", "cat fox", {1: "cat", 2: "fox"}),
+        ("cat dog", "cat fox", {1: "cat"}),
+        ("Cat Dog Fox", "fox cat", {1: "Fox", 2: "Cat"}),
+        ("a b", "A a", {2: "a"}),
+        ("00 01 02", "1 2", {1: "01", 2: "02"}),
+        ("one two", "cat fox", {1: "one", 2: "two"}),
+    ],
+)
+def test_a_picture_goes_with_the_label_that_it_is_named_after(names, labels, chosen):
+    pictures = {f"{name}.png": b"" for name in names.split()}
+    found = pictures_by_kind(pictures, dict(enumerate(labels.split(), 1)))
+    assert {kind: name.removesuffix(".png") for kind, (name, _) in found.items()} == chosen
+
+
+def test_pages_and_frames_draw_the_fox_as_a_fox(tmp_path):
+    for name, colour in {"cat": "red", "dog": "lime", "fox": "blue"}.items():
+        Image.new("RGB", (8, 8), colour).save(tmp_path / f"{name}.png")
+    replay = Replay([[1, 2], [1, 2]], labels=["cat", "fox"], pictures=tmp_path)
+    _, fox = faces_of([replay]).values()
+    picture = Image.open(io.BytesIO(base64.b64decode(fox["picture"].partition(",")[2])))
+    assert picture.getpixel((4, 4))[:3] == (0, 0, 255)
+    assert Faces(tmp_path, replay.labels).tile(2, 40).get_at((20, 20))[2] > 250
+    options = {"boards": [[2, 2]], "symbols": ["cat", "fox"], "pictures": tmp_path}
+    env = LianLianKanEnv(render_mode="rgb_array", **options)
+    env.reset()
+    red, green, blue = np.moveaxis(env.render(), -1, 0)
+    assert ((red < 9) & (green < 9) & (blue > 246)).any()
+
+
+def test_a_plan_states_its_rules_and_counts_in_the_singular(llk, tmp_path):
+    (tmp_path / "b.txt").write_text("a a")
+    flags = ["--gravity", "left", "--max-turns", 1, "--no-border", "--record", tmp_path / "a.html"]
+    output = llk("solve", tmp_path / "b.txt", *flags)[1]
+    assert "has 1 row and 2 columns" in output
+    assert "solved in 1 move." in output
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert re.search("<title>b.txt, with .*gravity=left", page)
+    rules = "gravity left; a path has at most 1 turn; it may not use the border around the board"
+    assert f"Rules: {rules}; no shuffles." in page
