@@ -1,7 +1,7 @@
 """The exact solver for games with gravity: a depth-first search over moves.
 
 A position is lost when every move from it leads to a lost one. Such positions go into a table,
-since many orders of moves meet again.
+since many orders of moves meet again. Only one rule leaves a move untried: see `_is_safe`.
 
 One early mistake can bury the search under a huge lost subtree. So after some failures it
 restarts: it backs up, and tries the moves there in a new order. The table is kept. It mostly backs
@@ -18,8 +18,8 @@ from llk_env.kernels import lost_positions as lost
 from llk_env.kernels.board import BoardView, Storage, board_at, copy, effort
 from llk_env.kernels.generator import word_at
 from llk_env.kernels.jit import Record, helper, inlined, kernel
-from llk_env.kernels.move_order import SAFE, noise_of, score_of
-from llk_env.kernels.moves import find_legal, take_pair
+from llk_env.kernels.move_order import cover_of, noise_of, others_of_kind, score_of
+from llk_env.kernels.moves import find_legal, is_legal, take_pair
 from llk_env.kernels.primitives import row_at, rows_from, trailing_zeros, widened
 from llk_env.kernels.verdicts import LOST, PAUSED, PROGRESS, UNDECIDED, WON, conclude
 
@@ -50,6 +50,28 @@ class Line(NamedTuple):
     choices: Array  # the listed moves, each a packed pair under its score
 
 
+@inlined
+def _is_safe(
+    board: BoardView, order: Record, cover: int, others: int, rest: int, has_fallen: bool
+) -> bool:
+    """Whether a move cannot lose, so that no other need be tried.
+
+    That holds if all the tiles of its kind can leave now, and none has cover. With gravity along
+    one axis, a tile stays in its lane and passes no other, so nothing will ever stand behind
+    those tiles, and their leaving moves no other tile. Take any win, and play their moves first.
+    Every other tile then stands where it stood in that win, among more empty cells, so each of
+    the other moves is still legal.
+
+    The proof needs both conditions. Along two axes, a tile can slide in behind them later. And
+    while tiles still float, as they may before the first move, any move makes those fall.
+    """
+    if cover or not (has_fallen and order.one_axis):
+        return False
+    return others == 0 or (
+        others == 2 and not cover_of(board, order, rest) and is_legal(board, rest)
+    )
+
+
 @helper
 def _list_moves(board: BoardView, search: Record, order: Record, line: Line) -> None:
     """Scores the next turn of moves of the deepest position, whose legal pairs `board` holds."""
@@ -65,11 +87,12 @@ def _list_moves(board: BoardView, search: Record, order: Record, line: Line) -> 
         pair = widened(board.legal[first + index])
         search.draws += 1
         noise = noise_of(word_at(search.draws), search.restarts)
-        score = score_of(board, order, pair, noise, depth > 0)
-        choices[index] = score << 32 | pair
-        if score == SAFE:
+        cover = cover_of(board, order, pair)
+        others, rest = others_of_kind(board, pair)
+        if _is_safe(board, order, cover, others, rest, depth > 0):
             choices[0], search.untried[depth], search.listed[depth] = pair, 1, _ALL_LISTED
             return
+        choices[index] = (noise + score_of(board, order, pair, cover, others, rest)) << 32 | pair
 
 
 @inlined

@@ -11,11 +11,9 @@ from llk_env.core.gravity import sweep_lanes
 from llk_env.core.types import MAX_CELLS, Array
 from llk_env.kernels.board import BoardView, lines_of, pack, unpack
 from llk_env.kernels.jit import Record, inlined
-from llk_env.kernels.moves import is_legal
 from llk_env.kernels.primitives import count_ones, leading_zeros, start_of, trailing_zeros
 from llk_env.kernels.vectors import CELL_LANES, equal, load_cells
 
-SAFE = 1 << 24  # the score of a move that cannot lose the game
 _FIRST_NOISE, _NOISE_FOR_A_RESTART, _MOST_NOISE = 70, 6, 270
 
 # Tuned on fresh deals. Each has a weight for gravity along one axis, and one for both axes.
@@ -45,6 +43,7 @@ ORDER = np.dtype(
 
 
 def order_for(shape: tuple[int, ...], gravity: str) -> Array:
+    """Makes the weights and the tables for one shape and gravity."""
     orders = np.zeros(1, ORDER)
     order, (rows, cols) = orders[0], shape
     lanes_through = np.zeros(rows * cols, int)
@@ -66,8 +65,8 @@ def order_for(shape: tuple[int, ...], gravity: str) -> Array:
 
 
 @inlined
-def _cover_of(board: BoardView, order: Record, cell: int, partner: int) -> int:
-    """Walls count too, but the tile's partner does not."""
+def _cover_of_tile(board: BoardView, order: Record, cell: int, partner: int) -> int:
+    """Counts what stands behind a tile. Walls count too, but the tile's partner does not."""
     (row, col), (its_row, its_col) = lines_of(board, cell), lines_of(board, partner)
     in_row = board.row_bits[row] & ~((its_row == row) << its_col)
     in_col = board.col_bits[col] & ~((its_col == col) << its_row)
@@ -77,14 +76,16 @@ def _cover_of(board: BoardView, order: Record, cell: int, partner: int) -> int:
 
 
 @inlined
-def _cover(board: BoardView, order: Record, a: int, b: int) -> int:
-    return _cover_of(board, order, a, b) + _cover_of(board, order, b, a)
+def cover_of(board: BoardView, order: Record, pair: int) -> int:
+    a, b = unpack(pair)
+    return _cover_of_tile(board, order, a, b) + _cover_of_tile(board, order, b, a)
 
 
 @inlined
-def _others_of_kind(board: BoardView, a: int, b: int) -> tuple[int, int, int]:
-    """How many other tiles the kind of a pair has, up to three, and two of their cells."""
-    size, count, one, other = board.grid.size, 0, 0, 0
+def others_of_kind(board: BoardView, pair: int) -> tuple[int, int]:
+    """Counts the other tiles of a pair's kind, up to three. If they are two, it gives the rest."""
+    a, b = unpack(pair)
+    size, count, rest = board.grid.size, 0, 0
     for first in range(0, size, CELL_LANES):
         found = equal(load_cells(board.cells, first), board.cells[a])
         found &= (1 << min(size - first, CELL_LANES)) - 1
@@ -92,14 +93,15 @@ def _others_of_kind(board: BoardView, a: int, b: int) -> tuple[int, int, int]:
             cell = first + trailing_zeros(found)
             found &= found - 1
             if cell != a and cell != b:
-                count, one, other = count + 1, cell, one
+                count, rest = count + 1, pack(rest, cell)
                 if count > 2:
-                    return count, one, other
-    return count, one, other
+                    return count, rest
+    return count, rest
 
 
 @inlined
-def _score_of_rest(board: BoardView, order: Record, a: int, b: int) -> int:
+def _score_of_rest(board: BoardView, order: Record, rest: int) -> int:
+    a, b = unpack(rest)
     (row_a, col_a), (row_b, col_b) = lines_of(board, a), lines_of(board, b)
     down, right = abs(row_a - row_b), abs(col_a - col_b)
     along, across = (right, down) if order.along_rows else (down, right)
@@ -108,7 +110,7 @@ def _score_of_rest(board: BoardView, order: Record, a: int, b: int) -> int:
         order.rest_along * along
         + order.rest_across * across
         + order.rest_nearer * min(along, across)
-        + order.rest_cover * _cover(board, order, a, b)
+        + order.rest_cover * cover_of(board, order, rest)
         + order.rest_opposite * (halves == 3)
         + order.rest_split * (halves >> 1)
         + order.rest_in_line * (min(along, across) == 0)
@@ -117,32 +119,17 @@ def _score_of_rest(board: BoardView, order: Record, a: int, b: int) -> int:
 
 @inlined
 def noise_of(word: int, restarts: int) -> int:
-    """From a random word. It grows with the restarts, as those show that the features mislead."""
+    """Turns a random word into noise. It grows with the restarts, as then the scores mislead."""
     scale = min(_FIRST_NOISE + _NOISE_FOR_A_RESTART * restarts, _MOST_NOISE)
     return scale * leading_zeros(word) + (word & 63)
 
 
 @inlined
-def score_of(board: BoardView, order: Record, pair: int, noise: int, has_fallen: bool) -> int:
-    """`has_fallen` says that no tile floats.
-
-    With gravity along one axis, a move is SAFE if all its kind can leave now and has no cover.
-    Those tiles move no other, now or later, so taking them at once only opens ways.
-    """
-    a, b = unpack(pair)
-    others, later, earlier = _others_of_kind(board, a, b)
-    cover = _cover(board, order, a, b)
-    if cover == 0 and has_fallen and order.one_axis:
-        if others == 0:
-            return SAFE
-        if (
-            others == 2
-            and not _cover(board, order, earlier, later)
-            and is_legal(board, pack(earlier, later))
-        ):
-            return SAFE
+def score_of(board: BoardView, order: Record, pair: int, cover: int, others: int, rest: int) -> int:
+    """Scores a move, given its `cover_of` and its `others_of_kind`. Higher is tried earlier."""
     if others == 0:
-        return noise + order.last + order.last_cover * cover
+        return order.last + order.last_cover * cover
+    a, b = unpack(pair)
     halves = start_of(order.quarter)[a] ^ start_of(order.quarter)[b]
-    score = noise + order.cover * cover + order.opposite * (halves == 3)
-    return score + _score_of_rest(board, order, earlier, later) if others == 2 else score
+    score = order.cover * cover + order.opposite * (halves == 3)
+    return score + _score_of_rest(board, order, rest) if others == 2 else score

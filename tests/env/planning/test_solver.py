@@ -123,6 +123,36 @@ def test_a_position_with_more_moves_than_are_listed_at_once(gravity):
     assert check_moves(board, rules, solve(board, rules, None)) == "solved"
 
 
+def test_the_only_win_may_come_after_the_moves_that_are_listed_at_once():
+    """The first move drops all tiles into wells. Unless it takes the 2s, a 3 then buries one.
+
+    Once the 3s have gone, the lids come off two by two, each pair of 1s freeing the next two.
+    """
+    board, rules, lids = np.zeros((6, 51), int), Rules(2, False, "down"), np.arange(10, 34)
+    board[3:, 1::2] = -1
+    board[0, :48:2], board[1, :48:2], board[5, :44:2] = lids, 1, lids[2:]
+    board[:, 48], board[:, 50] = [0, 3, 2, 0, 0, lids[0]], [0, 0, 2, 0, 3, lids[1]]
+    only_win = ((2, 48), (2, 50))
+    assert legal_moves(board, rules).index(only_win) > MOVES_AT_ONCE
+    solution = solve(board, rules, None, node_limit=100_000)
+    assert (check_moves(board, rules, solution), solution.moves[:1]) == ("solved", [only_win])
+
+
+@pytest.mark.parametrize(
+    ("board", "gravity"),
+    [
+        ([[4, 5, 5, 2], [4, 1, 3, 0], [0, 5, 5, 1], [2, 0, 3, 0]], "down"),
+        (
+            [[1, 3, 1, 3, 7, 8], [4, 7, 2, 4, 6, 4], [4, 1, 1, 2, 3, 6], [5, 5, 3, 2, 8, 2]],
+            "inward",
+        ),
+    ],
+    ids=["tiles float", "two axes"],
+)
+def test_no_move_is_taken_for_safe_where_the_proof_fails(board, gravity):
+    assert check(np.array(board), Rules(1, False, gravity)) == "solved"
+
+
 def test_trivial_boards():
     assert solve([[0, -1]]).status == "solved"
     assert solve(CROSSED, time_limit=None).status == "unsolvable"
