@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from llk_env.boards.crowding import board_counts
 from llk_env.core.progress import progress_bar
 from llk_env.core.rules import Rules
 from llk_env.core.seeds import BUILT_SETS
@@ -56,8 +57,14 @@ class _Search:
 
 
 class BuiltSets:
+    """The sets of one game, each built as far as it has been asked for."""
+
+    names = NAMES
+
     def __init__(self, decks: Board, rules: Rules) -> None:
-        self._decks = decks
+        self.decks = decks
+        # The sets of a tiny game leave half of its boards for the levels.
+        self._size = int(np.clip(board_counts(decks).sum() / (2 * len(NAMES)), 1, SIZE))
         self._task = Task((decks.shape[1], decks.shape[2]), int(decks.max()), rules)
         self._cost = int(Model(rules).cost(decks).max())
         enough_to_win = 2 * int((decks > EMPTY).sum(axis=(1, 2)).max())
@@ -73,7 +80,7 @@ class BuiltSets:
                 f"boards={name!r} belongs to our ids, with their own size, kinds and rules. "
                 f"This game has {', '.join(NAMES)}"
             )
-        search, wanted = self._searches[name], min(count or SIZE, SIZE)
+        search, wanted = self._searches[name], min(count or SIZE, self._size)
         style = {"delay": _SECONDS_BEFORE_A_BAR, "initial": len(search.found), "unit": "board"}
         with self._lock, progress_bar(wanted, f"building {name}", True, **style) as bar:
             while len(search.found) < wanted and not search.has_given_up:
@@ -88,10 +95,10 @@ class BuiltSets:
         return np.stack(list(search.found.values())[:wanted])
 
     def _try_more_deals(self, name: str, search: _Search, wanted: int) -> None:
-        """It notes its progress after each deal, so where it stops changes no later result."""
+        """Tries the next deals for a set. Where it stops changes no later result."""
         first = self._first_seed(name) + search.deals
         boards = dealt_from_seeds(
-            self._task, self._decks, "shuffled", range(first, first + _DEALS_AT_ONCE)
+            self._task, self.decks, "shuffled", range(first, first + _DEALS_AT_ONCE)
         )
         for board, key in zip(boards, canonical_keys(boards).tolist(), strict=True):
             if len(search.found) >= wanted or search.has_given_up:
@@ -108,9 +115,9 @@ class BuiltSets:
 
     def _first_seed(self, name: str) -> int:
         rules = self._task.rules
-        about = f"{name} {self._decks.shape} {rules.max_turns} {rules.border} {rules.gravity}"
+        about = f"{name} {self.decks.shape} {rules.max_turns} {rules.border} {rules.gravity}"
         return BUILT_SETS + int.from_bytes(
-            hashlib.sha256(about.encode() + self._decks.tobytes()).digest()[:6]
+            hashlib.sha256(about.encode() + self.decks.tobytes()).digest()[:6]
         )
 
     def verdicts(self, count: int | None = None) -> list[str]:

@@ -9,12 +9,9 @@ import hashlib
 from importlib import resources
 from typing import Any
 
-import numpy as np
-
 from llk_env.core.reading import read_stored
 from llk_env.core.types import Array, Board
 from llk_env.engine.deals import dealt_from_seeds
-from llk_env.planning.symmetry import canonical_keys
 from llk_env.tasks.arguments import with_defaults
 from llk_env.tasks.decks import decks_of
 from llk_env.tasks.task import Task
@@ -22,6 +19,7 @@ from llk_env.tasks.task import Task
 FOLDER = resources.files(__package__)
 VERSION = 1
 VERDICTS = {"W": "solved", "L": "unsolvable", "?": "unknown"}  # as they are stored
+MARKS = {status: mark for mark, status in VERDICTS.items()}
 
 
 class FrozenSets:
@@ -29,6 +27,11 @@ class FrozenSets:
 
     def __init__(self, env_id: str) -> None:
         self._env_id = env_id
+        self.decks = decks_of(with_defaults({"preset": env_id}))
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, entry in _sets(self._env_id).items() if "unavailable" not in entry]
 
     def boards(self, name: str, count: int | None = None) -> Board:
         return _load(self._env_id, name)[:count].copy()
@@ -53,17 +56,6 @@ def _load(env_id: str, name: str) -> Board:
     if checksum(boards) != entry["sha256"]:
         raise ValueError(f"the {name!r} boards of {env_id} are damaged: they fail their checksum")
     return boards
-
-
-def are_frozen(env_id: str, boards: Board) -> Array:
-    """For each board, whether a set of the id holds it, even mirrored or with its kinds renamed."""
-    return np.isin(canonical_keys(boards), _frozen_keys(env_id))
-
-
-@functools.cache
-def _frozen_keys(env_id: str) -> Array:
-    sets = [name for name, entry in _sets(env_id).items() if "unavailable" not in entry]
-    return canonical_keys(np.concatenate([_load(env_id, name) for name in sets]))
 
 
 def checksum(boards: Array) -> str:

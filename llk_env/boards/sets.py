@@ -1,20 +1,24 @@
 """Every game's sets of boards: the frozen ones if it equals one of our ids, and else built ones."""
 
+import contextlib
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from llk_env.boards.built import BuiltSets
+from llk_env.boards.built import BuiltSets, EmptySetError
+from llk_env.boards.crowding import is_crowded
 from llk_env.boards.frozen import FrozenSets
 from llk_env.core import checks
 from llk_env.core.rules import Rules
-from llk_env.core.types import Board
+from llk_env.core.types import Array, Board
 from llk_env.engine.positions import check_decks
-from llk_env.tasks.arguments import read_arguments, rules_of, with_defaults
+from llk_env.planning.symmetry import canonical_keys
+from llk_env.tasks.arguments import rules_of, with_defaults
 from llk_env.tasks.decks import decks_of
 from llk_env.tasks.ids import BOARD_SETS, ENV_IDS, TWINS
+from llk_env.tasks.naming import NO_SETS, read_arguments
 
 Sets = FrozenSets | BuiltSets
 
@@ -26,16 +30,27 @@ def load_boards(env_id: str, name: str = "test", **arguments: Any) -> Board:
     `arguments` change the game, as they do in `gym.make`.
     """
     name = checks.choice("name", name, BOARD_SETS)
-    return sets_of(read_arguments(env_id, arguments | {"boards": name})).boards(name)
+    return _sets_asked_for(env_id, name, arguments).boards(name)
 
 
 def load_verdicts(env_id: str, **arguments: Any) -> list[str]:
     """The solver's status for each `unfiltered` board, in full view and without a shuffle."""
-    return sets_of(read_arguments(env_id, arguments | {"boards": "unfiltered"})).verdicts()
+    return _sets_asked_for(env_id, "unfiltered", arguments).verdicts()
+
+
+def _sets_asked_for(env_id: str, name: str, arguments: dict[str, Any]) -> Sets:
+    if "boards" in arguments:
+        raise TypeError(
+            "boards cannot be given here: load_boards takes a set as name=, "
+            "and load_verdicts is always about 'unfiltered'"
+        )
+    return sets_of(read_arguments(env_id, arguments | {"boards": name}))
 
 
 def sets_of(arguments: Mapping[str, Any]) -> Sets:
-    """For the result of `read_arguments`. Only the decks and the rules decide a game's sets."""
+    """Finds the sets for the result of `read_arguments`. Only decks and rules decide them."""
+    if isinstance(arguments.get("boards"), np.ndarray):
+        raise ValueError(NO_SETS)
     if arguments["preset"] in TWINS and str(arguments.get("boards")) == "hard":
         raise ValueError(
             f"{arguments['preset']} has no 'hard' boards: it has valid, test, unfiltered"
@@ -57,6 +72,25 @@ def _sets_of(rules: Rules, shape: tuple[int, ...], tiles: bytes) -> Sets:
     decks = np.frombuffer(tiles, np.int8).reshape(shape).copy()
     check_decks(decks, rules)
     return BuiltSets(decks, rules)
+
+
+def are_in_a_set(sets: Sets, deals: Board) -> Array:
+    """For each deal from other seeds than theirs, whether the sets hold it, mirrored or renamed.
+
+    Only in a crowded game can that happen, so only there are the sets needed.
+    """
+    if not is_crowded(sets.decks):
+        return np.zeros(len(deals), bool)
+    return np.isin(canonical_keys(deals), keys_in(sets, sets.names))
+
+
+def keys_in(sets: Sets, names: Iterable[str], count: int | None = None) -> Array:
+    """The canonical keys of the first `count` boards of some sets."""
+    keys = [np.empty(0, np.uint64)]
+    for name in names:
+        with contextlib.suppress(EmptySetError):
+            keys.append(canonical_keys(sets.boards(name, count)))
+    return np.concatenate(keys)
 
 
 def is_for_reporting(boards: Any) -> bool:

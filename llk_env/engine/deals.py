@@ -21,7 +21,7 @@ _SEEDS_AT_ONCE = 4096
 def _solvable(engine: Engine, indices: Array) -> None:
     """Uniform among the boards that the solver wins within a budget."""
     rules = engine.task.rules
-    cost = node_cost(engine.games.starts.shape[1], engine.max_pairs, rules)
+    cost = node_cost(engine.starts[0].size, engine.max_pairs, rules)
     for one in indices[:, None]:
         deals = work = 0
         while True:
@@ -43,7 +43,7 @@ def _constructed(engine: Engine, indices: Array) -> None:
     task = engine.task
     plans = np.empty(1, CONSTRUCTION)
     storage = workspace(task.shape, task.rules)
-    starts = engine.games.starts
+    starts = engine.drawn_from.cells
     for one in indices[:, None]:
         if not construct(storage, engine.episodes, int(one[0]), starts, plans):
             raise ValueError(

@@ -16,6 +16,7 @@ from llk_env.kernels.episode import (
     RUNNING,
     UNDEALT,
     Games,
+    Starts,
     deal_boards,
     place_boards,
     shuffle_board,
@@ -27,47 +28,67 @@ from llk_env.planning.solver import same_kind_pairs
 from llk_env.tasks.task import Task, as_arguments
 
 _NO_MASK = np.empty(0, np.int8)
+_UNIFORM = np.empty(0)
 
 
 class Engine:
-    """`starts` are finished boards if `deal` is None, and otherwise decks to deal from."""
+    """Holds `count` games. `starts` are finished boards if `deal` is None, and otherwise decks."""
 
     def __init__(
         self, task: Task, starts: Board, deal: str | None, count: int, max_steps: int | None = None
     ) -> None:
-        self.task, self.starts, self.deal = task, starts, deal
-        self.count, self.max_steps = count, max_steps
+        self.task, self.count, self.max_steps = task, count, max_steps
         self.identity = as_arguments(task)
-        self.board_count = 0 if deal else len(starts)
-        self.deals_itself = deal in (None, "shuffled")
-        # A deck's pairs are counted here, which spares most users the compiling of a kernel.
-        self.max_pairs = (
-            max(map(same_kind_pairs, starts)) if deal else most_pairs(starts, task.rules)
-        )
+        self.max_pairs = self._most_pairs(starts, deal)
         self._check_room(self.max_pairs)
+
         rules = np.zeros(1, EPISODE_RULES)
         for name, reward in task.rewards._asdict().items():
             rules[name] = reward
         rules["shuffles"], rules["max_illegal"] = task.shuffles, task.max_illegal
         rules["illegal_terminates"] = task.on_illegal == "terminate"
         rules["max_steps"] = max_steps or 0
-        rules["scramble_starts"] = bool(deal)
-        rules["deals_itself"] = self.deals_itself
         self.episodes = np.zeros(count, EPISODE)
         self.status, self.selected = self.episodes["status"], self.episodes["selected"]
         self.steps = self.episodes["steps"]
         self.status[:], self.selected[:] = UNDEALT, NOTHING
         storage = make_storage(count, task.shape, task.rules, self.max_pairs)
-        self.games = Games(storage, self.episodes, rules, starts.reshape(len(starts), -1))
+        self.games = Games(storage, self.episodes, rules)
+        self.has_indices = False  # whether its games have ever started from a list of boards
+        self._take(starts, deal)
+
+    def _most_pairs(self, starts: Board, deal: str | None) -> int:
+        # A deck's pairs are counted here, which spares most users the compiling of a kernel.
+        return max(map(same_kind_pairs, starts)) if deal else most_pairs(starts, self.task.rules)
+
+    def _take(self, starts: Board, deal: str | None) -> None:
+        self.starts, self.deal = starts, deal
+        self.board_count = 0 if deal else len(starts)
+        self.has_indices |= not deal
+        self.deals_itself = deal in (None, "shuffled")
+        self.games.rules["scramble_starts"] = bool(deal)
+        self.games.rules["deals_itself"] = self.deals_itself
+        self.drawn_from = Starts(starts.reshape(len(starts), -1), _UNIFORM)
+
+    def replace_starts(self, starts: Board, deal: str | None) -> None:
+        """Begins later episodes from other checked starts. Running games go on, with no index."""
+        self.make_room(self._most_pairs(starts, deal))
+        self._take(starts, deal)
+        self.episodes["board_index"] = NOTHING
+
+    def weigh_starts(self, cumulative: Array | None) -> None:
+        """Draws the starts by these cumulative chances, which end at 1; with None, uniformly."""
+        chances = _UNIFORM if cumulative is None else cumulative
+        self.drawn_from = self.drawn_from._replace(cumulative=chances)
 
     def _check_room(self, max_pairs: int) -> None:
         size = 4 * self.count * max_pairs
         checks.array_bytes(f"the pairs of {self.count:,} boards", size, "use fewer boards")
 
-    def boards(self) -> Board:
-        """A copy of every board."""
-        cells = self.games.storage.cells[: self.count]
-        return cells.astype(np.int8).reshape(self.count, *self.task.shape)
+    def boards(self, which: slice = slice(None)) -> Board:
+        """A copy of every board, or of some."""
+        cells = self.games.storage.cells[: self.count][which]
+        return cells.astype(np.int8).reshape(-1, *self.task.shape)
 
     def board(self, index: int) -> Board:
         return self.games.storage.cells[index].astype(np.int8).reshape(self.task.shape)
@@ -88,7 +109,7 @@ class Engine:
 
     def deal_shuffled(self, indices: Array) -> None:
         """Begins episodes from random starts, which it shuffles if they are decks."""
-        deal_boards(self.games, indices)
+        deal_boards(self.games, self.drawn_from, indices)
 
     def begin(self, indices: Array, positions: Board, board_indices: Array | int = NOTHING) -> None:
         """Begins episodes from playable positions, for which there is room."""
@@ -129,7 +150,7 @@ class Engine:
 
     @contextlib.contextmanager
     def rolled_back_on_error(self) -> Iterator[None]:
-        """Guards a slow deal, which can give up or be interrupted half way."""
+        """Puts the games back if a slow deal gives up, or is interrupted half way."""
         boards = self.boards()
         episodes = self.episodes.copy()
         try:

@@ -70,7 +70,7 @@ def _chosen_starts(engine: Engine, options: Mapping[str, Any]) -> tuple[Board, A
         return None
     starts = engine.starts
     if engine.deal is not None:
-        raise ValueError("board_index needs an environment that was made with boards= or levels=")
+        raise ValueError("board_index needs an environment with boards= or levels=, or set_boards")
     picks = index if checks.as_array("board_index", index).ndim else [index]
     if np.ndim(index) and len(picks) != count:
         raise ValueError(f"board_index must be one index or {count}, got {len(picks)}")

@@ -40,7 +40,7 @@ _RULES = tuple(field.name for field in dataclasses.fields(Rules))
 
 def save_states(engine: Engine, which: slice = slice(None)) -> list[State]:
     states = []
-    boards, episodes = engine.boards()[which], engine.episodes[which]
+    boards, episodes = engine.boards(which), engine.episodes[which]
     for board, episode in zip(boards.tolist(), episodes.tolist(), strict=True):
         rng, status, shuffles_left, illegal_count, board_index, selected, _ = episode
         state: State = {

@@ -14,20 +14,42 @@ from llk_env.core import checks
 from llk_env.core.actions import action_number
 from llk_env.core.paths import find_path
 from llk_env.core.rules import Rules
-from llk_env.core.types import EMPTY, HIDDEN, ILLEGAL_ACTION, NO_OP_ACTION, WALL, Array, Cell
+from llk_env.core.types import EMPTY, HIDDEN, ILLEGAL_ACTION, NO_OP_ACTION, WALL, Array, Board, Cell
 from llk_env.drawing.renderer import Renderer
 from llk_env.drawing.scene import Scene
 from llk_env.engine.engine import Engine
 from llk_env.engine.states import restore_states, save_states
 from llk_env.envs.board_space import BoardSpace
+from llk_env.envs.choosing import boards_for, cumulative_chances
 from llk_env.envs.setup import Setup
+from llk_env.envs.upgrades import PICKLE_VERSION, upgraded
+from llk_env.envs.used_boards import UsedBoards
 from llk_env.kernels.episode import NOTHING, RUNNING
 from llk_env.kernels.storage import moves_of
-from llk_env.tasks.arguments import RENDER_MODES
+from llk_env.planning.symmetry import canonical_keys
+from llk_env.tasks.arguments import OPTIONS, RENDER_MODES
+from llk_env.tasks.ids import BOARD_SETS
 from llk_env.tasks.task import Task
 
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 4}
-_PICKLE_VERSION = 1
+FIXED = "{} is fixed when the environment is made; make a new one"
+
+
+class _Argument:
+    """A game's argument as an attribute. Setting it would change nothing, so that raises."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, env: "BaseEnv | None", owner: type) -> Any:
+        if env is None:
+            return self
+        if self._name not in env._engine.identity:
+            raise AttributeError(f"{owner.__name__} has no attribute {self._name!r}")
+        return env._engine.identity[self._name]
+
+    def __set__(self, env: "BaseEnv", value: Any) -> None:
+        raise AttributeError(FIXED.format(self._name))
 
 
 class BaseEnv:
@@ -47,12 +69,16 @@ class BaseEnv:
     Under `Text` it is off, as there is no mask to obey.
     """
     _has_warned = False  # in this process
+    _chosen: Board | None = None  # what `set_boards` has put in the place of its own starts
+    _used: UsedBoards | None = None  # worked out when first needed
     # What is made anew after loading, and a pickle therefore leaves out.
     _TRANSIENT: Sequence[str] = (
         "_arguments",
         "_engine",
+        "_used",
         "_masks",
         "_renderer",
+        "_setup",
         "_task",
         "_step_kernel",
     )
@@ -62,6 +88,7 @@ class BaseEnv:
         given, self._task = {"preset": setup.preset, **setup.arguments}, setup.task
         if "max_episode_steps" in given:
             raise TypeError("give max_episode_steps to gym.make, which adds a TimeLimit")
+        self._setup = setup
         self._engine = Engine(self._task, *setup.source, count, self._max_steps)
         self._masks = given.get("masks", "dense")
         self._renderer = Renderer(given.get("symbols"), given.get("pictures"), self._task)
@@ -105,6 +132,45 @@ class BaseEnv:
         """A dict with the contents of the arguments `symbols` and `pictures`."""
         return dict(self._renderer.contents)
 
+    def set_boards(self, boards: Any) -> None:
+        """Starts later games from other boards, and drops any weights.
+
+        It takes whatever `boards=` takes, and pads a smaller board. None goes back to the
+        environment's own starts. Running games go on, with a `board_index` of -1.
+        """
+        if boards is not None:
+            stack = boards_for(self._setup, boards)
+            sets = (boards,) if isinstance(boards, str) and boards in BOARD_SETS else ()
+            used = UsedBoards(canonical_keys(stack), sets=sets, were_chosen=True)
+            self._engine.replace_starts(stack, None)
+            self._chosen, self._used = stack, self.training_record()[1] | used
+        elif self._chosen is not None:
+            self._engine.replace_starts(*self._setup.source)
+            self._chosen = None
+        self._engine.weigh_starts(None)
+        self.revision += 1
+        self._arrange_infos()
+
+    def set_board_weights(self, weights: ArrayLike | None) -> None:
+        """Draws later games' boards or levels in proportion to a weight for each.
+
+        Weights are finite, not negative, and not all zero. None draws uniformly.
+        """
+        if weights is None:
+            self._engine.weigh_starts(None)
+        else:
+            self._engine.weigh_starts(cumulative_chances(weights, self._engine.board_count))
+            self._used = self.training_record()[1] | UsedBoards(were_chosen=True)
+
+    def _arrange_infos(self) -> None:
+        """Settles which keys an info has."""
+        raise NotImplementedError
+
+    def training_record(self) -> tuple[Setup, UsedBoards]:
+        """For a run's record: the game, and every list of boards that it has ever started from."""
+        self._used = self._used or UsedBoards.of(self._setup)
+        return self._setup, self._used
+
     def selection(self) -> Array:
         """The number of the selected cell, `row * cols + col`, or -1.
 
@@ -141,7 +207,7 @@ class BaseEnv:
         return checks.integer("action", action, 0, self._action_count - 1)
 
     def _warn_of_masks(self) -> None:
-        """For a game that `max_illegal` has ended."""
+        """Points to the mask, the first time that `max_illegal` ends a game."""
         if self.warns_of_masks and not BaseEnv._has_warned:
             BaseEnv._has_warned = True
             warnings.warn(
@@ -184,7 +250,7 @@ class BaseEnv:
         return find_path(self._engine.board(index), *moves[0], self.rules) if moves else None
 
     def _scene(self, index: int, before: Array | None, action: int) -> Scene:
-        """`before` is the board before the last step, which took `action`."""
+        """Says what to draw of a board. `before` is the board before its last `action`."""
         board = self._engine.board(index)
         episode = self._engine.episodes[index]
         chosen = int(episode["selected"])
@@ -205,18 +271,34 @@ class BaseEnv:
 
     def __getstate__(self) -> dict[str, Any]:
         return {
-            "version": _PICKLE_VERSION,
+            "version": PICKLE_VERSION,
             "arguments": self._arguments,
             "count": self._engine.count,
             "states": save_states(self._engine) if self._started else [],
             "steps": self._engine.steps.tolist(),
+            "chances": self._engine.drawn_from.cumulative,
+            "has_indices": self._engine.has_indices,
+            "max_pairs": self._engine.max_pairs,
+            "used": self._used and self._used.as_json(),
             "attributes": {k: v for k, v in vars(self).items() if k not in self._TRANSIENT},
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        checks.version("the pickled environment", saved.get("version"), _PICKLE_VERSION)
+        saved = upgraded(saved)
         vars(self).update(saved["attributes"])
         self._set_up(saved["arguments"], saved["count"])
-        restore_states(self._engine, dict(enumerate(saved["states"])))
-        self._engine.steps[:] = saved.get("steps", 0)
+        engine = self._engine
+        if self._chosen is not None:
+            engine.replace_starts(self._chosen, None)
+        engine.weigh_starts(np.array(saved["chances"], np.float64))
+        engine.make_room(saved["max_pairs"])
+        engine.has_indices |= saved["has_indices"]
+        self._used = saved["used"] and UsedBoards.from_json(saved["used"])
+        self._arrange_infos()
+        restore_states(engine, dict(enumerate(saved["states"])))
+        engine.steps[:] = saved["steps"]
         self._started = bool(saved["states"])
+
+
+for _name in OPTIONS.keys() - {"kinds", "render_mode"}:
+    setattr(BaseEnv, _name, _Argument(_name))

@@ -24,7 +24,7 @@ class Reporter:
         if masks != "compact":
             size, advice = engine.count * engine.task.action_count, 'use masks="compact"'
             checks.array_bytes(f"the masks of {engine.count:,} boards", size, advice)
-        self._indexed = bool(engine.board_count)
+        self._indexed = engine.has_indices
         self._keys = (*_KEYS[masks], "board_index") if self._indexed else _KEYS[masks]
         keys = (*self._keys, "hidden_counts") if engine.task.hidden else self._keys
         self._presence_keys = tuple(f"_{key}" for key in keys)
@@ -96,7 +96,7 @@ class Reporter:
         return self._with_presence(info, True if present is None else present)
 
     def _values(self, report: Report) -> Info:
-        """It also hides the report's tiles, if the task does."""
+        """Picks the info's values out of a report, and hides its tiles if the task does."""
         info = {key: getattr(report, key) for key in self._keys}
         if self._engine.task.hidden:
             info["hidden_counts"] = self._engine.hide(report.observation)

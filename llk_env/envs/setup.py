@@ -7,17 +7,21 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from llk_env.boards.frozen import FrozenSets, are_frozen
+from llk_env.boards.crowding import share_met
+from llk_env.boards.frozen import FrozenSets
+from llk_env.boards.levels import levels_of
 from llk_env.boards.sets import Sets, sets_of
 from llk_env.core import checks
-from llk_env.core.seeds import LEVELS
 from llk_env.core.types import DEFAULT_ID, EMPTY, Board
 from llk_env.engine.deals import dealt_from_seeds
 from llk_env.engine.positions import check_decks, playable
-from llk_env.tasks.arguments import read_arguments, with_defaults
+from llk_env.tasks.arguments import OPTIONS, with_defaults
 from llk_env.tasks.decks import decks_of
-from llk_env.tasks.ids import PRESETS, SMALL_IDS, bare_id
+from llk_env.tasks.ids import PRESETS, bare_id
+from llk_env.tasks.naming import read_arguments
 from llk_env.tasks.task import Task, task_of
+
+_OF_THE_GAME = OPTIONS.keys() - {"preset", "max_episode_steps"}  # the batch checks its own limit
 
 
 class Setup:
@@ -74,6 +78,12 @@ class Setup:
         return sets_of({"preset": self.preset, **self.arguments})
 
     @property
+    def is_tiny(self) -> bool:
+        """Whether a million steps on new deals would meet over a hundredth of the game's boards."""
+        is_dealt = isinstance(self.arguments.get("boards", ""), str)
+        return is_dealt and share_met(self.sets.decks, 10**6) > 0.01
+
+    @property
     def plays_built_set(self) -> bool:
         """Whether `boards` names a set that does not ship, and so may differ in another release."""
         return self.set_name is not None and not isinstance(self.sets, FrozenSets)
@@ -99,12 +109,14 @@ class Setup:
         )
 
     def make(self) -> gym.Env[Any, Any]:
-        """What `gym.make` gives."""
+        """Makes a single environment, as `gym.make` does."""
         return gym.make(self.preset, **self.arguments)
 
     def make_vec(self, num_envs: int, **options: Any) -> Any:
-        """A `LianLianKanVectorEnv`. `options` are further arguments, such as `autoreset_mode`."""
-        return gym.make_vec(self.preset, num_envs, **self.arguments | options)
+        """Makes a native batch. `options` are further arguments, such as `autoreset_mode`."""
+        game = {name: options.pop(name) for name in options.keys() & _OF_THE_GAME}
+        setup = Setup(preset=self.preset, registered=self.arguments, **game) if game else self
+        return gym.make_vec(self.preset, num_envs, **setup.arguments | options)
 
     def deal(self, seeds: Sequence[int]) -> Board:
         """The board that `reset(seed=seed)` starts from, for each seed: (seeds, rows, cols)."""
@@ -116,16 +128,8 @@ class Setup:
         """What its games start from: decks with a deal's name, or finished boards with None."""
         if "levels" not in self.arguments:
             return self._starts, self._deal
-        own = PRESETS[self.preset]
-        may_recur = self.preset in SMALL_IDS and self.task.shape == (own["rows"], own["cols"])
-        levels, seed = self._starts[:0], LEVELS
-        while missing := self.arguments["levels"] - len(levels):
-            seeds = range(seed, seed + missing)
-            seed += missing
-            dealt = dealt_from_seeds(self.task, self._starts, self._deal, seeds)
-            dealt = dealt[~are_frozen(self.preset, dealt)] if may_recur else dealt
-            levels = np.concatenate([levels, dealt]) if len(levels) else dealt
-        return levels, None
+        count = self.arguments["levels"]
+        return levels_of(self.task, self._starts, self._deal, self.sets, count), None
 
     @property
     def changes(self) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from llk_env.core import checks
 from llk_env.core.types import Array, Board, Cell, Info
 from llk_env.engine.resets import checked_options, reset_boards
 from llk_env.engine.states import State, restore_states, save_states
-from llk_env.envs.base import METADATA, BaseEnv
+from llk_env.envs.base import FIXED, METADATA, BaseEnv
 from llk_env.kernels.episode import HOLD, LOST, RUNNING, TRUNCATED, WON, step_single
 from llk_env.kernels.jit import specialised
+from llk_env.tasks.arguments import OPTIONS
 
 _INT8 = np.dtype(np.int8)
 _THE_BOARD = np.zeros(1, np.int64)
@@ -34,6 +35,7 @@ class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
     ## Start
     A deal with at least one legal pair. `reset(options={"board": board})` starts from a position
     of your own, and `options={"board_index": i}` from one of `boards` or `levels`.
+    `set_boards` and `set_board_weights` choose where later games start.
 
     ## Rewards
     `pair_reward` (1) for a pair, plus `clear_bonus` (0) if it wins or `stuck_reward` (0) if it
@@ -58,6 +60,7 @@ class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
     - `deal`: "shuffled" (uniform, may be unwinnable), "solvable" (uniform among the boards that
       the solver wins) or "constructed" (winnable, fast at any size, easier).
     - `boards`: draw from these instead of dealing: the name of a set, arrays or a file.
+      Boards of several sizes are padded to the largest, or to `rows` and `cols`.
     - `levels`: draw from this many fixed deals.
     - `shuffles`: how many an episode may spend.
     - `hidden`: lay the tiles inside the heap face down. It changes only what is observed.
@@ -81,9 +84,19 @@ class LianLianKanEnv(BaseEnv, gym.Env[Array, Any]):
         super()._set_up(arguments, count)
         masks = self._masks
         self._mask_width = 0 if masks == "compact" else self._action_count
-        self._plain, self._indexed = masks == "dense", self.board_count is not None
+        self._plain = masks == "dense"
+        self._arrange_infos()
         examples = self._engine.games, HOLD, np.empty(self._shape, _INT8), np.empty(1, _INT8)
         self._step_kernel = specialised(step_single, *examples)
+
+    def _arrange_infos(self) -> None:
+        self._indexed = self._engine.has_indices
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """Refuses the game's arguments, which would otherwise be set on a wrapper, to no effect."""
+        if name in OPTIONS and name != "render_mode":
+            raise AttributeError(FIXED.format(name))
+        return super().set_wrapper_attr(name, value, force=force)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

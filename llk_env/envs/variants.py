@@ -6,9 +6,8 @@ from llk_env.core import checks
 from llk_env.core.types import DEFAULT_ID
 from llk_env.core.writing import plain
 from llk_env.envs.setup import Setup
+from llk_env.tasks.arguments import ONLY_FOR_SHOW
 from llk_env.tasks.ids import PRESETS, add_to_gymnasium
-
-_GRIDS = {"boards", "layout"}
 
 
 def register(env_id: str, **arguments: Any) -> None:
@@ -29,9 +28,8 @@ def register(env_id: str, **arguments: Any) -> None:
         raise ValueError(f"env_id is {env_id!r}; register only the name, without a module")
     setup = Setup(DEFAULT_ID, **arguments)
     (setup.replace(boards=None) if setup.set_name else setup).make().close()  # it reads any faces
+    own = dict(setup.arguments)
+    steps = own.pop("max_episode_steps", None)
+    shown = {name: own.pop(name) for name in ONLY_FOR_SHOW if name in own}  # Gymnasium reads these
     # Gymnasium can save a spec only if it holds plain values.
-    stored = setup.arguments | {
-        name: plain(setup.arguments[name]) for name in _GRIDS & setup.arguments.keys()
-    }
-    steps = stored.pop("max_episode_steps", None)
-    add_to_gymnasium(env_id, {"preset": setup.preset, **stored}, steps)
+    add_to_gymnasium(env_id, {"preset": setup.preset, "registered": plain(own), **shown}, steps)

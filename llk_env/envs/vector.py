@@ -75,10 +75,18 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
     def _set_up(self, arguments: Mapping[str, Any], count: int) -> None:
         super()._set_up(arguments, count)
         self._batch_shape = (count,)
-        self._reporter = Reporter(self._engine, self._masks)
+        self._arrange_infos()
         self._workers = Workers()
         self._shares: list[tuple[Games, bool]] = []
         self._step_kernel: Any = None
+
+    @property
+    def time_limit(self) -> int | None:
+        """The `max_episode_steps` that it was made with."""
+        return self._max_steps
+
+    def _arrange_infos(self) -> None:
+        self._reporter = Reporter(self._engine, self._masks)
 
     def reset(  # type: ignore[override]
         self,
@@ -121,7 +129,9 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
         ]
 
     def _fresh_view(self, chosen: Array | None = None) -> tuple[Array, Info]:
-        self._started, self._overrides, self._last_moves = True, None, None
+        self._started, self._overrides = True, None
+        if self._last_moves is not None:
+            self._last_moves[1][slice(None) if chosen is None else chosen] = HOLD
         self.revision += 1
         report = self._reporter.current()
         if self.render_mode == "human":
@@ -147,6 +157,7 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
         checked = self._checked_actions(actions)
         self.revision += 1
         before = self._engine.boards() if self.render_mode else None
+        shown = np.where(self.acting(), checked, HOLD) if self.render_mode else checked
         if self._engine.deals_itself:
             result = self._advance(checked)
         else:
@@ -154,7 +165,8 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
                 result = self._advance(checked)
         self._overrides = None
         if before is not None:
-            self._last_moves = before, checked.copy()
+            shown[result[4].get("_final_obs", [])] = HOLD  # no move led to a new game's board
+            self._last_moves = before, shown
             if self.render_mode == "human":
                 self.render()
         return result
@@ -199,7 +211,8 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
         report = reporter.blank()
         final = reporter.blank_final() if same_step else report
         tally = np.zeros(batch.TALLY_SIZE, np.int64)
-        shared = tally, actions, _AUTORESET[self.autoreset_mode], outcome, report, final
+        mode = _AUTORESET[self.autoreset_mode]
+        shared = engine.drawn_from, tally, actions, mode, outcome, report, final
         if not self._shares or self._shares[0][0] is not engine.games:
             self._shares = self._divide(engine.games)
             self._step_kernel = specialised(batch.step_batch, *self._shares[0], *shared)
@@ -219,7 +232,10 @@ class LianLianKanVectorEnv(PerBoardAccess, VectorEnv[Array, Array, Array]):
         return report.observation, *outcome, info
 
     def _check_why_truncated(self, actions: Array, truncated: Array, illegal: Array) -> None:
-        """A same-step reset wipes the count, so only a longer time limit rules the clock out."""
+        """Warns if illegal moves have ended a game.
+
+        A same-step reset wipes their count, so only a longer time limit rules the clock out.
+        """
         is_count = self._max_steps is None or self._max_steps >= self._task.max_illegal
         if is_count and (truncated & illegal & (actions >= 0)).any():
             self._warn_of_masks()

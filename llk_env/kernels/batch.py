@@ -12,6 +12,7 @@ from llk_env.kernels.episode import (
     UNDEALT,
     WON,
     Games,
+    Starts,
     act,
     count_offered,
     deal,
@@ -104,6 +105,7 @@ def _is_timed_out(episode: Record, rules: Record) -> bool:
 def step_batch(
     games: Games,
     leads: bool,
+    starts: Starts,
     tally: Array,
     actions: Array,
     autoreset: int,
@@ -148,7 +150,7 @@ def step_batch(
                 _describe(board, episode, illegal, final, index)
                 due, illegal = True, False
             if due and rules.deals_itself:
-                deal(board, episode, rules, games.starts)
+                deal(board, episode, rules, starts)
             elif due:
                 episode.status = UNDEALT
             _fetch_half_mask(report, index + 1, 1)

@@ -7,7 +7,7 @@ import numpy as np
 from llk_env.core.types import ILLEGAL_ACTION, NO_OP_ACTION, Array
 from llk_env.kernels.board import BoardView, Storage, action_of, board_at, copy, fill, pair_of
 from llk_env.kernels.dealing import scramble, shuffle_can_help
-from llk_env.kernels.generator import below
+from llk_env.kernels.generator import below, fraction
 from llk_env.kernels.jit import Record, expanded, helper, inlined, kernel
 from llk_env.kernels.moves import is_legal, play, refresh
 from llk_env.kernels.primitives import row_at, start_of, widened
@@ -47,7 +47,13 @@ class Games(NamedTuple):
     storage: Storage
     episodes: Array  # of EPISODE, one for each board
     rules: Array  # one record of EPISODE_RULES
-    starts: Array  # int8, (count, cells); a deal begins with one of them
+
+
+class Starts(NamedTuple):
+    """What a deal draws from."""
+
+    cells: Array  # int8, (count, cells)
+    cumulative: Array  # the chance of each start or an earlier one; empty if all are as likely
 
 
 @helper
@@ -75,10 +81,23 @@ def _begin(board: BoardView, episode: Record, rules: Record, scrambled: int) -> 
             _spend_shuffle(board, episode)
 
 
+@inlined
+def _drawn(episode: Record, starts: Starts) -> int:
+    """Draws a start, by its weight if it has one."""
+    if not len(starts.cumulative):
+        return below(episode, len(starts.cells))
+    wanted, low, count = fraction(episode), 0, len(starts.cumulative)
+    while count > 1:  # bisects for the first entry above it, which the last one always is
+        half = count >> 1
+        low += half * (starts.cumulative[low + half - 1] <= wanted)
+        count -= half
+    return low
+
+
 @expanded
-def deal(board: BoardView, episode: Record, rules: Record, starts: Array) -> None:
-    drawn = below(episode, len(starts))
-    copy(row_at(starts, drawn), board.cells, board.grid.size)
+def deal(board: BoardView, episode: Record, rules: Record, starts: Starts) -> None:
+    drawn = _drawn(episode, starts)
+    copy(row_at(starts.cells, drawn), board.cells, board.grid.size)
     episode.board_index = NOTHING if rules.scramble_starts else drawn
     _begin(board, episode, rules, rules.scramble_starts)
 
@@ -122,9 +141,9 @@ def write_mask(board: BoardView, offered: int, mask: Array) -> None:
 
 
 @kernel
-def deal_boards(games: Games, indices: Array) -> None:
+def deal_boards(games: Games, starts: Starts, indices: Array) -> None:
     for index in indices:
-        deal(board_at(games.storage, index), games.episodes[index], games.rules[0], games.starts)
+        deal(board_at(games.storage, index), games.episodes[index], games.rules[0], starts)
 
 
 @kernel

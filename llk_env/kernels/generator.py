@@ -33,6 +33,13 @@ def below(owner: Record, bound: int) -> int:
             return scaled >> 32
 
 
+@inlined
+def fraction(owner: Record) -> float:
+    """A uniform number in [0, 1), with 53 random bits."""
+    owner.rng += _STEP
+    return float(np.int64(mix(owner.rng) >> np.uint64(11))) * 2.0**-53
+
+
 @helper
 def permute(owner: Record, values: Pointer, places: Pointer, count: int) -> None:
     """Shuffles the values at the given places (Fisher-Yates)."""

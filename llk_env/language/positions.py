@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llk_env.boards.frozen import are_frozen
-from llk_env.boards.sets import is_for_reporting
+from llk_env.boards.sets import are_in_a_set, is_for_reporting
 from llk_env.core.seeds import PUZZLES
 from llk_env.core.types import Array, Board
 from llk_env.envs.setup import Setup
@@ -91,7 +90,7 @@ def _rounds(setup: Setup, seed: int) -> Iterator[tuple[Board, Array, int]]:
     for first in itertools.count(0, _GAMES_AT_ONCE):
         games = np.arange(first, first + _GAMES_AT_ONCE)
         boards = setup.deal([PUZZLES + (seed << 40) + game for game in games.tolist()])
-        fresh = ~are_frozen(setup.preset, boards) if setup.preset in SMALL_IDS else slice(None)
+        fresh = ~are_in_a_set(setup.sets, boards)
         yield boards[fresh], games[fresh], seed
 
 

@@ -14,7 +14,7 @@ _ENTRY_POINT = "llk_env:LianLianKanEnv"
 
 class Id(NamedTuple):
     name: str
-    group: str  # "suite"; "small", whose deals can recur; or "hidden"
+    group: str  # "suite", "small" or "hidden"
     rows: int
     cols: int
     more: dict[str, Any]  # its other arguments
@@ -101,7 +101,8 @@ def arguments_of_id(env_id: Any, name: str = "env_id") -> dict[str, Any]:
             "Register a variant with llk_env.register, and not as a subclass or with wrappers"
         )
     limit = {"max_episode_steps": spec.max_episode_steps} if spec.max_episode_steps else {}
-    return {"preset": DEFAULT_ID, **spec.kwargs, **limit}
+    arguments = {"preset": DEFAULT_ID, **spec.kwargs, **limit}
+    return arguments.pop("registered", {}) | arguments
 
 
 def _is_ours(entry_point: Any) -> bool:

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from llk_env.core import actions, checks
 from llk_env.core.rules import Rules, rules_or_default
 from llk_env.core.types import DEFAULT_ID, EMPTY, MAX_COUNT, MAX_KINDS, Array, Move
-from llk_env.tasks.arguments import ON_ILLEGAL, read_arguments, rules_of, with_defaults
+from llk_env.tasks.arguments import ON_ILLEGAL, rules_of, with_defaults
 from llk_env.tasks.decks import decks_of, default_kinds
+from llk_env.tasks.naming import read_arguments
 
 
 class Rewards(NamedTuple):
@@ -91,7 +92,7 @@ class Task:
 
 
 def task_of(arguments: Mapping[str, Any]) -> Task:
-    """For what `read_arguments` returns."""
+    """Makes the task of what `read_arguments` returns."""
     values = with_defaults(arguments)
     if isinstance(boards := values["boards"], np.ndarray):
         source = "boards"
