@@ -24,8 +24,8 @@ INSTALLS = {
     ".venv-base": ".[render,jax] hypothesis pytest pytest-xdist scipy",
     ".venv-dev": ".[dev]",
     ".venv-ecosystem": (
-        ".[dev,rllib,datasets,inspect] datasets ipykernel mctx nbclient openai playwright psutil "
-        "tianshou torchrl transformers trl"
+        ".[dev,rllib,datasets,inspect] datasets ipykernel mctx nbclient onnxruntime onnxscript "
+        "openai playwright psutil tianshou torchrl transformers trl"
     ),
 }
 LINTERS = ["ruff check .", "ruff format --check .", "mypy", "lint-imports --no-logo"]

@@ -20,6 +20,7 @@ from llk_agents import evaluate
 from llk_agents.evaluation.folders.description import DESCRIPTION
 from llk_agents.reports import curves
 from llk_agents.reports.baselines import BASELINES
+from llk_agents.runs.seeds import seed_of
 
 PROTOCOL = Path(__file__).parents[1] / "results" / "protocol"
 
@@ -50,6 +51,8 @@ def ship_curve(run: Path, method: str, env: str, seed: int) -> None:
 
 if __name__ == "__main__":
     for run in map(Path, sys.argv[1:]):
-        method, env, name = run.resolve().parts[-3:]
+        method, env, _ = run.resolve().parts[-3:]
+        if (seed := seed_of(run.resolve())) is None:
+            raise ValueError(f"{run} is not a folder such as seed-0")
         for ship in (ship_games, ship_curve):
-            ship(run, method, env, int(name.removeprefix("seed-")))
+            ship(run, method, env, seed)

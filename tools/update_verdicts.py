@@ -9,12 +9,11 @@ from pathlib import Path
 
 from llk_agents.set_building import shipped_sets, write_sets
 from llk_env import ENV_IDS, Task, load_boards
-from llk_env.boards.frozen import FOLDER, VERDICTS
+from llk_env.boards.frozen import FOLDER, MARKS, VERDICTS
 from llk_env.planning import Model
 from llk_env.planning.solver import STATUSES
 
 NODES = 2_000_000  # the budget of the policy `solver`
-MARKS = {status: mark for mark, status in VERDICTS.items()}
 
 
 def update(env_id: str) -> None:

@@ -132,9 +132,8 @@ def _build_set(
     entry: dict[str, Any] = {"sha256": board_sets.checksum(np.stack(boards)), "dropped": dropped}
     entry |= {"first_seed": first_seed, "offsets": list(kept)}
     if name == "unfiltered":
-        marks = {status: mark for mark, status in board_sets.VERDICTS.items()}
         del entry["dropped"]
-        entry["verdicts"] = "".join(marks[each.status] for each in solutions)
+        entry["verdicts"] = "".join(board_sets.MARKS[each.status] for each in solutions)
     return entry, [list(itertools.starmap(task.encode, each.moves)) for each in solutions]
 
 

@@ -3,19 +3,21 @@
 import argparse
 import contextlib
 import os
-import sys
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
 from llk_agents import POLICIES
+from llk_agents.policies.user_code import look_for_modules_in
 from llk_env import DEFAULT_ID, Rewards, Rules
 from llk_env.board_files.labels import Reading
 from llk_env.core import checks
-from llk_env.tasks.arguments import FILE_ARGUMENTS, OPTIONS
+from llk_env.tasks.arguments import OPTIONS
+from llk_env.tasks.grids import with_files_read
 from llk_env.tasks.ids import arguments_of_id, full_id
 
 POLICY_HELP = (
-    f"{', '.join(POLICIES)}, search@N, a run's folder, an SB3 zip, file.py:name or module:name"
+    f"{', '.join(POLICIES)}, NAME@N, a run's folder, an SB3 zip, file.py:name or module:name"
 )
 
 # The environment's arguments, by what they change. A command offers those that change its result.
@@ -83,11 +85,11 @@ def add_images(parser: argparse.ArgumentParser) -> None:
 def images(options: argparse.Namespace) -> dict[str, Any]:
     if options.pictures and options.images is None:
         raise ValueError("--pictures gives the tiles for --images; add that too")
-    return {"image_cell": options.images, "pictures": options.pictures}
+    return {"image_cell": options.images, **given(options, "pictures")}
 
 
 def label_and_source(text: str) -> tuple[str | None, str]:
-    """Of LABEL=SOURCE. A path with = in it, such as runs/rate=0.1, has no label."""
+    """Splits LABEL=SOURCE. A path with = in it, such as runs/rate=0.1, has no label."""
     label, mark, source = text.partition("=")
     paths = text, text.rpartition(":")[0], text.rpartition("@")[0], f"{text}.zip"
     is_path = any("=" in each and os.path.exists(each) for each in paths)
@@ -95,7 +97,7 @@ def label_and_source(text: str) -> tuple[str | None, str]:
 
 
 def labelled(texts: Sequence[str]) -> list[str] | dict[str, Any]:
-    """As a list if none has a label. Policies that share a label are the runs of one method."""
+    """Groups policies by label, as the runs of one method. With no labels, it returns a list."""
     pairs = [label_and_source(text) for text in texts]
     if not any(label for label, _ in pairs):
         return list(texts)
@@ -110,11 +112,11 @@ def labelled(texts: Sequence[str]) -> list[str] | dict[str, Any]:
 
 
 def env_id(options: argparse.Namespace) -> str | None:
-    """None if it was not given."""
+    """Checks the id of --env, and returns it; None if it was not given."""
     if options.env is not None:
         with contextlib.suppress(OSError):
-            if ":" in options.env and os.getcwd() not in sys.path:
-                sys.path.append(os.getcwd())  # unlike `python`, a command does not look there
+            if ":" in options.env:
+                look_for_modules_in(Path.cwd())
         arguments_of_id(options.env, "--env")
     return options.env
 
@@ -134,10 +136,8 @@ def reading(options: argparse.Namespace) -> Reading:
 
 
 def env_arguments(options: argparse.Namespace) -> dict[str, Any]:
+    """The game's arguments that were given as flags."""
     arguments = given(options, *EVERY)
-    if reading(options) != Reading():  # otherwise the environment reads a file itself
-        for name, names, read in FILE_ARGUMENTS:
-            source = arguments.get(name)
-            if source and source not in names and os.path.exists(source):
-                arguments[name] = read(source, reading(options))
-    return arguments
+    if reading(options) == Reading():  # then the environment can read a file itself
+        return arguments
+    return with_files_read(arguments, reading(options))

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from llk_agents.policies.sb3_zip import zip_named
+from llk_agents.runs.zips import zip_named
 from llk_cli.flags import label_and_source
 from llk_env.core.targets import check_is_no_input, check_is_not_stored, is_same_file
 
@@ -19,7 +19,9 @@ def _given(options: argparse.Namespace, names: str) -> Iterator[Path]:
         for each in map(str, value if isinstance(value, list) else [value]):
             if name in ("policy", "runs"):
                 each = label_and_source(each)[1]
-            if name == "policy" and (found := zip_named(each)):
+            if name == "policy" and (
+                found := zip_named(each) or zip_named(each.rpartition("@")[0])
+            ):
                 each = found
             if name in ("policy", "wrapper") and not Path(each).exists():
                 each = each.rpartition(":" if ".py:" in each else "@")[0] or each

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-ONE, TWO, THREE, FOUR = (Path(__file__).parent / f"release-{number}" for number in (1, 2, 3, 4))
+ONE, TWO, THREE, FOUR, FIVE = (Path(__file__).parent / f"release-{each}" for each in range(1, 6))
 EXPECTED = {
     folder: json.loads(
         (folder / ("results.json" if folder < THREE else "expected.json")).read_text()
     )
-    for folder in (ONE, TWO, THREE, FOUR)
+    for folder in (ONE, TWO, THREE, FOUR, FIVE)
 }
 
 

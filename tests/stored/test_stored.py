@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from PIL import Image
-from releases import FOUR, NETWORKS, THREE, TWO, each_of
+from releases import FIVE, FOUR, NETWORKS, THREE, TWO, each_of
 from replay import (
     SMALL,
     actions_of,
@@ -22,13 +22,14 @@ from replay import (
 from llk_agents import evaluate, load_results, make_policy, verify, write_chats
 from llk_env import LianLianKanEnv
 from llk_env.language import winning_reward, write_puzzles
+from support import games_of
 
 
 @each_of("envs")
 def test_pickled_environments_play_on(folder, name, expected, migrated):
     new = migrated(folder / f"{name}.pickle.gz")
     assert play_on(unpickled(new)) == play_on(unpickled(migrated(new))) == expected
-    if folder == FOUR or name in ("single", "bare", "boards", "batch", "hidden"):
+    if folder >= FOUR or name in ("single", "bare", "boards", "batch", "hidden"):
         assert play_on(unpickled(folder / f"{name}.pickle.gz")) == expected
 
 
@@ -105,7 +106,16 @@ def test_an_old_folder_resumes_on_its_own_boards(name, env_id, options, tmp_path
     assert verify(out) >= options["episodes"]
 
 
-@pytest.mark.parametrize("folder", [THREE, FOUR])
+def test_an_old_folder_resumes_on_the_levels_that_it_played(tmp_path):
+    out = shutil.copytree(FIVE / "results" / "small-levels", tmp_path / "results")
+    before, options = load_results(out), {"levels": 300, "episodes": 200, "max_turns": 1}
+    next(out.glob("first*.jsonl")).unlink()
+    after = evaluate("first", before.env, out=out, resume=True, **options)
+    assert games_of(after) == games_of(before) != games_of(evaluate("first", before.env, **options))
+    assert verify(out) == 200
+
+
+@pytest.mark.parametrize("folder", [THREE, FOUR, FIVE])
 def test_puzzles_are_still_paid(folder):
     rows = [json.loads(line) for line in (folder / "puzzles.jsonl").read_text().splitlines()]
     columns = {key: [row[key] for row in rows] for key in rows[0]}

@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from releases import EXPECTED, FOUR, NETWORKS, ONE, THREE, TWO, each_of
+from releases import EXPECTED, FIVE, FOUR, NETWORKS, ONE, THREE, TWO, each_of
 from replay import (
     SMALL,
     actions_of,
@@ -23,7 +23,8 @@ from stable_baselines3 import PPO
 
 from llk_agents import evaluate, load_results, make_policy, verify
 from llk_agents.networks.bags import describe_pairings, describe_tiles
-from llk_agents.sb3 import LianLianKanVecEnv
+from llk_agents.reports.curves import read_curves
+from llk_agents.sb3 import LianLianKanVecEnv, PairDQN, ValidCallback
 from llk_env import Setup
 
 pytestmark = pytest.mark.usefixtures("brief_validation")
@@ -84,6 +85,54 @@ def test_zips_of_stock_ppo_play_and_train(folder, name, expected, migrated):
     for weights, moments in model.policy.optimizer.state.items():
         assert moments["exp_avg"].shape == weights.shape
     assert model.learn(64, reset_num_timesteps=False).num_timesteps == 128
+
+
+def test_a_pickled_vec_env_keeps_its_attributes(migrated):
+    envs = unpickled(migrated(FIVE / "sb3-env.pickle.gz"))
+    assert envs.step(envs.action_masks().argmax(axis=1))[0].tolist() == EXPECTED[FIVE]["sb3-env"]
+    assert envs.get_attr("note", 1) == [7]
+
+
+@each_of("zips", FIVE)
+def test_zips_whose_steps_were_inferred_play_and_train(folder, name, expected):
+    (env_id, actions), path = expected, folder / f"{name}.zip"
+    assert_plays(path, env_id, actions)
+    model = (PairDQN if name == "dqn" else PPO).load(path, LianLianKanVecEnv(env_id, 4))
+    assert model.learn(64, reset_num_timesteps=False).num_timesteps == 128
+    for result in evaluate([path, model], env_id, episodes=1).results:
+        assert "training_steps" not in result
+
+
+@each_of("callbacks")
+def test_a_callbacks_folder_plays_its_game_as_before(folder, name, expected):
+    env_id, arguments, steps, result = expected
+    for game in ({"env_id": env_id, **arguments}, {}):
+        played = evaluate({name: folder / "callback" / name}, episodes=5, **game)
+        assert [each["steps"] for each in played.episodes] == steps
+        for key in ("clear_rate", "steps_by_run", "checkpoint_by_run"):
+            assert played.results[0][key] == result[key]
+
+
+def test_a_callbacks_folder_goes_on_training(tmp_path):
+    seeds = shutil.copytree(FIVE / "callback" / "seeds", tmp_path / "seeds")
+    before = read_curves([seeds])[0]
+    model = PPO.load(seeds / "seed-0" / "best.zip", LianLianKanVecEnv(SMALL, 4))
+    model.learn(64, ValidCallback(seeds / "seed-0", SMALL, every=64, episodes=10))
+    after = read_curves([seeds])[0]
+    assert (after.steps, after.rates[:3]) == ([0, 64, 128, 192], before.rates)
+    assert len(evaluate(seeds, episodes=1).results[0]["clear_rate_by_run"]) == 2
+
+
+@pytest.mark.filterwarnings("ignore:.* plays another game")
+@pytest.mark.parametrize("name", ["levels-run", "registered-boards-run", "given-boards-run"])
+def test_old_runs_are_not_scored_on_their_training_boards(name, tmp_path, llk):
+    run = shutil.copytree(FIVE / name, tmp_path / "run")
+    for steps in (257, 400):
+        output = " ".join(map(str, llk("eval", "--policy", run, "--episodes", 1)))
+        assert ("1 deal" if name == "levels-run" else "say which boards") in output
+        errors = llk("eval", "--policy", run, "--episodes", 1, "--boards", "test")[2]
+        assert ("layout=" in errors) is (name == "registered-boards-run")
+        assert llk("train", "--out", run, "--resume", "--steps", steps)[0] == 0
 
 
 @each_of("runs")

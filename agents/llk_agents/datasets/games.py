@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from llk_agents.evaluation.labels import runs_in, setup_for
+from llk_agents.evaluation.labels import runs_in
 from llk_agents.evaluation.player import Player
 from llk_agents.evaluation.schedule import Schedule, Start
+from llk_agents.evaluation.scored_game import game_of
 from llk_agents.policies.loading import warn_of_misfit
 from llk_env.core.progress import progress_bar
 
@@ -25,7 +26,7 @@ class PlayedGames:
         if others:
             raise ValueError(f"{labelled.label} holds several runs; name the folder of one")
         self.label = labelled.label
-        self.setup = setup_for([labelled], env_id, arguments)
+        self.setup = game_of([labelled], env_id, arguments)
         self.schedule = Schedule.of(self.setup, episodes, seed, _DEFAULT_EPISODES)
         self._player = Player(self.schedule, labelled)
         warn_of_misfit(self._player.source, self.setup.env_id, self.setup.task)

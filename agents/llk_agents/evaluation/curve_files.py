@@ -6,6 +6,7 @@ from llk_env import Rewards, Setup
 
 COLUMNS = ("env", "seed", "steps", "clear_rate")
 CHANGES = "env_arguments"  # a further column, for a game that differs from its id
+START = "steps_before"  # another, which says "unknown" if the steps count from an unknown start
 _ONLY_TRAINING = (*Rewards._fields, "levels", "deal")
 
 

@@ -16,11 +16,12 @@ import cloudpickle
 from llk_agents.evaluation.folders.description import describe, with_stored_deals
 from llk_agents.evaluation.folders.writing import ResultsFolder
 from llk_agents.evaluation.games import PolicyGames, with_blunders
-from llk_agents.evaluation.labels import Labelled, Policies, runs_in, setup_for
+from llk_agents.evaluation.labels import Labelled, Policies, runs_in
 from llk_agents.evaluation.lines import Line
 from llk_agents.evaluation.player import Player
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.schedule import Schedule
+from llk_agents.evaluation.scored_game import setup_for
 from llk_agents.evaluation.wrapping import wrapper_names
 from llk_agents.policies.loading import warn_of_misfit
 from llk_agents.pool import map_unordered, worker_count
@@ -68,7 +69,7 @@ def evaluate(
         seed: Chooses the deals and the policies' seeds. The deals are not those of `reset(seed=i)`,
             of any dataset that we write, or of another `seed`.
         wrappers: The wrappers that your policies were trained with, the innermost first.
-            Built-in policies and training runs always play without them.
+            Built-in policies and the runs of `llk train` always play without them.
         blunders: Also find the move that lost each lost game.
         progress: Show a bar, if standard error is a terminal.
         out: A results folder, in which each block of games is stored as it ends.

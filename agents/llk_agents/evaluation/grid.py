@@ -1,12 +1,16 @@
 """Several evaluations in one table, with a column for each, and the means over their ids."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from llk_agents.evaluation.folders.description import boards_checksum
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.results_table import (
     FEWER_BOARDS,
+    TINY,
     Result,
     estimate,
     has_fewer_boards,
@@ -20,9 +24,10 @@ from llk_agents.evaluation.scores import wins_of
 from llk_agents.evaluation.statistics import interquartile_mean, mean_over_ids
 from llk_agents.tables import Cell, Table, arguments_text
 from llk_agents.tracks import TRACKS
-from llk_env.tasks.ids import TWINS
+from llk_env.planning.symmetry import canonical_keys
 
 _OTHER_COLUMNS = ("track", "policy", "mean")
+_BOARDS_COMPARED, _SHARED_BY_CHANCE = 1000, 0.05
 _COSTS = "In round brackets: nodes and seconds a game."
 
 
@@ -33,15 +38,28 @@ def short_name(env_id: str) -> str:
 
 
 def why_no_means(evaluations: Sequence[Evaluation]) -> str | None:
+    """Says why the evaluations have no mean, or returns None if they have one."""
     if len({each.env for each in evaluations}) < len(evaluations):
         reason = "one comes twice, with settings that cannot be compared"
-    elif len({TWINS.get(each.env, each.env) for each in evaluations}) < len(evaluations):
+    elif _any_share_boards(evaluations):
         reason = "twins share their boards"
     elif len({str(each.arguments.get("boards")) for each in evaluations}) > 1:
         reason = "their boards are of different sets, and cannot be compared"
     else:
         return None
     return f"There is no mean over the ids, as {reason}."
+
+
+def _any_share_boards(evaluations: Sequence[Evaluation]) -> bool:
+    """Whether two played the same boards, so that their luck is not independent.
+
+    A few boards in common are the chance of a tiny game, and leave an interval as it is.
+    """
+    keys = (canonical_keys(each.schedule.first_boards(_BOARDS_COMPARED)) for each in evaluations)
+    return any(
+        max(np.isin(one, other).mean(), np.isin(other, one).mean()) > _SHARED_BY_CHANCE
+        for one, other in itertools.combinations(keys, 2)
+    )
 
 
 def over_ids(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
@@ -85,6 +103,8 @@ def grid_table(evaluations: Sequence[Evaluation]) -> Table:
     rows: dict[str, dict[str, Any]] = {}
     notes = []
     for name, evaluation in zip(names, evaluations, strict=True):
+        if evaluation.may_have_been_met:
+            notes.append(TINY.format(short_name(evaluation.env)))
         for result in evaluation.results:
             blank = {"track": result["track"], "policy": result["policy"]} | dict.fromkeys(names)
             rows.setdefault(result["policy"], blank)[name], own_notes = _cell(result, evaluation)
@@ -125,7 +145,7 @@ def _columns(evaluations: Sequence[Evaluation]) -> tuple[str, list[str]]:
         names.append(
             ", ".join(filter(None, [short_name(evaluation.env), arguments_text(own), boards]))
         )
-    # Columns that are still alike differ in their boards, as do the deals of 0.4 and of today.
+    # Columns that are still alike differ in their boards.
     names = [
         f"{name}, {_which_boards(evaluation)}"
         if [*names, *_OTHER_COLUMNS].count(name) > 1

@@ -100,7 +100,8 @@ class Player:
             yield from self.play([block])
 
     def _games_for(self, count: int) -> OneGame | ManyGames:
-        if self._has_foreign_wrappers or not hasattr(self.policy, "act_batch"):
+        is_alone = self._has_foreign_wrappers or getattr(self.policy, "plays_in_turn", False)
+        if is_alone or not hasattr(self.policy, "act_batch"):
             return self._single
         size = min(count, _MOST_MASK_BYTES // self._setup.task.action_count)
         if size not in self._batches:

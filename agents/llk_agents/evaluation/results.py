@@ -87,6 +87,11 @@ class Evaluation:
         least = None if setup.task.hidden else counts["solved"] / len(played)
         return least, 1 - counts["unsolvable"] / len(played)
 
+    @property
+    def may_have_been_met(self) -> bool:
+        """Whether the game has so few boards that training on new deals meets those played here."""
+        return "levels" not in self.arguments and self.schedule.setup.is_tiny
+
     def episodes_of(self, policy: str) -> list[Episode]:
         return common_episodes(self._runs_of(policy))
 

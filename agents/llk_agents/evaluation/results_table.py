@@ -9,6 +9,7 @@ from llk_agents.tracks import SEARCH
 Result = Mapping[str, Any]
 ELSEWHERE = "† marks a network that was trained on another game."
 FEWER_BOARDS = "‡ marks a policy that played fewer boards, so it cannot be compared with the rest."
+TINY = "{} has so few boards that training may have met these."
 Results = Sequence[Result]
 
 
@@ -111,6 +112,8 @@ def results_table(evaluation: Any, all_columns: bool = False) -> Table:
         rows.append(row)
         notes += marks
     notes += _notes_of_what_is_partial(evaluation)
+    if evaluation.may_have_been_met:
+        notes.append(TINY.format("This game"))
     if bounds := evaluation.perfect_play:
         least, most = bounds
         start = "at most " if least is None else "" if least == most else f"from {least:.3f} to "

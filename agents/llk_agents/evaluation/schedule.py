@@ -15,6 +15,7 @@ import numpy as np
 
 from llk_env import LianLianKanEnv, Setup
 from llk_env.core import checks, seeds
+from llk_env.core.types import Board
 
 BLOCK = 50  # games that share a seed for the policy, and are stored together
 MAX_EPISODES = 10**7
@@ -130,6 +131,13 @@ class Schedule:
             return self.setup
         boards = np.array([state["board"] for state in self.states], np.int8)
         return self.setup.with_boards(boards)
+
+    def first_boards(self, count: int) -> Board:
+        """The boards that its first games start from."""
+        count = min(count, self.episodes)
+        if self.played.board_count:
+            return self.played.source[0][:count]
+        return self.played.deal(range(self.first_seed, self.first_seed + count))
 
     def start(self, number: int) -> Start:
         index = number if self.played.board_count else None

@@ -10,7 +10,6 @@ from llk_agents.evaluation.games import PolicyGames, replay_of
 from llk_agents.evaluation.lines import Episode
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.statistics import Estimate, clear_rate, difference
-from llk_agents.policies.sources import A_RUN
 from llk_env.core.types import Array
 
 
@@ -143,10 +142,6 @@ def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
     ):
         training["other_rules"] = True
     if all("checkpoint_steps" in run for run in runs):
-        training["steps_by_run"] = [run["training_steps"] for run in runs]
+        training["steps_by_run"] = [run.get("steps_of_run", run["training_steps"]) for run in runs]
         training["checkpoint_by_run"] = [run["checkpoint_steps"] for run in runs]
-    elif all(run.get("policy", "").startswith(A_RUN) and "training_steps" in run for run in runs):
-        # Version 1 of the format stored only the checkpoint's step, and called it "training_steps".
-        training["steps_by_run"] = [None] * len(runs)
-        training["checkpoint_by_run"] = [run["training_steps"] for run in runs]
     return training

@@ -82,12 +82,14 @@ def evaluate_suite(
     """
     labelled = by_label(policies, numbered=out is None)
     suite = Suite({})
+    if shuffles is not None:
+        options["shuffles"] = shuffles
     for env_id in env_ids:
         count = episodes and _available(env_id, boards, episodes, options)
         options["out"] = out and Path(out, bare_id(env_id))
         try:
             suite.evaluations[env_id] = evaluate(
-                labelled, env_id, boards=boards, episodes=count, shuffles=shuffles, **options
+                labelled, env_id, boards=boards, episodes=count, **options
             )
         except KeyboardInterrupt as stop:
             if (finished := vars(stop).get("finished")) and finished.results:

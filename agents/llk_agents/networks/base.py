@@ -1,8 +1,8 @@
 """The two sorts of network: one scores pairs, and the other scores the boards that they leave."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from typing import ClassVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from llk_agents.tracks import NO_LOOKAHEAD, ONE_MOVE, legal_children
 from llk_env import HIDDEN, WALL, Rules
+from llk_env.core.actions import action_cells
 from llk_env.core.types import Array
 from llk_env.planning import Children, Model
 
@@ -36,6 +37,26 @@ def device_named(name: str) -> torch.device:
     except Exception as error:  # each backend raises an error of its own type
         cause = str(error).partition("\n")[0][:200]
         raise ValueError(f"device is {name!r}, which torch cannot use here: {cause}") from None
+
+
+def adam(parameters: Iterable[Tensor], **options: Any) -> torch.optim.Adam:
+    """Makes Adam, in its faster, fused form wherever torch has one for these weights."""
+    weights = list(parameters)
+    if options.keys() & {"fused", "foreach", "differentiable"}:
+        return torch.optim.Adam(weights, **options)
+    optimizer = torch.optim.Adam(weights, fused=_can_fuse(weights), **options)
+    # The weights may yet move to another device, and a loaded state brings its own setting.
+    optimizer.register_step_pre_hook(_unfuse_if_needed)
+    return optimizer
+
+
+def _can_fuse(weights: list[Tensor]) -> bool:
+    return all(each.is_floating_point() and (each.is_cpu or each.is_cuda) for each in weights)
+
+
+def _unfuse_if_needed(optimizer: torch.optim.Optimizer, *_: Any) -> None:
+    for group in optimizer.param_groups:
+        group["fused"] = group["fused"] and _can_fuse(group["params"])
 
 
 def with_counts(seen: Array, hidden_counts: Array) -> Array:
@@ -67,12 +88,11 @@ class LegalPairs:
         self._shape = legal.shape
         self.board, self._slot = (legal >= 0).nonzero().T
         actions = legal[self.board, self._slot].long()
-        numbers = torch.arange(cells, device=legal.device)
-        starts = numbers * (2 * cells - numbers - 1) // 2  # the first action of each first cell
-        first = torch.searchsorted(starts, actions, right=True) - 1
         # Both cells are numbered among those of all the boards.
-        self.first = self.board * cells + first
-        self.second = self.first + 1 + actions - starts[first]
+        self.first, self.second = (
+            self.board * cells + torch.from_numpy(table).to(legal.device)[actions]
+            for table in action_cells(cells)
+        )
 
     def logits(self, scores: Tensor) -> Tensor:
         """A score for each pair, put back in the shape of `legal`."""
@@ -133,6 +153,10 @@ class PolicyNetwork(Network):
     def _offered(self, observations: Array, legal: Array | None) -> Tensor:
         actions = np.full((len(observations), 1), -1) if legal is None else legal
         return torch.tensor(actions, device=self.device).long()
+
+    def values(self, observations: Array) -> Array:
+        """The return that it expects from each board."""
+        return self._in_chunks(lambda some: self.logits_and_values(some, None)[1], observations)
 
     def rate(self, observations: Array, legal: Array, model: Model | None = None) -> Array:
         """The probability of choosing each pair."""

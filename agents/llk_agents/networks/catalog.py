@@ -44,8 +44,7 @@ def stored_name(network: str, hidden: bool) -> str:
 
 def split_name(stored: str) -> tuple[str, bool]:
     """The network that a stored name stands for, and whether it was made for hidden tiles."""
-    # Release 0.1 called this network "lookahead".
-    network = "tiles" if stored == "lookahead" else stored.removesuffix(_HIDDEN)
+    network = stored.removesuffix(_HIDDEN)
     return checks.choice("network", network, NETWORKS), stored.endswith(_HIDDEN)
 
 

@@ -34,8 +34,10 @@ class Filled:
 
     def __init__(self, boards: Tensor) -> None:
         self.shape, self.size = boards.shape, boards.shape[1] * boards.shape[2]
-        kinds, cells = boards.flatten(1).sort(stable=True)
         ranks = torch.arange(self.size, device=boards.device)
+        # The cell's number breaks every tie, since ONNX has no stable sort.
+        cells = (boards.flatten(1).long() * self.size + ranks).argsort()
+        kinds = boards.flatten(1).long().gather(1, cells)
         # Each wall or face-down tile stands alone.
         begins = (kinds != kinds.roll(1, 1)) | (kinds < 0)
         firsts = (ranks * begins).cummax(1).values

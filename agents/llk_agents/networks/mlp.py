@@ -22,6 +22,6 @@ class MlpNetwork(PolicyNetwork):
     def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
         boards = torch.tensor(observations, device=self.policy.device).flatten(1).float()
         actor, critic = self.policy.mlp_extractor(boards)
-        places = torch.tensor(legal, device=boards.device).long()
+        places = self._offered(observations, legal)
         logits = self.policy.action_net(actor).gather(1, places.clamp(min=0))
         return logits.masked_fill(places < 0, IMPOSSIBLE), self.policy.value_net(critic)[:, 0]

@@ -3,7 +3,7 @@
 Neither sees a kind's number, only which tiles share one, and neither depends on the board's size.
 """
 
-from typing import cast
+from typing import NoReturn, cast
 
 import numpy as np
 import torch
@@ -54,6 +54,12 @@ class PairsNetwork(PolicyNetwork):
         self.rest = nn.Parameter(torch.zeros(OPEN_ROWS, width))
         self.score = scalar_head((CONTEXT_BAGS + 3) * width, 2 * width)
         self.value = scalar_head(2 * width, 2 * width)
+
+    def forward(self, *_: Tensor) -> NoReturn:
+        raise RuntimeError(
+            'the network "pairs" cannot be called on tensors, or exported, since compiled code '
+            'outside torch works out its features. Train the network "raw", or an extractor'
+        )
 
     def logits_and_values(self, observations: Array, legal: Array | None) -> tuple[Tensor, Tensor]:
         inputs = describe_tiles(observations, legal, self.rules, self.device, self.hidden)

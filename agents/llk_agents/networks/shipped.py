@@ -3,12 +3,20 @@
 import contextlib
 import json
 from pathlib import Path
+from typing import Any
 
 from llk_agents.networks.catalog import SHIPPED_TRACKS, split_name
+from llk_agents.upgrades.runs import upgraded_weights
 from llk_env import Rules, Task
 from llk_env.core.reading import UNREADABLE, read_stored
 
 FOLDER = Path(__file__).parents[1] / "weights"
+VERSION = 1
+
+
+def read_description(path: Path) -> dict[str, Any]:
+    """Reads the JSON file that describes some weights."""
+    return upgraded_weights(read_stored(path, VERSION))
 
 
 def tensor_file(description: Path) -> Path | None:
@@ -33,7 +41,7 @@ def weights_path(name: str, task: Task) -> Path:
     distances = {}
     rules = task.rules
     for path in sorted(FOLDER.glob(f"{name}-*.json")):
-        made_for = read_stored(path)
+        made_for = read_description(path)
         theirs = Rules(**made_for["rules"])
         rows, cols = made_for["shape"]
         _, hidden = split_name(made_for["network"])

@@ -14,13 +14,12 @@ from torch import Tensor
 
 from llk_agents.networks.base import Network, device_named
 from llk_agents.networks.catalog import network_class
-from llk_agents.networks.shipped import tensor_file
+from llk_agents.networks.shipped import VERSION, read_description, tensor_file
 from llk_env import Task
 from llk_env.core import checks
-from llk_env.core.reading import naming_damage, read_stored
+from llk_env.core.reading import naming_damage
 from llk_env.core.writing import patiently, write_json, write_whole
 
-_VERSION = 1
 Description = dict[str, Any]
 
 
@@ -30,14 +29,14 @@ def save(path: Path, tensors: dict[str, Tensor], description: Description) -> No
     target = path.with_name(f"{path.stem}.{digest[:8]}.safetensors")
     replaced = tensor_file(path)
     write_whole(target, data)
-    write_json(path, {"version": _VERSION, "tensors": target.name, "sha256": digest, **description})
+    write_json(path, {"version": VERSION, "tensors": target.name, "sha256": digest, **description})
     if replaced and replaced != target:
         with contextlib.suppress(OSError):  # Windows keeps a file that is being read
             patiently(replaced.unlink)
 
 
 def load(path: Path) -> tuple[dict[str, Tensor], Description]:
-    description = read_stored(path, _VERSION)
+    description = read_description(path)
     with naming_damage(path, safetensors.SafetensorError):
         data = path.with_name(description["tensors"]).read_bytes()
         if hashlib.sha256(data).hexdigest() != description["sha256"]:

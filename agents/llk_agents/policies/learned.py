@@ -7,6 +7,12 @@ from llk_env import Rules, Task
 from llk_env.wrappers.base import hides_tiles
 
 
+def id_learned(description: dict[str, Any], env_id: str) -> str:
+    """The id that some weights learned. If they learned several, with `env_id` among them, that."""
+    others = description.get("recipe", {}).get("other_envs", ())
+    return env_id if env_id in others else description["env"]
+
+
 class Learned(NamedTuple):
     """The game that a network learned. A field is None if the stored network does not say."""
 
@@ -16,17 +22,14 @@ class Learned(NamedTuple):
 
     @classmethod
     def of_weights(cls, description: dict[str, Any], env_id: str, task: Task) -> "Learned":
-        """From a description of weights.
-
-        If the run played several ids in turn, it learned each one's shape.
-        """
-        has_played = env_id in description.get("recipe", {}).get("other_envs", ())
-        shape = task.shape if has_played else tuple(description["shape"])
+        """Reads it from a description of weights that are to play `env_id`."""
+        is_own_id = id_learned(description, env_id) == description["env"]
+        shape = tuple(description["shape"]) if is_own_id else task.shape
         return cls(shape, Rules(**description["rules"]), split_name(description["network"])[1])
 
     @classmethod
     def of_model(cls, model: Any) -> "Learned":
-        """For a model of stable-baselines3, which keeps the space of its observations."""
+        """Reads it from a model of stable-baselines3, which keeps the space of its observations."""
         space = model.policy.observation_space
         rules = getattr(model.policy, "rules", None) or getattr(space, "rules", None)
         if space.dtype == "int8" and len(space.shape) == 2:

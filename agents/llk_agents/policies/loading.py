@@ -7,30 +7,29 @@ from typing import Any
 import gymnasium as gym
 
 from llk_agents.networks.catalog import NETWORKS, split_name
+from llk_agents.networks.shipped import read_description
+from llk_agents.policies.critic import rating_by, searching
 from llk_agents.policies.learned import Learned
 from llk_agents.policies.network import NetworkPolicy
 from llk_agents.policies.on_samples import OnSamples
-from llk_agents.policies.planner import SearchPolicy
 from llk_agents.policies.protocol import Policy, check_is_policy, loading
 from llk_agents.policies.sb3_model import is_model, model_policy
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.policies.sources import Source
-from llk_agents.runs.folder import is_finished, is_run
-from llk_agents.tracks import ONE_MOVE
 from llk_env import LianLianKanEnv, Task
 from llk_env.core import checks, extras
-from llk_env.core.reading import read_stored
 
 
 def make_policy(
     name: str | os.PathLike[str], env: gym.Env[Any, Any], seed: int = 0, *, device: str = "cpu"
 ) -> Policy:
-    """A callable `policy(observation, info) -> action` for an environment.
+    """Makes a callable `policy(observation, info) -> action` for an environment.
 
     `name` is one of `POLICIES`; `search@N` or `solver@N`, with a budget of N nodes; `rollout@N`,
-    with N random games a move; a training run's folder, or `FOLDER@N` to search with its network;
-    a zip of stable-baselines3; `package.module:name` or `file.py:name`. There, `name` is the policy
-    itself, or a class that is built as `name(env, seed)`. `device` is where a network runs.
+    with N random games a move; a training run's folder; a zip of stable-baselines3; or
+    `package.module:name` or `file.py:name`, where `name` is the policy itself, or a class that is
+    built as `name(env, seed)`. `@N` after a network, a run or a zip searches with its value.
+    `device` is where a network runs.
     """
     if not isinstance(name, str | os.PathLike) and not is_model(name):
         raise TypeError(f"name must be text or a path, got {checks.shown(name)}")
@@ -51,7 +50,7 @@ def build_policy(source: Source, env: Any, seed: int, device: str) -> Any:
         from llk_agents.networks.base import device_named  # which loads torch
 
         source.model.policy.to(device_named(device))
-        return model_policy(source.model, env, source.name, seed)
+        return model_policy(source.model, env, source.name, seed, source.budget)
     if source.model:
         return model_policy(source.model, env, f"the model {source.name}", seed)
     if not isinstance(source.found, type):
@@ -81,7 +80,7 @@ def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
     from llk_agents.networks.weights import load_network
 
     network: Any = load_network(path, task, device)
-    made = read_stored(path)
+    made = read_description(path)
     if not NETWORKS[split_name(made["network"])[0]].plays_other_games:
         learned = Learned.of_weights(made, "", task)._replace(hidden=None)
         if difference := learned.difference(task):
@@ -89,11 +88,7 @@ def _our_policy(source: Source, env: Any, seed: int, device: str) -> Any:
     if not budget and (source.sort, source.name) != ("built in", "search"):
         policy = NetworkPolicy(network, task.rules)
         return OnSamples(policy, seed) if task.hidden and not network.hidden else policy
-    if network.track != ONE_MOVE or network.hidden:
-        raise ValueError(f"{source.name} cannot guide a search: it does not rate whole boards")
-    search = SearchPolicy(task, network.chances, *budget)
-    search.reseed(seed)
-    return search
+    return searching(rating_by(network, task, source.name), task, source.budget, seed)
 
 
 def warn_of_misfit(source: Source, env_id: str, task: Task) -> None:
@@ -101,6 +96,5 @@ def warn_of_misfit(source: Source, env_id: str, task: Task) -> None:
     learned = source.learned(env_id, task)
     if learned and (difference := learned._replace(hidden=None).difference(task)):
         warnings.warn(f"{source.name} plays another game: {difference}", stacklevel=3)
-    path = source.weights(task)
-    if path and is_run(path.parent) and not is_finished(path.parent):
+    if source.run and source.run.is_finished is False:
         warnings.warn(f"{source.name} is unfinished; its best weights so far play", stacklevel=3)

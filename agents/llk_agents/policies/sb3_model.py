@@ -1,12 +1,14 @@
 """A model of stable-baselines3 as a policy, whatever its algorithm and network."""
 
 import copy
+import functools
 import inspect
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from llk_agents.policies.critic import rating_by, rating_by_values, searching
 from llk_agents.policies.learned import Learned
 from llk_agents.policies.network import NetworkPolicy
 from llk_agents.policies.on_samples import OnSamples
@@ -27,23 +29,43 @@ def is_model(value: Any) -> bool:
     return "stable_baselines3.common.base_class.BaseAlgorithm" in names
 
 
-def model_policy(model: Any, env: Any, name: str, seed: int) -> Any:
-    """The policy that plays an algorithm of stable-baselines3, or a `SavedModel`.
+def model_policy(model: Any, env: Any, name: str, seed: int, budget: int | None = None) -> Any:
+    """Makes the policy that plays an algorithm of stable-baselines3, or a `SavedModel`.
 
-    Only a model on `PairPolicy` can play another game than it learned.
+    With a `budget` of nodes, it searches. Only a model on `PairPolicy` can play another game than
+    it learned.
     """
     task, learned = env.unwrapped.task, Learned.of_model(model)
     network = getattr(model.policy, "network", None)
     scores_pairs = hasattr(network, "logits_and_values")
     difference = learned.difference(task)
-    if scores_pairs and difference and _has_bare_spaces(env):
-        return _on_another_game(network, task, seed, f"{name} cannot play this game: {difference}")
+    if scores_pairs and (difference or budget) and _has_bare_spaces(env):
+        policy = _on_a_game(network, task, f"{name} cannot play this game: {difference}")
+        if budget:
+            return searching(rating_by(policy.network, task, name, False), task, budget, seed)
+        return OnSamples(policy, seed) if task.hidden and not policy.network.hidden else policy
     if misfit := _misfit(model.policy, env) or difference:
         raise ValueError(
             f"{name} cannot play this game: {misfit}. Give the id that it was trained on, with "
             "--env (in Python, env_id), and the same arguments and wrappers"
         )
-    return ModelPolicy(model, env, None if scores_pairs else scaler_of(model, name))
+    scaler = None if scores_pairs else scaler_of(model, name)
+    if not budget:
+        return ModelPolicy(model, env, scaler)
+    has_value = hasattr(model.policy, "predict_values") and not hasattr(model.policy, "lstm_actor")
+    if not (has_value and _has_bare_spaces(env)):
+        raise ValueError(f"{name} cannot guide a search: it has no value for a bare board")
+    values = functools.partial(_values, model.policy, scaler)
+    return searching(rating_by_values(values, task, task.hidden), task, budget, seed)
+
+
+def _values(policy: Any, scaler: Any, boards: Array) -> Array:
+    import torch
+
+    policy.set_training_mode(False)
+    with torch.no_grad():
+        seen, _ = policy.obs_to_tensor(scaler.normalize_obs(boards) if scaler else boards)
+        return policy.predict_values(seen)[:, 0].cpu().numpy()
 
 
 def _has_bare_spaces(env: Any) -> bool:
@@ -51,11 +73,8 @@ def _has_bare_spaces(env: Any) -> bool:
     return (env.observation_space, env.action_space) == (game.observation_space, game.action_space)
 
 
-def _on_another_game(network: Any, task: Task, seed: int, refusal: str) -> Any:
-    """A policy for a network outside its own game.
-
-    As with a run, it follows the played game's rules, and plays on samples if tiles are hidden.
-    """
+def _on_a_game(network: Any, task: Task, refusal: str) -> NetworkPolicy:
+    """Makes a policy of a network, for any game. As with a run, it follows that game's rules."""
     network = copy.copy(network)  # it shares the weights, and gets rules of its own
     network.rules = task.rules
     policy = _PairNetworkPolicy(network, task.rules)
@@ -65,7 +84,7 @@ def _on_another_game(network: Any, task: Task, seed: int, refusal: str) -> Any:
         policy.judge(trial, np.zeros((1, 1), np.int64))
     except (RuntimeError, ValueError, IndexError, AssertionError) as error:
         raise ValueError(f"{refusal}, on which its network fails: {described(error)}") from error
-    return OnSamples(policy, seed) if task.hidden and not network.hidden else policy
+    return policy
 
 
 class _PairNetworkPolicy(NetworkPolicy):

@@ -1,49 +1,69 @@
 """What a model of stable-baselines3 shows of its training: how long it was, and what it saw."""
 
-import math
+import contextlib
+import copy
+import dataclasses
+import functools
+import hashlib
+import operator
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-STAMP = "llk_training"  # the attribute in which a `ValidCallback` counts a model's steps
-
-
-def steps_of(model: Any) -> tuple[int | None, int | None]:
-    """The steps of its whole training, and those up to these weights. None if they are unknown."""
-    if record := getattr(model, "record", None):
-        return record["training_steps"], record["checkpoint_steps"]
-    steps = counted_steps(model)
-    return steps, steps
+from llk_agents.runs.record import Run, of_stamp
+from llk_agents.runs.zips import STAMP
+from llk_env import Setup
+from llk_env.envs.used_boards import UsedBoards
 
 
 def counted_steps(model: Any) -> int | None:
-    """A model's training steps, or None if it has lost count.
+    """The training steps behind a model's weights, or None if nobody counted them all.
 
-    `num_timesteps` starts again at each `learn`, but the optimizer's count of updates goes on. So
-    if the optimizer has made more updates than the steps explain, some steps went uncounted.
+    Our policies count their own. For another policy, the count of a `ValidCallback` holds for as
+    long as the weights are those that it counted for.
     """
+    if hasattr(model.policy, "counted_steps"):
+        return model.policy.counted_steps
     stamp = getattr(model, STAMP, {})
-    if (stamp.get("num_timesteps"), stamp.get("updates")) == (model.num_timesteps, updates(model)):
-        return stamp["steps"] if stamp["is_whole"] else None
-    return model.num_timesteps if updates(model) <= _most_updates(model) else None
+    return stamp["steps"] if stamp.get("weights") == weights_checksum(model) else None
 
 
-def updates(model: Any) -> int:
-    moments = model.get_parameters().get("policy.optimizer", {}).get("state", {}).values()
-    return max((int(each.get("step", 0)) for each in moments), default=0)
+def weights_checksum(model: Any) -> str:
+    import torch
+
+    digest = hashlib.sha256()
+    for each in model.policy.state_dict().values():
+        if isinstance(each, torch.Tensor):
+            digest.update(each.cpu().flatten().contiguous().view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()
 
 
-def _most_updates(model: Any) -> float:
-    if hasattr(model, "train_freq"):
-        is_by_steps = model.train_freq.unit.value == "step"
-        round_size = model.n_envs * (model.train_freq.frequency if is_by_steps else 1)
-        each_round = model.gradient_steps if model.gradient_steps >= 0 else round_size
-    else:
-        round_size = model.n_envs * getattr(model, "n_steps", 1)
-        batches = math.ceil(round_size / getattr(model, "batch_size", round_size))
-        each_round = batches * getattr(model, "n_epochs", getattr(model, "n_critic_updates", 1))
-    return float(math.ceil(model.num_timesteps / round_size) * each_round)
+def training_games(model: Any) -> tuple[list[Setup], UsedBoards]:
+    """Asks a model's environments, where they are ours, for their games and their boards."""
+    answers = []
+    with contextlib.suppress(NotImplementedError):  # as some libraries' environments answer
+        is_open = model.env is not None and not getattr(model.env.unwrapped, "closed", False)
+        if is_open and model.env.has_attr("training_record"):
+            answers = model.env.env_method("training_record")
+    # The boards of a batch give one and the same answer.
+    setups = list(dict.fromkeys(setup for setup, _ in answers))
+    used = dict.fromkeys(used for _, used in answers)
+    return setups, functools.reduce(operator.or_, used, UsedBoards())
+
+
+def run_of(model: Any, name: str) -> Run:
+    """What a model that is at hand shows of its training."""
+    run = of_stamp(name, getattr(model, STAMP, {})) or Run(name)
+    return dataclasses.replace(run, used=run.trained_on | training_games(model)[1])
+
+
+def only_for_playing(model: Any) -> Any:
+    """Copies a model whose scale has been checked, less all that cannot go to another process."""
+    light = copy.copy(model)
+    for name in ("env", "_logger", "rollout_buffer", "replay_buffer", "_last_original_obs"):
+        setattr(light, name, None)
+    return light
 
 
 def scaler_of(model: Any, name: str) -> Any:

@@ -1,48 +1,14 @@
-"""Finds and reads the zips of stable-baselines3."""
+"""Loads a zip of stable-baselines3 for playing."""
 
 import inspect
-import json
-import os
 import pickle
-import zipfile
+import warnings
 from pathlib import Path
 from typing import Any
 
-from llk_env.core import checks, extras
-from llk_env.core.reading import naming_damage
-
-BEST, CURVE = "best.zip", "curve.csv"  # the files of a `ValidCallback`
-RECORD, SCALER = "llk_record.json", "vecnormalize.pkl"  # what it adds to SB3's members of that zip
-RECORD_VERSION = 1
-
-
-def zip_named(text: str) -> str | None:
-    """The file that `PPO.load(text)` reads, or the best model in a `ValidCallback`'s folder."""
-    for path in (text, f"{text}.zip"):
-        if os.path.isfile(path) and (path.lower().endswith(".zip") or zipfile.is_zipfile(path)):
-            return path
-    best = os.path.join(text, BEST)
-    return best if text and os.path.isfile(best) else None
-
-
-def read_record(path: Path) -> dict[str, Any] | None:
-    """What a `ValidCallback` noted in a zip, if it wrote that zip. This runs none of its code."""
-    if (data := _member(path, RECORD)) is None:
-        return None
-    with naming_damage(path):
-        record = dict(json.loads(data))
-    checks.version(str(path), record.get("version"), RECORD_VERSION)
-    return record
-
-
-def _member(path: Path, name: str) -> bytes | None:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if "data" not in archive.namelist():
-                raise zipfile.BadZipFile("it holds no model")
-            return archive.read(name) if name in archive.namelist() else None
-    except zipfile.BadZipFile as error:
-        raise ValueError(f"{path} is no zip of stable-baselines3: {error}") from None
+from llk_agents.policies.user_code import look_for_modules_in
+from llk_agents.runs.zips import SCALER, member_of
+from llk_env.core import extras
 
 
 class SavedModel:
@@ -54,27 +20,39 @@ class SavedModel:
     env = None
 
     def __init__(self, path: Path) -> None:
-        self.record = read_record(path)
+        scaler = member_of(path, SCALER)
         extras.require("train", "a zip of stable-baselines3")
         import torch
-        from stable_baselines3.common.save_util import load_from_zip_file
 
-        data, parameters, _ = load_from_zip_file(path, device="cpu")
-        if not data or "policy_class" not in data or "policy" not in parameters:
-            raise ValueError(f"{path} is no zip of stable-baselines3: it holds no policy")
+        data, weights = _loaded(path)
         vars(self).update(data)
-        self._parameters = parameters
-        self._scaler = pickle.loads(saved) if (saved := _member(path, SCALER)) else None
+        self._scaler = pickle.loads(scaler) if scaler else None
         policy_class, options = data["policy_class"], dict(data["policy_kwargs"])
         if "lr_schedule" in inspect.signature(policy_class).parameters:
             options["lr_schedule"] = lambda _: 0.0
         with torch.random.fork_rng([]):  # its first weights are random, and are not used
             self.policy = policy_class(data["observation_space"], data["action_space"], **options)
-        self.policy.load_state_dict(parameters["policy"])
+        self.policy.load_state_dict(weights)
         self.predict = self.policy.predict
-
-    def get_parameters(self) -> dict[str, Any]:
-        return self._parameters
 
     def get_vec_normalize_env(self) -> Any:
         return self._scaler
+
+
+def _loaded(path: Path) -> tuple[dict[str, Any], Any]:
+    """Unpickles a zip's attributes, and reads its policy's weights."""
+    from stable_baselines3.common.save_util import load_from_zip_file
+
+    look_for_modules_in(Path.cwd())
+    advice = "Work in the folder of the code that trained it, or install that code"
+    # SB3 raises for a missing module, but only warns of a class that its module lacks.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Could not deserialize object policy_")
+        try:
+            data, parameters, _ = load_from_zip_file(path, device="cpu")
+        except (ImportError, UserWarning) as error:
+            cause = str(error).rpartition("Exception: ")[2]
+            raise ValueError(f"{path} needs code that is not here: {cause}. {advice}") from None
+    if not data or "policy_class" not in data or "policy" not in parameters:
+        raise ValueError(f"{path} is no zip of stable-baselines3: it holds no policy")
+    return data, parameters["policy"]

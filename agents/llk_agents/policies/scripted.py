@@ -21,7 +21,11 @@ _NODES_FOR_A_SAMPLE = 1500  # the share of the budget for one pair on one sample
 
 
 class Random:
+    """Plays a uniform legal pair."""
+
     track = NO_LOOKAHEAD
+    # Its games draw from one generator, so they stay the same only if they are played in turn.
+    plays_in_turn = True
 
     def __init__(self, rules: Rules, seed: int) -> None:
         self.reseed(seed)
@@ -32,6 +36,12 @@ class Random:
     def __call__(self, observation: Array, info: Info) -> int:
         legal = legal_now(info)
         return int(legal[self._generator.integers(len(legal))])
+
+    def act_batch(self, observations: Array, infos: Info) -> Array:
+        """Draws for each game in turn, as single calls would."""
+        legal = offered_actions(infos)
+        places = self._generator.integers((legal >= 0).sum(axis=1).clip(min=1))
+        return legal[np.arange(len(legal)), places]
 
 
 class First:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import hashlib
 import os
 import re
@@ -11,24 +12,25 @@ from typing import Any, Literal
 
 import llk_env
 from llk_agents.networks.catalog import SHIPPED_TRACKS
-from llk_agents.networks.shipped import weights_path
-from llk_agents.policies.learned import Learned
+from llk_agents.networks.shipped import read_description, weights_path
+from llk_agents.policies.learned import Learned, id_learned
 from llk_agents.policies.protocol import check_is_policy, is_policy, loading
 from llk_agents.policies.sb3_model import is_model
-from llk_agents.policies.sb3_training import steps_of
-from llk_agents.policies.sb3_zip import SavedModel, zip_named
+from llk_agents.policies.sb3_training import counted_steps, only_for_playing, run_of
+from llk_agents.policies.sb3_zip import SavedModel
 from llk_agents.policies.scripted import SCRIPTED
 from llk_agents.policies.user_code import UserCode
 from llk_agents.runs.claims import settle
 from llk_agents.runs.folder import POLICY, training_steps
+from llk_agents.runs.record import Run, read_run
+from llk_agents.runs.zips import zip_named
 from llk_env import Setup, Task
 from llk_env.core import checks
-from llk_env.core.reading import read_stored
 from llk_env.core.types import MAX_NODES
 
 POLICIES = (*SCRIPTED, *SHIPPED_TRACKS, "search")
 A_RUN = "a run"  # the name that a results folder gives the policy of any run
-_WITH_BUDGET = ("rollout", "solver", "search")
+_WITH_BUDGET = ("rollout", "solver", "search", *SHIPPED_TRACKS)
 
 
 def check_is_not_shadowed(name: str) -> None:
@@ -67,17 +69,15 @@ class Source:
         if isinstance(given, str) and text in POLICIES:
             check_is_not_shadowed(text)
             return cls("built in", text)
-        if _is_run(text):
-            settle(Path(text))
-        if not _holds_a_run(text) and (path := zip_named(text)):
-            return cls("zip", path)
-        if _is_run(text):
-            return cls("run", text)
+        if stored := cls._stored(text):
+            return stored
         base, _, digits = text.rpartition("@")
-        if base in _WITH_BUDGET or _is_run(base):
+        if base in _WITH_BUDGET:
+            check_is_not_shadowed(base)
+        if searcher := cls("built in", base) if base in _WITH_BUDGET else cls._stored(base):
             nodes = int(digits) if re.fullmatch(r"[0-9](_?[0-9]){0,20}", digits) else digits
             budget = checks.integer(f"the N of {base}@N", nodes, 1, MAX_NODES)
-            return cls("built in" if base in _WITH_BUDGET else "run", base, budget)
+            return dataclasses.replace(searcher, budget=budget)
         if ":" in text:
             return cls("code", text, code=UserCode(text))
         raise ValueError(
@@ -86,9 +86,29 @@ class Source:
             "package.module:name or file.py:name"
         )
 
+    @classmethod
+    def _stored(cls, text: str) -> "Source | None":
+        """The run, the folder of seeds or the zip at a path, if there is one."""
+        if _is_run(text):
+            settle(Path(text))
+        if not _holds_a_run(text) and (path := zip_named(text)):
+            return cls("zip", path)
+        return cls("run", text) if _is_run(text) else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        found = only_for_playing(self.found) if is_model(self.found) else self.found
+        return {key: each for key, each in vars(self).items() if key != "run"} | {"found": found}
+
+    @functools.cached_property
+    def run(self) -> Run | None:
+        """The record of its training, if it has one."""
+        if self.sort in ("run", "zip"):
+            return read_run(Path(self.name))
+        return run_of(self.found, self.name) if is_model(self.found) else None
+
     @property
     def is_ours(self) -> bool:
-        """Whether it is a built-in policy or a run.
+        """Whether it is a built-in policy or a run of `llk train`.
 
         Only for those can we tell whether the policy has changed, as a user's own may read any file
         or array.
@@ -131,7 +151,7 @@ class Source:
         if self.model:
             return Learned.of_model(self.model)
         path = self.weights(task)
-        return Learned.of_weights(read_stored(path), env_id, task) if path else None
+        return Learned.of_weights(read_description(path), env_id, task) if path else None
 
     def identity(self, setup: Setup) -> dict[str, Any]:
         """What a results folder says of it. `sha256` is that of its weights or its file."""
@@ -140,12 +160,17 @@ class Source:
             about |= {"policy": self.code.attribute, "sha256": self.code.sha256()}
         elif self.sort == "zip":
             digest = hashlib.sha256(Path(self.name).read_bytes()).hexdigest()
-            about |= {"policy": "a zip", "sha256": digest}
+            about |= {
+                "policy": f"a zip@{self.budget}" if self.budget else "a zip",
+                "sha256": digest,
+            }
         elif self.is_ours:
             name = A_RUN if self.sort == "run" else self.name
             about["policy"] = f"{name}@{self.budget}" if self.budget else name
-        if self.model:
-            about |= _steps(*steps_of(self.model))
+        if self.sort == "zip" and self.run and self.run.curve:
+            about |= _steps(self.run.steps, self.run.checkpoint_steps)
+        elif self.model:
+            about |= _steps(counted := counted_steps(self.model), counted)
         elif self.sort == "object":
             stated = getattr(self.found, "training_steps", None)
             about |= _steps(stated, getattr(self.found, "checkpoint_steps", stated))
@@ -169,9 +194,8 @@ def _steps(in_all: Any, of_checkpoint: Any) -> dict[str, int]:
 
 
 def _about_weights(path: Path, env_id: str, is_run: bool) -> dict[str, Any]:
-    made = read_stored(path)
-    has_played = env_id in made.get("recipe", {}).get("other_envs", ())
+    made = read_description(path)
     steps = _steps(*training_steps(path))
     if not is_run:  # tables show the checkpoint only of the user's own runs
         steps.pop("checkpoint_steps", None)
-    return {"sha256": made["sha256"], "trained_on": env_id if has_played else made["env"], **steps}
+    return {"sha256": made["sha256"], "trained_on": id_learned(made, env_id), **steps}

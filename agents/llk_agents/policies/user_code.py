@@ -14,9 +14,16 @@ from types import ModuleType
 from typing import Any
 
 
-class UserCode:
-    """A file sees the modules beside it, as when Python runs it, and no other file's.
+def look_for_modules_in(folder: Path) -> None:
+    """Lets imports find a folder's modules. Unlike `python`, a command does not look there."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
 
+
+class UserCode:
+    """A name in a module or in a file, which it can load.
+
+    A file sees the modules beside it, as when Python runs it, and no other file's.
     So two files may each have their own `helpers.py`, and a changed one is read anew.
     """
 
@@ -24,7 +31,7 @@ class UserCode:
         self._source, _, self.attribute = text.rpartition(":")
         if "@" in self.attribute:
             raise ValueError(
-                "@N goes with search, solver, rollout or a run; for your own rating, "
+                "@N goes with search, solver, rollout, a run or a zip; for your own rating, "
                 "use SearchPolicy"
             )
         self._file = Path(self._source).resolve() if self._source.endswith(".py") else None
@@ -35,9 +42,7 @@ class UserCode:
         return vars(self) | {"_modules": {}}
 
     def load(self) -> Any:
-        folder = self._file.parent if self._file else Path.cwd()
-        if str(folder) not in sys.path:  # unlike `python`, an installed command does not look there
-            sys.path.append(str(folder))
+        look_for_modules_in(self._file.parent if self._file else Path.cwd())
         if not self._file:
             return pkgutil.resolve_name(f"{self._source}:{self.attribute}")
         if not self._file.is_file():

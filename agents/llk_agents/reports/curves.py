@@ -8,20 +8,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from llk_agents.evaluation.curve_files import CHANGES, COLUMNS, validation_changes
+from llk_agents.evaluation.curve_files import CHANGES, COLUMNS, START, validation_changes
 from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.networks import shipped
 from llk_agents.networks.catalog import SHIPPED_TRACKS
-from llk_agents.policies.sb3_zip import CURVE
 from llk_agents.policies.sources import Source, check_is_not_shadowed
 from llk_agents.reports.baselines import BASELINES
-from llk_agents.runs import folder as run_folder
 from llk_agents.runs.claims import settle
 from llk_agents.runs.folder import Progress
-from llk_agents.runs.seeds import numbered_folders, seed_folders, unfinished_seeds
+from llk_agents.runs.record import Run, check_one_method, read_run, read_seeds
+from llk_agents.runs.zips import BEST, CURVE
 from llk_env import Setup
 from llk_env.core import checks
-from llk_env.core.reading import read_stored, read_text
+from llk_env.core.reading import read_text
 from llk_env.tasks.ids import PRESETS, arguments_of_id, bare_id
 
 REFERENCES = ("random", "first")
@@ -60,7 +59,7 @@ def read_curves(
 
 
 def _labelled(sources: Sources) -> list[tuple[str, str]]:
-    """A source with no label is its own; a CSV file's is its stem, unless two have the same."""
+    """Labels each source: by default with its path, or a CSV file's stem if that is unique."""
     if isinstance(sources, Mapping):
         lists = {
             key: one if isinstance(one, list | tuple) else [one] for key, one in sources.items()
@@ -91,32 +90,49 @@ def _rate_on_valid(policy: str, env_id: str) -> float:
 def _curves_of(source: str, label: str, encoding: str | None) -> list[Curve]:
     if source in SHIPPED_TRACKS:
         check_is_not_shadowed(source)
-        made = map(read_stored, sorted(shipped.FOLDER.glob(f"{source}-*.json")))
-        return [Curve.of(each["env"], label, Progress(**each["progress"])) for each in made]
+        made = map(shipped.read_description, sorted(shipped.FOLDER.glob(f"{source}-*.json")))
+        return [Curve.of(each["env"], label, Progress.of(each)) for each in made]
     if (path := Path(source)).is_file():
         return _from_csv(path, label, encoding)
-    folders = [path, *numbered_folders(path).values()]
-    if files := [each / CURVE for each in folders if (each / CURVE).is_file()]:
-        return [curve for file in files for curve in _from_csv(file, label, encoding)]
     settle(path)
-    if not (seeds := seed_folders(path)):
-        return [_of_run(path, label if run_folder.is_finished(path) else f"{label} (unfinished)")]
-    unfinished = unfinished_seeds(path)
+    if not (seeds := read_seeds(path)):
+        if (path / CURVE).is_file() and not (path / BEST).exists():
+            return _from_csv(path / CURVE, label, encoding)
+        run = read_run(path) or Run(source)
+        return [_of_run(run, f"{label} (unfinished)" if run.is_finished is False else label)]
+    unfinished = [seed for seed, run in seeds.items() if run.is_finished is False]
+    check_one_method(source, [run for seed, run in seeds.items() if seed not in unfinished])
     return [
         _of_run(run, f"{label}, seed {seed} (unfinished)" if seed in unfinished else label)
         for seed, run in seeds.items()
-        if seed not in unfinished or run_folder.read_progress(run)
+        if seed not in unfinished or run.curve
     ]
 
 
-def _of_run(folder: Path, label: str) -> Curve:
-    if not (run_folder.is_run(folder) and (progress := run_folder.read_progress(folder))):
-        raise ValueError(f"{folder} is not a run's folder, or has no checkpoint")
-    if not progress.history:
-        raise ValueError(f"{folder} has no curve, as it had no boards to be validated on")
-    setup = Setup(**run_folder.read_game(folder))
-    changes = validation_changes(setup)
-    return Curve.of(f"{setup.env_id}, {changes}" if changes else setup.env_id, label, progress)
+def _of_run(run: Run, label: str) -> Curve:
+    if not run.curve:
+        raise ValueError(
+            f"{run.name} has no curve: it is not a run's folder, has no checkpoint, or had no "
+            "boards to be validated on"
+        )
+    steps, rates = map(list, zip(*run.curve, strict=True))
+    return Curve(
+        _validated_on(run), _said(label, run.steps is not None), steps, rates, run.baselines
+    )
+
+
+def _validated_on(run: Run) -> str:
+    """Names a run's id, with any arguments that give it other boards to be validated on."""
+    if run.validation:
+        env_id, changes = run.validation["env"], run.validation[CHANGES]
+    else:
+        setup = Setup(**run.game or {})
+        env_id, changes = setup.env_id, validation_changes(setup)
+    return f"{env_id}, {changes}" if changes else env_id
+
+
+def _said(label: str, is_counted: bool) -> str:
+    return label if is_counted else f"{label} (steps from an unknown start)"
 
 
 def _named(fields: list[str]) -> list[str]:
@@ -124,8 +140,8 @@ def _named(fields: list[str]) -> list[str]:
 
 
 def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
-    """Lines above the header are passed over, as are other columns and a repeated header."""
-    runs: dict[tuple[str, int], dict[int, float]] = {}
+    """Reads a file's curves. It passes over titles, other columns and a repeated header."""
+    runs: dict[tuple[str, int, bool], dict[int, float]] = {}
     header: list[str] = []
     marks = ",;\t|"
     for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
@@ -144,7 +160,8 @@ def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
                 changes = fields[header.index(CHANGES)] if CHANGES in header else ""
                 changes = " ".join(changes.split())
                 game = f"{bare_id(env)}, {changes}" if changes else bare_id(env)
-                run = runs.setdefault((game, _count("seed", seed)), {})
+                is_counted = START not in header or fields[header.index(START)] != "unknown"
+                run = runs.setdefault((game, _count("seed", seed), is_counted), {})
                 if run.setdefault(_count("steps", steps), value := _rate(rate)) != value:
                     raise ValueError(f"seed {seed} of {env} has two clear rates at {steps} steps")
         except (ValueError, csv.Error) as error:
@@ -152,19 +169,19 @@ def _from_csv(path: Path, label: str, encoding: str | None) -> list[Curve]:
     if not runs:
         raise ValueError(f"{path}: a curve needs rows under the columns {', '.join(COLUMNS)}")
     return [
-        Curve(env, label, sorted(run), [run[steps] for steps in sorted(run)], {})
-        for (env, _), run in runs.items()
+        Curve(env, _said(label, is_counted), sorted(run), [run[steps] for steps in sorted(run)], {})
+        for (env, _, is_counted), run in runs.items()
     ]
 
 
 def _check_id(env: str) -> None:
-    """A variant's is only a name here, so that no file makes us import a module."""
+    """Checks an id of ours. A variant's is only a name, so that no file can import a module."""
     if not env or bare_id(env).startswith("LianLianKan"):
         arguments_of_id(bare_id(env), "env")
 
 
 def _count(name: str, text: str) -> int:
-    """As Python or a spreadsheet writes one. "100.000" is refused, as it may be either number."""
+    """Reads a count as Python or a spreadsheet writes it. "100.000" could be either of two."""
     is_number = re.fullmatch(r"\d{1,18}([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?\d{1,2}", text)
     if is_number and (number := float(text.replace(",", "."))).is_integer():
         return int(number)

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from llk_agents.runs import folder as run_folder
-from llk_agents.runs.recipe import Recipe, first_difference
+from llk_agents.runs.recipe import Recipe
+from llk_agents.runs.record import first_difference, of_settings
 from llk_agents.runs.seeds import PLAN, seed_folders
 from llk_env.core.writing import locked, patiently
 
@@ -60,7 +61,7 @@ def _place_for(
         # Hidden files are passed over, as the lock is one, and so is a write that a kill cut short.
         if any(path.glob("[!.]*")) and not _holds_runs(path):
             raise ValueError(
-                f"{path} holds files that are not a run; choose an empty or new folder"
+                f"{path} holds files that are not a run of llk train; choose an empty or new folder"
             )
     if overwrite:
         return folder / _TRAINING if _holds_runs(folder) else folder
@@ -85,9 +86,9 @@ def _misfit(folder: Path, recipe: Recipe, seeds: range | None) -> str | None:
     """Why a recipe cannot go on with what a folder holds."""
     if run_folder.is_run(folder) != (seeds is None):
         return "one run: it holds seeds" if seeds is None else "--seeds: it holds one run"
-    both = run_folder.read_settings(*_settings_file(folder)), run_folder.settings_of(recipe)
-    stored, asked = map(run_folder.comparable, both)
-    return first_difference(stored, asked, *(["seed"] if seeds else []))
+    stored = of_settings("the run", run_folder.read_settings(*_settings_file(folder)))
+    asked = of_settings("", run_folder.settings_of(recipe))
+    return first_difference(asked, stored, *(["seed"] if seeds else []))
 
 
 def _settings_file(folder: Path) -> tuple[Path, str]:

@@ -1,4 +1,4 @@
-"""A training run's folder: what it holds, and how far the run has come."""
+"""The files that `llk train` keeps in a run's folder."""
 
 import contextlib
 import csv
@@ -13,17 +13,16 @@ from pathlib import Path
 from typing import Any
 
 import llk_env
-from llk_agents.networks.shipped import tensor_file
+from llk_agents.networks.shipped import read_description, tensor_file
 from llk_agents.runs.recipe import Recipe, share_spent
-from llk_env import Setup
+from llk_agents.upgrades.runs import upgraded_progress, upgraded_settings
 from llk_env.core.reading import UNREADABLE, naming_damage, read_stored
 from llk_env.core.writing import write_json, write_whole
-from llk_env.tasks.arguments import ONLY_FOR_SHOW
-from llk_env.tasks.ids import PRESETS
+from llk_env.tasks.ids import PRESETS, bare_id
 
 SETTINGS, POLICY, CHECKPOINT = "run.json", "policy.json", "checkpoint.json"
 HISTORY, CURVE, LOGS = "progress.csv", "curve.png", "tensorboard"
-VERSION = 1
+VERSION = 2
 _LIBRARIES = ("gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray")
 
 
@@ -37,13 +36,12 @@ class Progress:
     history: list[dict[str, float]] = field(default_factory=list)  # a row for each evaluation
     # The training steps of the networks that it started from or was taught by, if known.
     inherited_steps: int | None = None
-    validation: str | None = None  # a checksum of the boards that it is validated on
-    best_rate: float | None = None  # the clear rate of the best weights on those boards
+    best_rate: float | None = None  # the clear rate of the best weights
 
-    def __post_init__(self) -> None:
-        # Runs of 0.4 and earlier stored only the history.
-        if self.validation is None and self.history:
-            self.best_rate = max(row["valid_clear_rate"] for row in self.history)
+    @classmethod
+    def of(cls, description: Mapping[str, Any]) -> "Progress":
+        """Reads the progress in the description of a checkpoint, or of a shipped network."""
+        return cls(**upgraded_progress(description["progress"]))
 
 
 def steps_before(progress: Progress, recipe: Mapping[str, Any]) -> int | None:
@@ -56,9 +54,9 @@ def training_steps(weights: Path) -> tuple[int | None, int | None]:
 
     Both include inherited steps, and are None if those are unknown.
     """
-    made = read_stored(weights)
+    made = read_description(weights)
     if "recipe" in made:  # a shipped network carries its run's records with it
-        progress, recipe = Progress(**made["progress"]), made["recipe"]
+        progress, recipe = Progress.of(made), made["recipe"]
     elif is_run(weights.parent):
         progress = read_progress(weights.parent) or Progress(made["steps"])
         recipe = read_settings(weights.parent)["recipe"]
@@ -96,7 +94,7 @@ def _best_steps(folder: Path) -> int:
 
 def read_progress(folder: Path) -> Progress | None:
     with contextlib.suppress(*UNREADABLE):
-        return Progress(**json.loads((folder / CHECKPOINT).read_bytes())["progress"])
+        return Progress.of(json.loads((folder / CHECKPOINT).read_bytes()))
     return None
 
 
@@ -121,17 +119,7 @@ def write_settings(folder: Path, recipe: Recipe, device: str) -> None:
 
 def settings_of(recipe: Recipe) -> dict[str, Any]:
     """A recipe as a folder stores it, with its game spelt out."""
-    game = {
-        key: each for key, each in recipe.setup.as_arguments().items() if key not in ONLY_FOR_SHOW
-    }
-    return {"version": VERSION, "recipe": dataclasses.asdict(recipe), "game": game}
-
-
-def comparable(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The recipe of stored settings, in a form that is equal whichever way its game was named."""
-    setup = Setup(**_game_in(settings))
-    changes = {key: each for key, each in setup.changes.items() if key not in ONLY_FOR_SHOW}
-    return {**settings["recipe"], "env": setup.env_id, "env_arguments": changes}
+    return {"version": VERSION, "recipe": dataclasses.asdict(recipe), "game": recipe.game}
 
 
 def read_settings(folder: Path, name: str = SETTINGS) -> dict[str, Any]:
@@ -140,7 +128,7 @@ def read_settings(folder: Path, name: str = SETTINGS) -> dict[str, Any]:
         raise ValueError(f"{folder} holds no run to resume: it has no {name}")
     content = read_stored(path, VERSION)
     with naming_damage(path):
-        return content | {"recipe": dict(content["recipe"])}
+        return upgraded_settings(content)
 
 
 def read_recipe(folder: Path, name: str = SETTINGS) -> Recipe:
@@ -152,25 +140,12 @@ def read_recipe(folder: Path, name: str = SETTINGS) -> Recipe:
     settings = read_settings(folder, name)
     recipe = settings["recipe"]
     try:
-        if "game" in settings and recipe["env"] not in PRESETS:
+        if bare_id(recipe["env"]) not in PRESETS:
             game = {key: each for key, each in settings["game"].items() if key != "env_id"}
             recipe |= {} if recipe.get("other_envs") else {"env_arguments": game}
         return Recipe(**recipe)
     except (ValueError, TypeError) as error:
         raise ValueError(f"{folder / name} cannot be used: {error}") from None
-
-
-def read_game(folder: Path) -> dict[str, Any]:
-    """The arguments of a run's `Setup`.
-
-    They need neither a variant's module, nor a file of boards.
-    """
-    return _game_in(read_settings(folder))
-
-
-def _game_in(settings: Mapping[str, Any]) -> dict[str, Any]:
-    env_id, arguments = settings["recipe"]["env"], settings["recipe"]["env_arguments"]
-    return settings.get("game", {"env_id": env_id, **arguments})
 
 
 def write_history(folder: Path, progress: Progress) -> None:

@@ -34,7 +34,6 @@ def method_for(method: str, network: str, backend: str) -> Method:
 
     If a method has only one network, the default "pairs" means that one.
     """
-    method = "distilled" if method == "teach" else method  # older recipes call this method "teach"
     checks.choice("method", method, dict.fromkeys(row.method for row in methods()))
     rows = [row for row in methods() if row.method == method]
     wanted = rows[0].network if len(rows) == 1 and network == "pairs" else network

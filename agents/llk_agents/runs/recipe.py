@@ -12,13 +12,14 @@ from typing import Any
 from llk_agents.networks.catalog import stored_name
 from llk_agents.networks.shipped import weights_path
 from llk_agents.runs.methods import Method, method_for, methods
+from llk_agents.upgrades.runs import upgraded_recipe
 from llk_env import DEFAULT_ID, Setup, Task
-from llk_env.boards.sets import is_for_reporting
 from llk_env.core import checks
 from llk_env.core.reading import read_text
 from llk_env.core.writing import plain
-from llk_env.tasks.arguments import read_arguments
+from llk_env.envs.used_boards import UsedBoards
 from llk_env.tasks.ids import PRESETS, arguments_of_id, bare_id
+from llk_env.tasks.naming import as_an_id, read_arguments, spelt_out
 
 _VERSION = 1
 _OWN_KEYS = {row.method: set(row.settings) for row in methods()}  # a method's table may hold these
@@ -113,9 +114,7 @@ class Recipe:
         for name in ("masks", "render_mode", *["preset"] * (bare_id(self.env) in PRESETS)):
             if name in self.env_arguments:
                 raise ValueError(f"env_arguments cannot set {name}; training chooses it")
-        boards = read_arguments(self.env, self.env_arguments).get("boards")
-        if is_for_reporting(boards):
-            raise ValueError(f"boards={boards!r} is for reporting results; never train on it")
+        self._check_boards()
         task = self.task
         for other in self.other_envs:
             rules = Task.from_id(other, **self.env_arguments).rules
@@ -130,6 +129,14 @@ class Recipe:
             if getattr(self, key) != getattr(Recipe, key):
                 message = f'{key} is set, but "{row.method}" with "{row.network}" never reads it'
                 warnings.warn(message, stacklevel=4)
+
+    def _check_boards(self) -> None:
+        """Refuses to train on a set that is for reporting."""
+        if (boards := read_arguments(self.env, self.env_arguments).get("boards")) is not None:
+            used = (
+                UsedBoards(sets=(boards,)) if isinstance(boards, str) else UsedBoards.of(self.setup)
+            )
+            used.check_none_is_for_reporting(Setup(**as_an_id(self.game)))
 
     def _check_size(self, task: Task) -> None:
         cells = task.shape[0] * task.shape[1]
@@ -146,6 +153,11 @@ class Recipe:
     def setup(self) -> Setup:
         """The id with its arguments."""
         return Setup(self.env, **self.env_arguments)
+
+    @property
+    def game(self) -> dict[str, Any]:
+        """The keywords of its `setup`, spelt out so that they need no module and no file."""
+        return spelt_out(self.env, self.env_arguments)
 
     @property
     def task(self) -> Task:
@@ -185,17 +197,11 @@ def share_spent(recipe: Mapping[str, Any], steps: int, seconds: float) -> float:
     return steps / (recipe["steps"] or 10**6)
 
 
-def first_difference(old: Mapping[str, Any], new: Mapping[str, Any], *free: str) -> str | None:
-    """The first setting that makes two recipes two methods, if any. Keys in `free` may differ."""
-    defaults = dataclasses.asdict(Recipe())
-    before, now = (plain(defaults | dict(each)) for each in (old, new))
-    for settings in (before, now):
-        row = method_for(settings["method"], settings["network"], settings["backend"])
-        settings |= {"method": row.method, "network": row.network}
-    for name, value in before.items():
-        if name not in _MAY_CHANGE_ON_RESUME and name not in free and now[name] != value:
-            return f"{name}={checks.shown(now[name])}: the run has {checks.shown(value)}"
-    return None
+def what_it_trains(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """A recipe's settings with their defaults, less those that may change when a run resumes."""
+    settings = plain(dataclasses.asdict(Recipe()) | dict(recipe))
+    settings["network"] = method_for(*map(settings.get, ("method", "network", "backend"))).network
+    return {name: settings[name] for name in settings if name not in _MAY_CHANGE_ON_RESUME}
 
 
 def _checked_id(name: str, env_id: Any) -> str:
@@ -246,6 +252,6 @@ def load_recipe(source: str | os.PathLike[str], *, encoding: str | None = None) 
         _refuse_unknown(settings)
         if not settings:
             warnings.warn(f"{path} is empty, so every setting takes its default", stacklevel=2)
-        return Recipe(**settings)
+        return Recipe(**upgraded_recipe(settings))
     except (ValueError, TypeError) as error:
         raise ValueError(f"{path}: {error}") from None

@@ -5,20 +5,26 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from llk_agents.runs import folder as run_folder
-from llk_agents.runs.recipe import Recipe, first_difference
+from llk_agents.runs.recipe import Recipe
 from llk_env.core.writing import write_json
 
 PLAN = "unfinished.json"  # the seeds and their recipe, for as long as some are still to be trained
 
 
+def seed_of(folder: Path) -> int | None:
+    """The number in a name like `seed-0`, or None for any other name."""
+    found = re.fullmatch(r"seed-(0|[1-9]\d*)", folder.name)
+    return int(found[1]) if found else None
+
+
 def numbered_folders(folder: Path) -> dict[int, Path]:
     """All that lies in a folder under a name like `seed-0`, by that number."""
-    names = (re.fullmatch(r"seed-(0|[1-9]\d*)", path.name) for path in folder.glob("seed-*"))
-    return dict(sorted((int(found[1]), folder / found[0]) for found in names if found))
+    named = ((seed_of(path), path) for path in folder.glob("seed-*"))
+    return dict(sorted((seed, path) for seed, path in named if seed is not None))
 
 
 def seed_folders(folder: Path) -> dict[int, Path]:
-    """The folder of each run or planned run, by its seed. It is empty for any other folder."""
+    """The folder of each seed that `llk train` has begun or planned in a folder of seeds."""
     if (folder / run_folder.POLICY).exists():
         return {}
     seeds = set(_planned(folder))
@@ -45,23 +51,3 @@ def unfinished_seeds(folder: Path) -> list[int]:
         for seed, path in seed_folders(folder).items()
         if not run_folder.is_finished(path, recipe if seed in planned else None)
     ]
-
-
-def check_one_method(folder: Path) -> None:
-    """Raises unless a folder's seeds are all finished and share one recipe, so that they can be
-    averaged.
-    """
-    if unfinished := unfinished_seeds(folder):
-        raise ValueError(
-            f"{folder / f'seed-{unfinished[0]}'} is unfinished, so it cannot count as a run. "
-            f"Finish it with: llk train --out {folder} --resume; "
-            "or name the finished seeds' folders"
-        )
-    runs = [path for path in seed_folders(folder).values() if run_folder.is_run(path)]
-    recipes = [run_folder.comparable(run_folder.read_settings(path)) for path in runs]
-    for path, recipe in zip(runs, recipes, strict=True):
-        if difference := first_difference(recipe, recipes[0], "seed"):
-            raise ValueError(
-                f"{folder} holds more than one method, so name each run's folder. Unlike "
-                f"{runs[0].name}, {path.name} was not trained with {difference}"
-            )

@@ -11,13 +11,15 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from llk_agents.networks.base import PolicyNetwork
+from llk_agents.networks.base import PolicyNetwork, adam
 from llk_agents.sb3.extractor import ExtractorNetwork
-from llk_agents.sb3.keywords import IF_AN_OLD_ZIP, are_of_our_network, network_for
+from llk_agents.sb3.keywords import network_for
+from llk_agents.upgrades.zips import upgraded_policy
 from llk_env import Rules, offered_actions
 from llk_env.core.types import Array
 from llk_env.planning.expansion import legal_of_seen
 
+_UNKNOWN = -1  # as a count of steps
 _UNKNOWN_RULES = (
     "PairPolicy cannot tell which pairs are legal: the observation space does not say the rules, "
     "as when a wrapper has replaced it. "
@@ -26,11 +28,11 @@ _UNKNOWN_RULES = (
 
 
 def boards_of(observations: Any) -> Array:
-    """Observations, as a tensor or an array, in the type that our networks take."""
+    """Converts observations, a tensor or an array, to the type that our networks take."""
     if torch.jit.is_tracing():
         raise RuntimeError(
             "torch.jit.trace cannot follow PairPolicy, which finds the legal pairs outside torch. "
-            'Use torch.export on policy.network, with an extractor or with the network "raw"'
+            'Export policy.network with torch.export, with an extractor or with the network "raw"'
         )
     values = _as_array(observations)
     boards: Array = values.astype(np.int8)
@@ -47,7 +49,10 @@ def _as_array(values: Any) -> Array:
 
 
 class OnLegalPairs(BasePolicy):
+    """A policy around a network that scores the legal pairs. It counts its training steps."""
+
     network: PolicyNetwork
+    steps: Tensor
 
     def __init__(
         self,
@@ -84,9 +89,36 @@ class OnLegalPairs(BasePolicy):
         if isinstance(self.network, ExtractorNetwork):
             self.features_extractor = self.network.extractor
         options = {"lr": lr_schedule(1), **optimizer_kwargs}
-        if optimizer_class is torch.optim.Adam and "foreach" not in options:
-            options.setdefault("fused", True)
-        self.optimizer = optimizer_class(self.network.parameters(), **options)
+        build: Any = adam if optimizer_class is torch.optim.Adam else optimizer_class
+        self.optimizer = build(self.network.parameters(), **options)
+        # As a buffer, the count follows the weights through `load` and `set_parameters`.
+        self.register_buffer("steps", torch.tensor(0))
+
+    @property
+    def counted_steps(self) -> int | None:
+        """How many boards it has acted on in training, or None if that is unknown."""
+        return None if self.steps == _UNKNOWN else int(self.steps)
+
+    def count_steps(self, boards: int) -> None:
+        if self.counted_steps is not None:
+            self.steps = self.steps + boards
+
+    def lose_count(self) -> None:
+        self.steps = torch.full_like(self.steps, _UNKNOWN)
+
+    def extract_features(self, obs: Any, features_extractor: Any = None) -> Any:
+        """The extractor's vectors, shape (n, rows, cols, features_dim).
+
+        As in SB3, a policy with an extractor of its own for the value returns a pair.
+        """
+        if not isinstance(self.network, ExtractorNetwork):
+            raise TypeError("this PairPolicy has no extractor; give it a features_extractor_class")
+        boards = torch.tensor(boards_of(obs), device=self.device).long()
+        if self.network.value_extractor is not None:
+            return self.network.extractor(boards), self.network.value_extractor(boards)
+        return (self.network.extractor if features_extractor is None else features_extractor)(
+            boards
+        )
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return {
@@ -102,8 +134,8 @@ class OnLegalPairs(BasePolicy):
     def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
         # A policy that was saved under `torch.compile` has this before each name.
         state_dict = {name.removeprefix("_orig_mod."): each for name, each in state_dict.items()}
-        if are_of_our_network(state_dict) and isinstance(self.network, ExtractorNetwork):
-            raise ValueError(f"these weights are not those of an extractor. {IF_AN_OLD_ZIP}")
+        has_extractor = isinstance(self.network, ExtractorNetwork)
+        state_dict = upgraded_policy(state_dict, has_extractor, torch.tensor(_UNKNOWN))
         return super().load_state_dict(state_dict, *args, **kwargs)
 
     def legal_in(self, boards: Array, masks: Any = None) -> Array:

@@ -1,43 +1,48 @@
 """Our protocol's validation, checkpoint and curve, for a model that the user trains."""
 
-import csv
-import io
-import json
+import contextlib
+import math
 import os
-import pickle
-import re
 import uuid
-import zipfile
 from pathlib import Path
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from llk_agents.evaluation.curve_files import CHANGES, COLUMNS, validation_changes
+from llk_agents.evaluation.curve_files import CHANGES, validation_changes
 from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.evaluation.results import Evaluation
-from llk_agents.policies.sb3_training import STAMP, counted_steps, updates
-from llk_agents.policies.sb3_zip import BEST, CURVE, RECORD, RECORD_VERSION, SCALER, read_record
+from llk_agents.policies.sb3_training import counted_steps, training_games, weights_checksum
 from llk_agents.runs.folder import is_run
+from llk_agents.runs.zips import BEST, CURVE, LAST, RECORD_VERSION, STAMP, read_record
+from llk_agents.sb3.run_files import Record, write_run
+from llk_agents.sb3.settings import settings_of
+from llk_env import Setup
 from llk_env.boards.sets import is_for_reporting
 from llk_env.core import checks
-from llk_env.core.writing import write_if_free, write_whole
+from llk_env.envs.used_boards import UsedBoards
+from llk_env.tasks.arguments import OPTIONS
+from llk_env.tasks.naming import as_an_id, spelt_out
 
 _ABOUT_STORING = ("out", "resume", "overwrite", "shard")
 
 
 class ValidCallback(BaseCallback):
-    """Plays the `valid` boards during training, and keeps the best model and the learning curve.
+    """Makes a training a run: it plays the `valid` boards, and keeps the best model and the curve.
 
     It plays at the start, after the first update past each multiple of `every` steps, and at the
-    end. It writes `best.zip` and `curve.csv` into `folder`, and changes nothing of the training.
-    A later `learn` of the same model goes on with the curve. Another model's folder is refused.
+    end. It writes `best.zip`, `last.zip` and `curve.csv` into `folder`, and changes nothing of the
+    training. A later `learn` of the same model, or of one loaded from these zips, goes on with the
+    run. Another model's folder is refused.
 
     Args:
         folder: One for each run, such as `runs/mine/seed-0`.
         env_id: The game, which is one of our ids or one that you have registered.
         every: The steps between two validations.
         verbose: With 1, it prints each clear rate.
+        callback_on_new_best: Called when the clear rate is the highest so far.
+        callback_after_eval: Called after each validation. As under SB3's `EvalCallback`, either
+            of the two can stop the training. To them, `best_mean_reward` is the best clear rate.
         **options: For `evaluate`, such as `wrappers`, `episodes` or the game's arguments.
     """
 
@@ -49,77 +54,172 @@ class ValidCallback(BaseCallback):
         env_id: str,
         every: int = 100_000,
         verbose: int = 0,
+        *,
+        callback_on_new_best: BaseCallback | None = None,
+        callback_after_eval: BaseCallback | None = None,
         **options: Any,
     ) -> None:
         super().__init__(verbose)
-        self._folder, self._env_id = Path(folder), env_id
-        self._every = checks.integer("every", every, 1)
-        self._options: dict[str, Any] = {"boards": "valid"} | options
-        if is_for_reporting(boards := self._options["boards"]):
+        if is_for_reporting(boards := options.get("boards")):
             raise ValueError(
                 f"boards={boards!r} is for reporting results; never choose a model on it"
             )
         for name in options.keys() & _ABOUT_STORING:
             raise TypeError(f"ValidCallback keeps no games, so it does not take {name}")
+        self._folder, self._env_id = Path(folder), env_id
+        self._every = checks.integer("every", every, 1)
+        self._names_boards = "boards" in options or options.get("levels") is not None
+        self._options: dict[str, Any] = (
+            options if self._names_boards else {"boards": "valid"} | options
+        )
+        self._on_new_best, self._after_eval = callback_on_new_best, callback_after_eval
+        self._children = [each for each in (callback_on_new_best, callback_after_eval) if each]
+        for child in self._children:
+            if not isinstance(child, BaseCallback):
+                raise TypeError(f"a callback must be a BaseCallback, got {checks.shown(child)}")
+            child.parent = self  # type: ignore[assignment]
+        self.best_mean_reward = self.last_mean_reward = -math.inf
+
+    def _init_callback(self) -> None:
+        for child in self._children:
+            child.init_callback(self.model)
+
+    def update_child_locals(self, locals_: dict[str, Any]) -> None:
+        for child in self._children:
+            child.update_locals(locals_)
 
     def _on_training_start(self) -> None:
-        stamp = getattr(self.model, STAMP, None) or {
-            "model": uuid.uuid4().hex,
-            "steps": 0,
-            "is_whole": counted_steps(self.model) is not None,
-        }
-        self._record = self._stored_record(stamp["model"])
-        evaluation = self._evaluate()  # which refuses bad options before anything is written
-        self._check_game(evaluation)
-        # `learn` sets `num_timesteps` back to 0, unless it is told not to.
-        last = max((steps for steps, _ in self._record["curve"]), default=-1)
-        self._offset = (
-            max(stamp["steps"], last, self.model.num_timesteps) - self.model.num_timesteps
-        )
-        self._stamp = stamp
-        setattr(self.model, STAMP, stamp)
-        if self._count_steps() > last:
-            self._keep(evaluation)
+        if self.parent is not None:
+            raise TypeError(
+                f"ValidCallback cannot go inside {type(self.parent).__name__}, which would not "
+                "tell it when an update or the training ends. Pass it to learn, and set its every="
+            )
+        self._stamp = getattr(self.model, STAMP, None) or {"model": uuid.uuid4().hex}
+        self._model_steps = 0 if self._is_untrained() else counted_steps(self.model)
+        self._record = self._stored_record() or self._new_record()
+        self._count_steps_between_runs()
+        self._note_settings()
+        self._goes_on = True
+        self.best_mean_reward = max((rate for _, rate in self._record["curve"]), default=-math.inf)
+        for child in self._children:
+            child.on_training_start(self.locals, self.globals)
+        # The folder comes first, so that a seed which is killed at once is still missed.
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self._validate()
+        except Exception:
+            with contextlib.suppress(OSError):  # it stays if it holds anything
+                self._folder.rmdir()
+            raise
 
-    def _stored_record(self, model: str) -> dict[str, Any]:
-        best = self._folder / BEST
+    def _is_untrained(self) -> bool:
+        """Whether a policy that does not count its own steps shows no trace of any training."""
+        model: Any = self.model
+        if hasattr(model.policy, "counted_steps") or hasattr(model, STAMP):
+            return False
+        buffer = getattr(model, "replay_buffer", None)
+        optimizer = getattr(model.policy, "optimizer", None)
+        return not (
+            model._n_updates or (buffer and buffer.size()) or getattr(optimizer, "state", 0)
+        )
+
+    def _stored_record(self) -> Record | None:
+        """Reads the folder's record, and refuses one that is not this model's."""
         if self._folder.is_file():
             raise ValueError(f"{self._folder} is a file, not a folder")
-        record = read_record(best) if best.exists() else None
-        if record and record["model"] == model:
+        record = read_record(self._folder / BEST) if (self._folder / BEST).exists() else None
+        if record and record["model"] == self._stamp["model"]:
             return record
-        if best.exists() or (self._folder / CURVE).exists() or is_run(self._folder):
-            raise ValueError(f"{self._folder} holds another run; give each run a folder of its own")
-        return {"version": RECORD_VERSION, "model": model, "curve": []}
-
-    def _check_game(self, evaluation: Evaluation) -> None:
-        """The rates of one curve must all be measured alike."""
-        setup = evaluation.schedule.setup
-        is_on_valid = str(setup.arguments["boards"]) == "valid"
-        changes = validation_changes(setup.replace(boards=None) if is_on_valid else setup)
-        game = {"env": evaluation.env, CHANGES: changes, "boards": evaluation.schedule.episodes}
-        if self._record.setdefault("game", game) != game:
+        if any((self._folder / name).exists() for name in (BEST, LAST, CURVE)) or is_run(
+            self._folder
+        ):
             raise ValueError(
-                f"{self._folder} holds another run, which was validated on {self._record['game']}, "
-                f"and not on {game}; use a new folder"
+                f"{self._folder} holds another run; give each run a folder of its own. "
+                f"To go on with that one, load its {LAST}"
             )
+        return None
 
-    def _count_steps(self) -> int:
-        steps: int = self._offset + self.model.num_timesteps
-        self._stamp |= {"steps": steps, "num_timesteps": self.model.num_timesteps}
-        return steps
+    def _new_record(self) -> Record:
+        return {
+            "version": RECORD_VERSION,
+            "model": self._stamp["model"],
+            "trained_on": self._stamp.get("trained_on", UsedBoards().as_json()),
+            "method": None,
+            "is_counted": self._model_steps is not None,
+            "steps": self._model_steps or 0,
+            "curve": [],
+        }
+
+    def _count_steps_between_runs(self) -> None:
+        """Adds the steps that the model has trained since this run last saw it, if they are known.
+
+        A run that goes on from older weights has still spent the steps that it took after them.
+        """
+        record, before, now = self._record, self._stamp.get("steps"), self._model_steps
+        if not record["curve"]:
+            return
+        if before is not None and now is not None:
+            record["steps"] = max(record["steps"] + max(now - before, 0), now)
+        elif self._stamp.get("weights") != weights_checksum(self.model):
+            record["is_counted"] = False
+
+    def _note_settings(self) -> None:
+        """Records the game, and what is trained. A setting that has changed since is added."""
+        arguments = {name: self._options[name] for name in self._options.keys() & OPTIONS.keys()}
+        game = spelt_out(self._env_id, arguments)
+        self._record["game"] = as_an_id(game)
+        now = settings_of(self.model, training_games(self.model)[0])
+        first = self._record["method"] or now
+        later = {
+            f"later {name}": now.get(name) for name in first | now if _has_changed(name, first, now)
+        }
+        self._record["method"] = first | later
 
     def _on_step(self) -> bool:
-        self._count_steps()  # so that a `learn` that is interrupted still counts
-        return True
+        self._record["steps"] += self.model.n_envs
+        if self._model_steps is not None:
+            self._model_steps += self.model.n_envs
+        return self._goes_on
 
     def _on_rollout_start(self) -> None:
-        if self._count_steps() // self._every > self._record["curve"][-1][0] // self._every:
-            self._keep(self._evaluate())
+        if self._record["steps"] // self._every > self._record["curve"][-1][0] // self._every:
+            self._validate()
 
     def _on_training_end(self) -> None:
-        if self._count_steps() > self._record["curve"][-1][0]:
-            self._keep(self._evaluate())
+        # If one of its own callbacks has stopped the training, these weights were just validated.
+        if self._goes_on and self._record["steps"] > self._record["curve"][-1][0]:
+            self._validate(is_finished=True)
+        else:
+            self._note_boards()
+            self._save(is_best=False, is_finished=True)
+        for child in self._children:
+            child.on_training_end()
+
+    def _validate(self, is_finished: bool = False) -> None:
+        """Plays the boards, keeps the model, and tells the callbacks."""
+        used = self._note_boards()
+        evaluation = self._evaluate()
+        self._check_validation(evaluation, used)
+        rate, steps, curve = (
+            evaluation.results[0]["clear_rate"],
+            self._record["steps"],
+            self._record["curve"],
+        )
+        if curve and curve[-1][0] == steps:  # a run that goes on already has this point
+            self._save(is_best=False, is_finished=is_finished)
+            return
+        curve.append([steps, rate])
+        best_before, self.last_mean_reward = self.best_mean_reward, rate
+        self.best_mean_reward = max(best_before, rate)
+        self._save(rate >= best_before, is_finished)
+        self.logger.record("valid/clear_rate", rate)
+        self.logger.record("time/total_timesteps", self.model.num_timesteps, exclude="tensorboard")
+        self.logger.dump(self.model.num_timesteps)
+        if self.verbose:
+            print(f"{steps:,} steps: cleared {rate:.3f} of the validation boards")
+        for child in (self._on_new_best if rate > best_before else None, self._after_eval):
+            if child and not child.on_step():
+                self._goes_on = False
 
     def _evaluate(self) -> Evaluation:
         was_training = self.model.policy.training
@@ -128,46 +228,41 @@ class ValidCallback(BaseCallback):
         finally:
             self.model.policy.set_training_mode(was_training)
 
-    def _keep(self, evaluation: Evaluation) -> None:
-        rate, steps, record = evaluation.results[0]["clear_rate"], self._count_steps(), self._record
-        self._stamp["updates"] = updates(self.model)
-        self.logger.record("valid/clear_rate", rate)
-        if self.verbose:
-            print(f"{steps:,} steps: cleared {rate:.3f} of the validation boards")
-        known_steps = steps if self._stamp["is_whole"] else None
-        if is_best := all(rate >= earlier for _, earlier in record["curve"]):
-            record["checkpoint_steps"] = known_steps
-        record["training_steps"] = known_steps
-        record["curve"].append([steps, rate])
-        self._folder.mkdir(parents=True, exist_ok=True)
-        self._write_zip(self._members_of_model() if is_best else _members(self._folder / BEST))
-        write_if_free(self._folder / CURVE, self._write_curve)
+    def _note_boards(self) -> UsedBoards:
+        """Records the boards that the model has trained on, and refuses those for reporting."""
+        used = UsedBoards.from_json(self._record["trained_on"]) | training_games(self.model)[1]
+        used.check_none_is_for_reporting(Setup(**self._record["game"]))
+        self._record["trained_on"] = used.as_json()
+        return used
 
-    def _members_of_model(self) -> dict[str, bytes]:
-        self.model.save(saved := io.BytesIO())
-        scaler = self.model.get_vec_normalize_env()
-        return _members(saved) | ({SCALER: pickle.dumps(scaler)} if scaler else {})
+    def _check_validation(self, evaluation: Evaluation, used: UsedBoards) -> None:
+        """Refuses training boards, and another game than the curve's, whose rates must be alike."""
+        schedule, setup = evaluation.schedule, evaluation.schedule.setup
+        # No level is in a set, so only lists of boards can meet `valid`.
+        if not self._names_boards and UsedBoards(used.keys).hold_any(schedule.played.boards):
+            raise ValueError(
+                "this model trains on boards of the set 'valid', so they cannot choose its best "
+                "weights. Give ValidCallback other boards=, or name boards='valid' all the same"
+            )
+        is_on_valid = setup.set_name == "valid"
+        changes = validation_changes(setup.replace(boards=None) if is_on_valid else setup)
+        game = {"env": evaluation.env, CHANGES: changes, "boards": schedule.episodes}
+        if self._record.setdefault("validation", game) != game:
+            raise ValueError(
+                f"{self._folder} holds another run, which was validated on "
+                f"{self._record['validation']}, and not on {game}; use a new folder"
+            )
 
-    def _write_zip(self, members: dict[str, bytes]) -> None:
-        """The zip carries the record, so that it knows its run's steps wherever it is copied."""
-        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-            for name, data in (members | {RECORD: json.dumps(self._record).encode()}).items():
-                archive.writestr(name, data)
-        write_whole(self._folder / BEST, content.getvalue())
-
-    def _write_curve(self) -> None:
-        numbered = re.fullmatch(r"seed-(\d+)", self._folder.name)
-        seed = (
-            self.model.seed if self.model.seed is not None else int(numbered[1]) if numbered else 0
-        )
-        game = self._record["game"]
-        more = {CHANGES: game[CHANGES]} if game[CHANGES] else {}
-        writer = csv.writer(text := io.StringIO())
-        writer.writerow([*COLUMNS, *more])
-        writer.writerows([game["env"], seed, *row, *more.values()] for row in self._record["curve"])
-        write_whole(self._folder / CURVE, text.getvalue().encode())
+    def _save(self, is_best: bool, is_finished: bool) -> None:
+        record = self._record
+        record["is_finished"] = is_finished
+        if is_best:
+            record["checkpoint_steps"] = record["steps"]
+        stamp = {name: record[name] for name in ("model", "game", "trained_on")}
+        stamp |= {"steps": self._model_steps, "weights": weights_checksum(self.model)}
+        setattr(self.model, STAMP, stamp)
+        write_run(self._folder, record, self.model, is_best)
 
 
-def _members(source: Path | io.BytesIO) -> dict[str, bytes]:
-    with zipfile.ZipFile(source) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+def _has_changed(name: str, first: dict[str, Any], now: dict[str, Any]) -> bool:
+    return not name.startswith("later ") and first.get(name) != now.get(name)

@@ -14,11 +14,20 @@ from torch import Tensor, nn
 
 from llk_agents.networks.base import IMPOSSIBLE, PolicyNetwork
 from llk_agents.sb3.base_policy import OnLegalPairs, boards_of
+from llk_agents.sb3.keywords import has_extractor
 from llk_agents.sb3.policy import PairPolicy
 from llk_env.core import checks
 from llk_env.core.types import Array
 
 _MOVES_FOR_AN_UPDATE = 256
+
+
+def _refuse_boards_alone(network: nn.Module, args: Any, kwargs: Any) -> None:
+    if len(args) + len(kwargs) < 2:
+        raise TypeError(
+            "PairDQN's q_net has no output for each action. For the legal actions and their "
+            "Q-values, call model.policy.q_values(boards)"
+        )
 
 
 class PairQPolicy(OnLegalPairs):
@@ -38,7 +47,10 @@ class PairQPolicy(OnLegalPairs):
         **keywords: Any,
     ) -> None:
         keywords.setdefault("use_sde", False)  # as it has no masks, it must know the rules
+        if has_extractor(keywords):  # SB3's DQN leaves an extractor's first weights alone
+            keywords.setdefault("ortho_init", False)
         super().__init__(observation_space, action_space, lr_schedule, **keywords)
+        self.network.register_forward_pre_hook(_refuse_boards_alone, with_kwargs=True)
         self.q_net_target = copy.deepcopy(self.network).eval()
 
     @property
@@ -77,7 +89,7 @@ class PairQPolicy(OnLegalPairs):
         action_masks: Array | None = None,
         exploration: float = 0.0,
     ) -> tuple[Array, Any]:
-        """With the chance `exploration`, a board gets a random legal pair in place of its best."""
+        """Chooses each board's best pair, or with the chance `exploration` a random legal one."""
         self.set_training_mode(False)
         boards, is_batch = self.obs_to_tensor(observation)
         with torch.no_grad():
@@ -145,14 +157,24 @@ class PairDQN(DQN):
             _init_setup_model=False,
             **options,
         )
-        boards = getattr(self, "n_envs", 1)  # `load` may give it no environment
-        if train_freq is None:
-            train_freq = max(1, _MOVES_FOR_AN_UPDATE // boards)
-        if gradient_steps is None:
-            gradient_steps = max(1, boards // _MOVES_FOR_AN_UPDATE)
-        self.train_freq, self.gradient_steps = train_freq, gradient_steps
+        vars(self).update(train_freq=train_freq, gradient_steps=gradient_steps)
         if _init_setup_model:
             self._setup_model()
+
+    def _setup_model(self) -> None:
+        by_boards = {
+            "train_freq": max(1, _MOVES_FOR_AN_UPDATE // self.n_envs),
+            "gradient_steps": max(1, self.n_envs // _MOVES_FOR_AN_UPDATE),
+        }
+        names = [name for name in by_boards if getattr(self, name) is None]
+        vars(self).update({name: by_boards[name] for name in names})
+        super()._setup_model()
+        self._defaults = {name: getattr(self, name) for name in names}
+
+    def _excluded_save_params(self) -> list[str]:
+        """Leaves out the defaults that follow from the environment, so they follow the next."""
+        kept = [name for name, value in self._defaults.items() if getattr(self, name) == value]
+        return [*super()._excluded_save_params(), "_defaults", *kept]
 
     def predict(
         self,
@@ -171,6 +193,7 @@ class PairDQN(DQN):
     ) -> tuple[Array, Array]:
         rate = 1.0 if self.num_timesteps < learning_starts else self.exploration_rate
         actions, _ = self.policy.predict(self._last_obs, exploration=rate)
+        self.policy.count_steps(len(actions))
         return actions, actions
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:

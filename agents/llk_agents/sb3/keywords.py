@@ -11,12 +11,13 @@ from torch import nn
 from llk_agents.networks.base import PolicyNetwork
 from llk_agents.networks.catalog import NETWORKS, network_class, pair_scorers, stored_name
 from llk_agents.sb3.extractor import ExtractorNetwork
+from llk_agents.upgrades.zips import IF_AN_OLD_ZIP
 from llk_env import Rules
 from llk_env.core import checks
 from llk_env.wrappers.base import hides_tiles
 
 OWN_KEYWORDS = ("network", "width")
-# These are the values of a policy that was given none. Saved policies hold them.
+# SB3 passes these values for a policy that was given none, so they count as not given.
 SB3_DEFAULTS: dict[str, Any] = {
     "features_extractor_class": FlattenExtractor,
     "features_extractor_kwargs": {},
@@ -26,29 +27,25 @@ SB3_DEFAULTS: dict[str, Any] = {
     "share_features_extractor": True,
     "normalize_images": True,
 }
-IF_AN_OLD_ZIP = (
-    "If you are loading a model that llk-env 0.4 or earlier saved, it was trained with our own "
-    "network, as such keywords were ignored then. `llk migrate OLD NEW` removes them"
-)
 
 
 def network_for(
     space: spaces.Space[Any], rules: Rules, keywords: Mapping[str, Any]
 ) -> PolicyNetwork:
+    """Builds the network that a policy's keywords ask for."""
     known = [*OWN_KEYWORDS, *SB3_DEFAULTS]
     for name in keywords.keys() - known:
         raise TypeError(f"PairPolicy has no keyword {name!r}{checks.suggestion(name, known)}")
     given = {name: value for name, value in keywords.items() if value is not None}
     if not given.get("normalize_images", True):
         raise _refusal("normalize_images", "since boards are never scaled; leave it out")
-    if given.get("features_extractor_class", FlattenExtractor) is FlattenExtractor:
+    if not has_extractor(given):
         return _our_network(space, rules, given)
     return _around_an_extractor(space, rules, given)
 
 
-def are_of_our_network(weights: Mapping[str, Any]) -> bool:
-    """Whether a policy's weights are those of `pairs` or `raw`, and not of an extractor."""
-    return "network.trunk.features" in weights or "network.offset" in weights
+def has_extractor(keywords: Mapping[str, Any]) -> bool:
+    return keywords.get("features_extractor_class") not in (None, FlattenExtractor)
 
 
 def _refusal(keyword: str, why: str) -> ValueError:

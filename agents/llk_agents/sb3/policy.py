@@ -12,6 +12,7 @@ from torch import Tensor
 
 from llk_agents.networks.base import IMPOSSIBLE, dense_logits
 from llk_agents.sb3.base_policy import OnLegalPairs, boards_of
+from llk_agents.sb3.steps import is_called_by_a_rollout
 from llk_env.core.types import Array
 
 _NO_Q_VALUES = "has no Q-values; for Q-learning, use llk_agents.sb3.PairDQN(PairPolicy, env)"
@@ -24,7 +25,7 @@ _LACKS = {
 
 
 def _chosen(legal: Tensor, log_chances: Tensor, deterministic: bool) -> tuple[Tensor, Tensor]:
-    """The actions, and their places among the legal ones."""
+    """Chooses an action for each board. Returns the actions, and their places among the legal."""
     if deterministic:
         places = log_chances.argmax(1, keepdim=True)
     else:  # one draw for a board, where `multinomial` makes one for each place
@@ -62,13 +63,21 @@ class PairPolicy(OnLegalPairs, MaskableActorCriticPolicy):
         legal, scores, values = self.scored(obs, action_masks)
         log_chances = scores.log_softmax(1)
         actions, places = _chosen(legal, log_chances, deterministic)
+        self._count_if_training(len(obs))
         return actions, values, log_chances.gather(1, places)[:, 0]
+
+    @torch.compiler.disable  # type: ignore[untyped-decorator]
+    def _count_if_training(self, boards: int) -> None:
+        if is_called_by_a_rollout():
+            self.count_steps(boards)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         legal, scores, values = self.scored(obs, action_masks)
         log_chances = scores.log_softmax(1)
+        if self.training and torch.is_grad_enabled() and self.counted_steps == 0:
+            self.lose_count()  # it learns from moves that it did not count, as in imitation
         is_legal, places = (legal == actions.reshape(-1, 1)).max(1, keepdim=True)
         entropy = -(log_chances.softmax(1) * log_chances).sum(1)
         return values, log_chances.gather(1, places).where(is_legal, IMPOSSIBLE)[:, 0], entropy

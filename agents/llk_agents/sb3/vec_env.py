@@ -7,28 +7,39 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from llk_agents.sb3.single_boards import SingleBoards
 from llk_env import DEFAULT_ID, Setup
+from llk_env.core import checks
 from llk_env.core.types import Array
-from llk_env.wrappers.base import Wrapper, masks_of, wrapped
+from llk_env.envs.attributes import FOR_ALL_BOARDS
+from llk_env.wrappers.base import Shell, Wrapper, layers_of, masks_of, wrapped
 
-# MaskablePPO asks for masks at every step, and only the batch knows the last move to draw.
-_FOR_ALL_AT_ONCE = ("action_masks", "render")
+# These must pass through the wrappers, so the batch cannot answer them.
+_THROUGH_THE_WRAPPERS = ("action_masks", "render", "reset")
+_NO_OBSERVATION_WRAPPERS = (
+    "this wrapper cannot take a batch that resets in the same step, as a VecEnv does: Gymnasium's "
+    "vector wrappers of observations never can. Use one of ours, such as Planes; put VecNormalize "
+    "or a VecEnvWrapper of your own around the VecEnv; or wrap each environment, with make_vec_env"
+)
 
 
 class LianLianKanVecEnv(VecEnv):
     """Behaves as `DummyVecEnv` over `Monitor`ed environments does, only faster.
 
     The arguments after `num_envs` are those of `gym.make_vec`, such as `threads` or `gravity`.
-    `wrappers` are ours, or Gymnasium's vector wrappers, the innermost first. `batch` is the native
-    vector environment inside them.
+    `wrappers` are ours, or Gymnasium's vector wrappers of rewards and actions, the innermost first.
+    `batch` is the native vector environment inside them.
+
+    `env_method`, `get_attr` and `set_attr` answer for a board exactly as `DummyVecEnv` would, or
+    raise.
     """
 
     __module__ = "llk_agents.sb3"  # the path that zips store
+    _has_reset = False
 
     def __init__(
         self,
@@ -42,7 +53,12 @@ class LianLianKanVecEnv(VecEnv):
             raise TypeError("autoreset_mode cannot be set: a VecEnv resets in the same step")
         envs = Setup(env_id).make_vec(num_envs, autoreset_mode="same_step", **arguments)
         self.batch = envs
-        self._wrapped = wrapped(envs, wrappers or ())
+        try:
+            self._wrapped = wrapped(envs, wrappers or ())
+        except (ValueError, AssertionError) as error:
+            if "autoreset" not in str(error).lower():
+                raise
+            raise ValueError(_NO_OBSERVATION_WRAPPERS) from error
         outer = self._wrapped
         super().__init__(num_envs, outer.single_observation_space, outer.single_action_space)
         self.metadata = self.metadata | {"render_fps": envs.metadata["render_fps"]}
@@ -52,17 +68,36 @@ class LianLianKanVecEnv(VecEnv):
         self._start_time = time.time()
 
     def reset(self) -> Any:
-        observations, info = self._wrapped.reset(seed=self._seeds)
-        self.reset_infos = _rows(info, list(range(self.num_envs)))
-        for index, options in enumerate(self._options):
-            if options:
-                chosen = {**options, "reset_mask": np.arange(self.num_envs) == index}
-                observations, info = self._wrapped.reset(seed=self._seeds, options=chosen)
-                (self.reset_infos[index],) = _rows(info, [index])
-        self._returns[:], self._lengths[:] = 0, 0
+        is_plain = np.array([not options for options in self._options])
+        # A board that was reset twice would draw twice, but the first reset must be of all.
+        if is_plain.all() or not self._has_reset:
+            observations, self.reset_infos = self._reset(None, self._seeds, {})
+        elif is_plain.any():
+            observations, self.reset_infos = self._reset(is_plain, self._seeds, {})
+        for index in np.flatnonzero(~is_plain).tolist():
+            chosen = np.arange(self.num_envs) == index
+            observations, infos = self._reset(chosen, self._seeds, self._options[index])
+            self.reset_infos[index] = infos[index]
         self._reset_seeds()
         self._reset_options()
         return observations
+
+    def _reset(
+        self, chosen: Array | None, seeds: Sequence[int | None], options: dict[str, Any]
+    ) -> tuple[Any, list[dict[str, Any]]]:
+        """Resets the chosen boards, or with None all, and their episodes' statistics."""
+        options = options if chosen is None else {**options, "reset_mask": chosen}
+        observations, info = self._wrapped.reset(seed=seeds, options=options or None)
+        which = slice(None) if chosen is None else chosen
+        self._returns[which], self._lengths[which], self._has_reset = 0, 0, True
+        return observations, _rows(info, list(range(self.num_envs)))
+
+    def _reset_board(
+        self, index: int, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        chosen = np.arange(self.num_envs) == index
+        observations, infos = self._reset(chosen, [seed] * self.num_envs, options or {})
+        return _row_of(observations, index), infos[index]
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -92,40 +127,69 @@ class LianLianKanVecEnv(VecEnv):
     def action_masks(self) -> Array:
         return masks_of(self._wrapped)
 
+    def set_boards(self, boards: Any) -> None:
+        """Starts later games from other boards, as `LianLianKanEnv.set_boards` does."""
+        self.batch.set_boards(boards)
+
+    def set_board_weights(self, weights: Any) -> None:
+        """Draws later games' boards by weight, as `LianLianKanEnv.set_board_weights` does."""
+        self.batch.set_board_weights(weights)
+
+    def _boards_at(self, indices: VecEnvIndices) -> list[int]:
+        given = self._get_indices(int(indices) if isinstance(indices, np.integer) else indices)
+        count = self.num_envs
+        return [checks.integer("an index", each, -count, count - 1) % count for each in given]
+
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name in _FOR_ALL_AT_ONCE:
-            answers = (
-                self.action_masks() if method_name == "action_masks" else self._wrapped.render()
-            )
-            return [None if answers is None else answers[at] for at in self._get_indices(indices)]
-        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+        boards = range(self.num_envs) if indices is None else self._boards_at(indices)
+        if method_name in FOR_ALL_BOARDS:
+            if len(set(boards)) != self.num_envs:
+                raise ValueError(f"the boards of a batch share {method_name}; call it for all")
+            getattr(self, method_name)(*args, **kwargs)
+            return [None] * len(boards)
+        if method_name == "reset":
+            return [self._reset_board(index, *args, **kwargs) for index in boards]
+        if method_name in _THROUGH_THE_WRAPPERS:
+            ask = self.action_masks if method_name == "action_masks" else self._wrapped.render
+            answers = ask(*args, **kwargs)
+            return [None if answers is None else answers[index] for index in boards]
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, boards)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        chosen = self._get_indices(indices)
-        if attr_name == "render_mode":
-            return [self.batch.render_mode for _ in chosen]
-        if attr_name in _FOR_ALL_AT_ONCE:
-            return [lambda at=at: self.env_method(attr_name, indices=at)[0] for at in chosen]
-        return [self._boards.attribute(index, attr_name) for index in chosen]
+        boards = self._boards_at(indices)
+        if attr_name in (*_THROUGH_THE_WRAPPERS, *FOR_ALL_BOARDS):
+            return [functools.partial(self._call_on, index, attr_name) for index in boards]
+        if attr_name in ("observation_space", "action_space"):
+            return [getattr(self, attr_name)] * len(boards)
+        if attr_name != "render_mode":
+            self._check_no_wrapper_has(attr_name)
+        return [self.batch.attribute_of(index, attr_name) for index in boards]
+
+    def _call_on(self, index: int, name: str, *args: Any, **kwargs: Any) -> Any:
+        return self.env_method(name, *args, indices=index, **kwargs)[0]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._boards.set_attribute(list(self._get_indices(indices)), attr_name, value)
+        self._check_no_wrapper_has(attr_name)
+        self.batch.set_attribute_of([(at, value) for at in self._boards_at(indices)], attr_name)
 
-    @functools.cached_property
-    def _boards(self) -> SingleBoards:
-        return SingleBoards(self._wrapped, self._on_single_step)
-
-    def _on_single_step(self, index: int, reward: float | None) -> None:
-        """Keeps the statistics of a board that `env_method` has stepped, or with None, reset."""
-        self._returns[index] = 0 if reward is None else self._returns[index] + reward
-        self._lengths[index] = 0 if reward is None else self._lengths[index] + 1
+    def _check_no_wrapper_has(self, name: str) -> None:
+        *layers, _ = layers_of(self._wrapped)
+        for layer in layers:
+            if hasattr(layer, name):
+                raise AttributeError(
+                    f"{name!r} belongs to the wrapper {_class_of(layer).__name__}, which serves "
+                    "all the boards at once; use that wrapper itself"
+                )
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        # The episode statistics are those of a Monitor, and SB3 asks in order to use them.
-        found = issubclass(Monitor, wrapper_class) or self._boards.is_wrapped(wrapper_class)
-        return [found for _ in self._get_indices(indices)]
+        *layers, _ = layers_of(self._wrapped)
+        # It behaves as these do. SB3 asks for a Monitor in order to use the episodes' statistics.
+        classes = [Monitor, OrderEnforcing, PassiveEnvChecker, *map(_class_of, layers)]
+        classes += [TimeLimit] if self.batch.time_limit else []
+        found = any(issubclass(each, wrapper_class) for each in classes)
+        return [found] * len(self._boards_at(indices))
 
     def get_images(self) -> Sequence[Array | None]:
         if self.render_mode != "rgb_array":
@@ -137,6 +201,16 @@ class LianLianKanVecEnv(VecEnv):
 
     def close(self) -> None:
         self.batch.close()
+
+
+def _class_of(layer: Any) -> type:
+    return layer.wrapper_class if isinstance(layer, Shell) else type(layer)
+
+
+def _row_of(observations: Any, index: int) -> Any:
+    if isinstance(observations, dict):
+        return {key: _row_of(each, index) for key, each in observations.items()}
+    return observations[index]
 
 
 def _own(value: Any) -> Any:

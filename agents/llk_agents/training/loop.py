@@ -28,7 +28,6 @@ from llk_agents.runs.folder import CHECKPOINT, CURVE, HISTORY, LOGS, POLICY, Pro
 from llk_agents.runs.recipe import Recipe, method_of
 from llk_agents.training.learner import Learner
 from llk_agents.training.validation import validation_boards
-from llk_env.boards.frozen import checksum
 from llk_env.core.progress import progress_bar
 from llk_env.core.reading import naming_damage
 from llk_env.core.types import Array
@@ -65,7 +64,7 @@ def run(recipe: Recipe, folder: Path, show: bool) -> Progress:
 
 
 def _checkpoint(folder: Path) -> tuple[dict[str, Tensor], Progress]:
-    """Both files must be whole, or going on would replace the best weights with worse ones."""
+    """Loads the checkpoint. The best weights must be whole too, or worse would replace them."""
     for name in (CHECKPOINT, POLICY):
         if not (folder / name).exists():
             raise ValueError(
@@ -74,7 +73,7 @@ def _checkpoint(folder: Path) -> tuple[dict[str, Tensor], Progress]:
     weights.load(folder / POLICY)
     tensors, description = weights.load(folder / CHECKPOINT)
     with naming_damage(folder / CHECKPOINT):
-        return tensors, Progress(**description["progress"])
+        return tensors, Progress.of(description)
 
 
 def _inherited(recipe: Recipe) -> int | None:
@@ -102,10 +101,9 @@ def _first_weights(recipe: Recipe) -> dict[str, Tensor]:
 
 class _Run:
     def __init__(self, learner: Learner, boards: Array | None, progress: Progress) -> None:
-        """`boards` are those for validation."""
+        """Sets a learner up to be validated on `boards`."""
         self.learner, self.progress, self.recipe = learner, progress, learner.recipe
         self._boards = boards
-        self._checksum = "none" if boards is None else checksum(boards)
         self._clock_start = time.monotonic() - progress.seconds
 
     def _share_done(self) -> float:
@@ -116,16 +114,14 @@ class _Run:
         self._evaluate(folder)
 
     def go_on(self, folder: Path) -> None:
-        """Scores the best weights again, if an earlier release scored them on other boards."""
-        if self.progress.validation != self._checksum:
-            self._score_baselines()
-            best = weights.load_network(folder / POLICY, self.learner.task, self.learner.device)
-            self.progress.best_rate = self._clear_rate(NetworkPolicy(best, self.learner.task.rules))
+        """Scores the best weights again, since they may be newer than the checkpoint's rate."""
+        self._score_baselines()
+        best = weights.load_network(folder / POLICY, self.learner.task, self.learner.device)
+        self.progress.best_rate = self._clear_rate(NetworkPolicy(best, self.learner.task.rules))
 
     def _score_baselines(self) -> None:
         rates = {name: self._clear_rate(Source("built in", name)) for name in _BASELINES}
         self.progress.baselines = {name: rate for name, rate in rates.items() if rate is not None}
-        self.progress.validation = self._checksum
 
     def until_done(self, folder: Path, show: bool) -> None:
         progress, evaluations = self.progress, self.recipe.evaluations

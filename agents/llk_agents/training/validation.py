@@ -33,18 +33,15 @@ def validation_boards(setup: Setup) -> Board | None:
 
 
 def _valid_set(setup: Setup) -> tuple[Board, str]:
-    """With the reason why, in case it has no board."""
+    """Returns the game's `valid` set, and the reason in case it has no board."""
     try:
-        boards = setup.sets.boards("valid")
+        return setup.sets.boards("valid"), ""
     except EmptySetError as error:
         return np.empty(0, np.int8), str(error)
-    if "levels" in setup.arguments:  # in a tiny game, they can meet
-        boards = boards[~np.isin(canonical_keys(boards), canonical_keys(setup.boards))]
-    return boards, "every board of this game's 'valid' set is also among the levels"
 
 
 def _are_held_out(boards: Board) -> Array:
-    """A hash chooses them, so that a board's copies and mirror images stay on its side."""
+    """Marks a tenth of the boards, by a hash, so that copies and mirror images go together."""
     keys = canonical_keys(boards)
     different = np.unique(keys)
     return np.isin(keys, different[: min(len(different) // 10, _MOST_HELD_OUT)])

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from llk_agents.networks.base import ValueNetwork, chance_of
+from llk_agents.networks.base import ValueNetwork, adam, chance_of
 from llk_agents.networks.catalog import network_class
 from llk_agents.runs.recipe import Recipe
 from llk_agents.training.learner import Learner
@@ -22,7 +22,7 @@ class ValueLearner(Learner):
         super().__init__(recipe, seed)
         self.network = network_class(self.network_name)(self.task.rules, recipe.width)
         self.network.to(self.device)
-        self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
+        self.optimizer = adam(self.network.parameters())
         self.model = Model(self.task.rules)
         self.generator = np.random.default_rng(seed)
 

@@ -18,7 +18,7 @@ from llk_env import DEFAULT_ID
 from llk_env.board_files.formats import read_labelled
 from llk_env.drawing import text
 from llk_env.drawing.renderer import need_pygame
-from llk_env.tasks.arguments import read_arguments
+from llk_env.tasks.naming import read_arguments
 
 USAGE = "[options]"
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from llk_agents import Evaluation
 from llk_agents.evaluation.games import replay_of
-from llk_agents.evaluation.labels import runs_in, setup_for
+from llk_agents.evaluation.labels import runs_in
 from llk_agents.evaluation.player import Player
 from llk_agents.evaluation.schedule import Schedule
+from llk_agents.evaluation.scored_game import setup_for
 from llk_agents.policies.loading import warn_of_misfit
 from llk_cli import flags
 from llk_env import Replay

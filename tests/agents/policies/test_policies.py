@@ -206,3 +206,10 @@ def test_the_device_reaches_every_network(name):
     assert {each.device.type for each in network.parameters()} == {"meta"}
     with pytest.raises(ValueError, match="device is 'abacus'"):
         evaluate(name, device="abacus")
+
+
+def test_random_plays_a_batch_as_it_plays_its_games_one_by_one():
+    envs, env = gym.make_vec("LianLianKan-v0", 9), gym.make("LianLianKan-v0")
+    (boards, infos), one_by_one = envs.reset(seed=0), make_policy("random", env, seed=3)
+    expected = [one_by_one(None, {"action_mask": mask}) for mask in infos["action_mask"]]
+    assert make_policy("random", env, seed=3).act_batch(boards, infos).tolist() == expected

@@ -194,17 +194,6 @@ def test_a_model_never_plays_without_its_scale(algorithm, wrappers, scaled, tmp_
             games(algorithm.load(path, env=env))
 
 
-def test_steps_that_a_model_has_forgotten_are_not_stated(tmp_path):
-    def steps(model):
-        model.save(tmp_path / "mine.zip")
-        results = evaluate([model, tmp_path / "mine.zip"], SMALL, episodes=1).results
-        return [each.get("training_steps") for each in results]
-
-    model = PPO(PairPolicy, LianLianKanVecEnv(SMALL, 4), n_steps=16, n_epochs=2).learn(64)
-    assert steps(model.learn(64, reset_num_timesteps=False)) == [128, 128]
-    assert steps(model.learn(64)) == [None, None]
-
-
 @pytest.mark.parametrize("name", ["mine", "mine.v2", "mine.json", "a=b", "at@5", "c:d", "MINE.ZIP"])
 def test_whatever_sb3_loads_is_a_policy(name, llk, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,6 +1,4 @@
-"""The user's extractor, Q-learning, and our protocol's validation."""
-
-import csv
+"""The user's extractor, and Q-learning."""
 
 import gymnasium as gym
 import numpy as np
@@ -9,13 +7,10 @@ import torch
 from sb3_contrib import TRPO, MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 from llk_agents import evaluate
-from llk_agents.reports.curves import read_curves
-from llk_agents.sb3 import LianLianKanVecEnv, PairDQN, PairPolicy, PairQPolicy, ValidCallback
-from llk_env.wrappers import Planes
+from llk_agents.sb3 import LianLianKanVecEnv, PairDQN, PairPolicy, PairQPolicy
 from support import games_of
 
 SMALL = "LianLianKan-Gravity-4x4-v0"
@@ -170,56 +165,68 @@ def test_q_learning_explores_every_legal_pair_and_obeys_a_mask():
         PairDQN("MlpPolicy", gym.make(SMALL))
 
 
-def curve_in(folder):
-    with open(folder / "curve.csv", newline="") as file:
-        return [(int(row["steps"]), float(row["clear_rate"])) for row in csv.DictReader(file)]
+def test_q_learning_takes_its_targets_from_the_target_network():
+    model = small_model(PairDQN, **MINE).learn(16)
+    moves = model.replay_buffer.sample(8)
+    before = model._loss(moves).item()
+    model.q_net_target.value[-1].bias.data += 100
+    assert model._loss(moves).item() > before + 50
 
 
-@pytest.mark.parametrize("algorithm", [MaskablePPO, PairDQN])
-def test_validation_keeps_the_best_model_and_changes_nothing(algorithm, tmp_path):
-    plain = small_model(algorithm, **MINE).learn(96).learn(32)
-    model = small_model(algorithm, **MINE)
-    for steps in (96, 32):
-        model.learn(steps, ValidCallback(tmp_path, SMALL, every=64, episodes=20))
-    assert all(map(torch.equal, *(each.policy.state_dict().values() for each in (plain, model))))
-    curve = curve_in(tmp_path)
-    assert [steps for steps, _ in curve] == [0, 64, 96, 128]
-    (best,) = evaluate(tmp_path / "best.zip", SMALL, boards="valid", episodes=20).results
-    assert (best["clear_rate"], *best["checkpoint_by_run"]) == max(row[::-1] for row in curve)
-    assert best["steps_by_run"] == [evaluate(model, SMALL, episodes=1).results[0]["training_steps"]]
-    assert best["steps_by_run"] == [128]
-    for other, options in ((plain, {}), (model, {"shuffles": 1})):
-        with pytest.raises(ValueError, match="holds another run"):
-            other.learn(32, ValidCallback(tmp_path, SMALL, episodes=20, **options))
-    assert curve_in(tmp_path) == curve
+def test_defaults_that_follow_from_the_environment_follow_a_new_one(tmp_path):
+    PairDQN(PairPolicy, gym.make(SMALL), buffer_size=1).save(tmp_path / "one.zip")
+    PairDQN(PairPolicy, gym.make(SMALL), buffer_size=1, train_freq=256).save(tmp_path / "own.zip")
+
+    def rhythm(name, boards, **changes):
+        model = PairDQN.load(tmp_path / name, LianLianKanVecEnv(SMALL, boards), **changes)
+        return model.train_freq.frequency, model.gradient_steps
+
+    assert [rhythm("one.zip", 128), rhythm("one.zip", 512)] == [(2, 1), (1, 2)]
+    assert [rhythm("own.zip", 512), rhythm("one.zip", 512, gradient_steps=1)] == [(256, 2), (1, 1)]
 
 
-def test_seeds_are_one_method(tmp_path, llk):
-    for seed in range(2):
-        callback = ValidCallback(tmp_path / f"seed-{seed}", SMALL, episodes=5)
-        small_model(seed=seed).learn(32, callback)
-    curves = read_curves({"mine": tmp_path})
-    assert [(each.game, each.label, each.steps) for each in curves] == [
-        (SMALL, "mine", [0, 32])
-    ] * 2
-    zips = sorted(tmp_path.glob("*/best.zip"))
-    listed, whole = (evaluate({"m": each}, SMALL, episodes=3) for each in (zips, tmp_path))
-    assert games_of(listed) == games_of(whole)
-    assert whole.results[0]["steps_by_run"] == [32, 32]
-    flags = [f"--policy=m={each}" for each in zips]
-    assert "runs" in llk("eval", "--env", SMALL, "--episodes", 1, *flags)[1]
+def test_q_learning_keeps_an_extractors_own_weights():
+    class Pretrained(Cells):
+        def __init__(self, observation_space):
+            super().__init__(observation_space)
+            nn.init.ones_(self.layers[0].weight)
+
+    policy = small_model(PairDQN, features_extractor_class=Pretrained).policy
+    assert (policy.features_extractor.layers[0].weight == 1).all()
 
 
-def test_the_best_zip_keeps_its_scale(tmp_path):
-    options = {"wrappers": [Planes], "episodes": 30}
-    envs = VecNormalize(LianLianKanVecEnv(SMALL, 4, wrappers=[Planes]))
-    model = MaskablePPO("MlpPolicy", envs, n_steps=16, n_epochs=1, seed=0).learn(64)
-    model.learn(0, ValidCallback(tmp_path, SMALL, **options), reset_num_timesteps=False)
-    as_zip, as_object = (evaluate({"m": each}, SMALL, **options) for each in (tmp_path, model))
-    assert games_of(as_zip) == games_of(as_object)
+@pytest.mark.parametrize("keywords", [{}, MINE])
+def test_q_net_names_the_way_to_the_q_values(keywords):
+    with pytest.raises(TypeError, match=r"policy\.q_values"):
+        small_model(PairDQN, **keywords).q_net(torch.zeros(1, 4, 4))
 
 
-@pytest.mark.parametrize("options", [{"boards": "test"}, {"out": "results"}, {"every": 0}])
-def test_validation_refuses_what_it_must_not_do(options):
-    with pytest.raises((ValueError, TypeError), match=next(iter(options))):
-        ValidCallback("runs", SMALL, **options)
+@pytest.mark.parametrize("algorithm", [PPO, PairDQN])
+def test_extract_features_gives_the_extractors_vectors(algorithm):
+    policy, boards = small_model(algorithm, **MINE).policy, torch.ones(2, 4, 4)
+    assert torch.equal(policy.extract_features(boards), policy.features_extractor(boards.long()))
+    with pytest.raises(TypeError, match="no extractor"):
+        small_model(algorithm).policy.extract_features(boards)
+
+
+def test_adam_is_fused_only_for_weights_that_allow_it():
+    class Complex(Cells):
+        def __init__(self, observation_space):
+            super().__init__(observation_space)
+            self.turn = nn.Parameter(torch.ones(1, dtype=torch.complex64))
+
+        def forward(self, boards):
+            return (super().forward(boards) * self.turn).real
+
+    usual, other = (
+        small_model(features_extractor_class=each).learn(32) for each in (Cells, Complex)
+    )
+    assert [each.policy.optimizer.param_groups[0]["fused"] for each in (usual, other)] == [
+        True,
+        False,
+    ]
+
+
+def test_the_network_pairs_says_why_it_cannot_be_exported():
+    with pytest.raises(RuntimeError, match="compiled code outside torch"):
+        torch.export.export(small_model().policy.network, (torch.ones(1, 4, 4), torch.ones(1, 1)))

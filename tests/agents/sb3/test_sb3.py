@@ -2,24 +2,22 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from gymnasium.wrappers import TimeLimit
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
-from llk_agents import Recipe
+import llk_env
+from llk_agents import Recipe, evaluate
 from llk_agents.networks.base import with_counts
-from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy
+from llk_agents.runs.record import read_run
+from llk_agents.sb3 import CompactRolloutBuffer, LianLianKanVecEnv, PairPolicy, ValidCallback
 from llk_agents.training.ppo import PpoLearner
-from llk_env import ENV_IDS, HIDDEN_IDS, Rules
-from llk_env.wrappers import DictObservation, Pixels, Planes, TwoClick
-from llk_env.wrappers.base import wrapped
-from support import assert_same, mostly_legal
+from llk_env import ENV_IDS, HIDDEN_IDS, Rules, Setup
+from llk_env.wrappers import DictObservation, Pixels, TwoClick
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
 
@@ -44,40 +42,19 @@ def test_stock_maskable_ppo(policy, make):
     assert model.ep_success_buffer
 
 
-def test_in_subprocesses():
-    envs = make_vec_env(
-        "llk_env:LianLianKan-v0",
-        2,
-        vec_env_cls=SubprocVecEnv,
-        vec_env_kwargs={"start_method": "spawn"},
-    )
+@pytest.mark.ecosystem
+def test_in_subprocesses(tmp_path):
+    """The workers have never heard of the variant, and the run still records their levels."""
+    llk_env.register("Far-v0", rows=4, cols=4, gravity="down", levels=3)
+    options = {"vec_env_cls": SubprocVecEnv, "vec_env_kwargs": {"start_method": "spawn"}}
+    envs = make_vec_env(Setup("Far-v0").make, 2, **options)
     envs.reset()
     assert envs.step(get_action_masks(envs).argmax(axis=1))[1].tolist() == [1, 1]
+    model = PPO(PairPolicy, envs, n_steps=32)
+    model.learn(64, ValidCallback(tmp_path, "Far-v0", episodes=2))
     envs.close()
-
-
-@pytest.mark.parametrize("env_id", ENV_IDS)
-def test_the_adapter_equals_dummy_vec_env(env_id):
-    arguments = {"max_illegal": 12, "boards": "valid"}
-    pair = (
-        LianLianKanVecEnv(env_id, 4, threads=2, **arguments),
-        make_vec_env(env_id, 4, env_kwargs=arguments),
-    )
-    for envs in pair:
-        envs.seed(5)
-        envs.set_options([{}, {"board_index": 3}, {}, {}])
-    generator = np.random.default_rng(0)
-    results, ends = [[envs.reset() for envs in pair]], 0
-    for _ in range(120):
-        assert_same(*(get_action_masks(envs) for envs in pair))
-        actions = mostly_legal(get_action_masks(pair[0]), generator)
-        results.append([envs.step(actions) for envs in pair])
-        assert_same(*(envs.reset_infos for envs in pair))
-        for *_, infos in results[-1]:
-            ends += sum(info["episode"].pop("t") >= 0 for info in infos if "episode" in info)
-    for ours, theirs in results:
-        assert_same(ours, theirs)
-    assert ends
+    assert evaluate(model, episodes=1).env == gym.registry.pop("Far-v0").id
+    assert read_run(tmp_path).trained_on.levels[0]["levels"] == 3
 
 
 @pytest.mark.parametrize("size", [{}, {"rows": 1, "cols": 2}, {"rows": 2, "cols": 2}])
@@ -102,39 +79,6 @@ def test_our_policy_and_buffer(size, tmp_path):
     assert torch.allclose(loaded.policy.evaluate_actions(boards, actions, masks)[1], log_probs)
 
 
-def test_the_adapter_shows_and_sets_only_what_is_true():
-    envs = LianLianKanVecEnv(SMALL, 2)
-    with pytest.raises(AttributeError, match="fixed"):
-        envs.set_attr("pair_reward", 5)
-    envs.set_attr("note", [7])
-    assert (envs.get_attr("pair_reward"), envs.get_attr("note")) == ([1, 1], [[7], [7]])
-
-
-@pytest.mark.parametrize("wrappers", [[], [TwoClick, Planes]])
-def test_the_adapter_answers_as_dummy_vec_env_does(wrappers):
-    def ask(envs):
-        envs.seed(3), envs.reset()
-        envs.step(get_action_masks(envs).argmax(axis=1))
-        envs.set_attr("note", 7, indices=[1])
-        yield envs.get_attr("note", 1), envs.has_attr("note"), envs.has_attr("nothing")
-        for name in ("observation_space", "action_space", "rules", "kinds", "render_mode"):
-            yield envs.get_attr(name, [2, 0])
-        for name in ("legal_actions", "hint", "get_state", "action_masks", "render"):
-            yield envs.env_method(name, indices=[1, 2])
-        yield envs.get_attr("action_masks", 1)[0](), envs.env_method("decode", 5)
-        yield [observation for observation, _ in envs.env_method("observe")]
-        yield envs.get_images(), envs.render()
-        yield [envs.env_is_wrapped(each) for each in (Monitor, TimeLimit, Planes, Pixels)]
-        yield envs.env_method("shuffle", indices=0), envs.env_method("reset", seed=9, indices=2)
-        yield envs.step(get_action_masks(envs).argmax(axis=1))[:3]
-
-    arguments = {"shuffles": 1, "max_episode_steps": 50, "render_mode": "rgb_array"}
-    ours = LianLianKanVecEnv(SMALL, 3, wrappers=wrappers, **arguments)
-    theirs = make_vec_env(lambda: wrapped(gym.make(SMALL, **arguments), wrappers), 3)
-    for number, answers in enumerate(zip(ask(ours), ask(theirs), strict=True)):
-        assert_same(*answers, f"answer {number}")
-
-
 def test_a_wrapper_for_one_environment_names_the_one_for_a_batch():
     class Doubled(gym.RewardWrapper):
         pass
@@ -151,22 +95,6 @@ def test_a_game_cut_short_in_training_ends_with_its_hidden_counts():
     last = info["terminal_observation"]
     assert np.array_equal(last, with_counts(np.maximum(last, -2), info["hidden_counts"]))
     assert last.min() < -2
-
-
-def test_the_adapter_takes_wrappers():
-    wrappers = [TwoClick, Planes, DictObservation]
-    pair = (
-        LianLianKanVecEnv(SMALL, 3, wrappers=wrappers),
-        make_vec_env(lambda: DictObservation(Planes(TwoClick(gym.make(SMALL)))), 3),
-    )
-    for envs in pair:
-        envs.seed(0)
-        envs.reset()
-    for _ in range(40):
-        actions = get_action_masks(pair[0]).argmax(axis=1)
-        ours, theirs = (envs.step(actions) for envs in pair)
-        assert_same((dict(ours[0]), *ours[1:3]), (dict(theirs[0]), *theirs[1:3]))
-    assert pair[0].env_is_wrapped(Planes) == [True] * 3
 
 
 def test_the_policy_learns_the_rules_from_the_environment():

@@ -15,9 +15,13 @@ from llk_agents import Recipe, evaluate, load_recipe, make_policy, train
 from llk_agents.networks import weights
 from llk_agents.runs.claims import claim
 from llk_agents.runs.recipe import shipped_recipes
+from llk_agents.sb3 import LianLianKanVecEnv
+from llk_agents.training import loop
 from llk_agents.training.distilled import DistilledLearner
-from llk_env import LianLianKanEnv
+from llk_agents.training.validation import validation_boards
+from llk_env import LianLianKanEnv, Setup
 from llk_env.boards import frozen as board_sets
+from llk_env.planning.symmetry import canonical_keys
 from support import needs_unix
 
 SMALL = "LianLianKan-Gravity-6x6-v0"
@@ -171,7 +175,9 @@ def test_playing_a_run_unpickles_nothing(run, monkeypatch):
 
 
 def test_starting_from_other_weights(tmp_path):
-    recipe = Recipe(SMALL, method="teach", start_from="distilled", steps=1, envs=2, evaluations=1)
+    recipe = Recipe(
+        SMALL, method="distilled", start_from="distilled", steps=1, envs=2, evaluations=1
+    )
     assert train(recipe, tmp_path / "run")["valid_clear_rate"] > 0.95
     with pytest.raises(ValueError, match="start_from"):
         train(recipe.replace(method="ppo"), tmp_path / "other")
@@ -262,7 +268,7 @@ def test_a_recipe_takes_the_id_that_imports_the_package():
 @pytest.mark.parametrize("shuffles", [0, 1])
 def test_a_dead_end_is_labelled_lost_only_without_a_shuffle(shuffles):
     trap = {"boards": [[3, 3, -1, 1, 2, 1, 2]], "border": False, "shuffles": shuffles}
-    learner = DistilledLearner(Recipe(env_arguments=trap, method="teach", envs=8), seed=0)
+    learner = DistilledLearner(Recipe(env_arguments=trap, method="distilled", envs=8), seed=0)
     positions, labels, _ = learner.play()
     assert set(labels[positions[:, 0, 0] == 3] > 0) == {bool(shuffles)}
 
@@ -275,8 +281,7 @@ def test_the_new_recipes_run_resume_and_play(name, tmp_path, llk):
     steps = train(recipe, tmp_path)["steps"]
     assert llk("train", "--out", tmp_path, "--resume", "--steps", steps + 1)[0] == 0
     assert steps_saved(tmp_path) > steps
-    status, _, errors = llk("eval", "--policy", f"{tmp_path}@50", "--episodes", 1)
-    assert (status, "cannot guide" in errors) == ((2, True) if "raw" in name else (0, False))
+    assert evaluate(f"{tmp_path}@50", episodes=1).results[0]["track"] == "search"
 
 
 def test_an_empty_recipe_gets_a_warning(tmp_path):
@@ -297,6 +302,47 @@ def test_a_setting_that_the_method_never_reads_gets_a_warning(recwarn):
 
 
 def test_a_method_may_be_resumed_under_its_new_name(tmp_path):
-    train(TINY.replace(method="teach"), tmp_path)
+    train(TINY.replace(method="distilled"), tmp_path)
+    settings = tmp_path / "run.json"
+    settings.write_text(settings.read_text().replace('"distilled"', '"teach"'))
     recipe = TINY.replace(method="distilled", network="tiles", steps=300)
     assert train(recipe, tmp_path, resume=True)["steps"] == 384
+
+
+def test_after_a_full_disk_the_reported_rate_is_that_of_the_kept_weights(tmp_path, monkeypatch):
+    """The best weights are written, their checkpoint is not, and no later weights are as good."""
+    save, rates = loop._Run._save_checkpoint, iter([0.1, 0.9, None, 0.5, 0.5])
+    measure, kept = loop._Run._clear_rate, []
+
+    def clear_rate(run, policy):
+        if not hasattr(policy, "network"):
+            return measure(run, policy)
+        return next(rates) or 0.9
+
+    def fail_once(run, folder):
+        kept.append(run.progress.best_rate)
+        if kept == [0.1, 0.9]:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        save(run, folder)
+
+    monkeypatch.setattr(loop._Run, "_clear_rate", clear_rate)
+    monkeypatch.setattr(loop._Run, "_save_checkpoint", fail_once)
+    with pytest.raises(OSError, match="No space"):
+        train(TINY.replace(evaluations=2), tmp_path)
+    assert train(TINY.replace(evaluations=2), tmp_path, resume=True)["valid_clear_rate"] == 0.9
+    assert weights.load(tmp_path / "policy.json")[1]["valid_clear_rate"] == 0.9
+
+
+def test_training_never_starts_a_game_on_a_board_that_it_holds_out(tmp_path, monkeypatch):
+    boards, step, met = Setup(rows=4, cols=6).deal(range(20)), LianLianKanVecEnv.step_wait, set()
+
+    def noted(envs):
+        result = step(envs)
+        met.update(canonical_keys(result[0]).tolist())
+        return result
+
+    monkeypatch.setattr(LianLianKanVecEnv, "step_wait", noted)
+    recipe = TINY.replace(env_arguments={"boards": boards}, steps=4096, envs=128, rollout_steps=32)
+    train(recipe.replace(batch_size=4096, width=2), tmp_path)
+    held_out = set(canonical_keys(validation_boards(recipe.setup)).tolist())
+    assert (len(held_out), set(canonical_keys(boards).tolist()) - met) == (2, held_out)

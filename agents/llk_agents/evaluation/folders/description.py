@@ -8,20 +8,18 @@ from typing import Any
 
 import llk_env
 from llk_agents.evaluation.results import game_arguments
-from llk_agents.evaluation.schedule import MAX_EPISODES, Schedule, states_of_set
-from llk_agents.evaluation.wrapping import are_all_ours
-from llk_agents.policies.scripted import SCRIPTED
+from llk_agents.evaluation.schedule import MAX_EPISODES, Schedule
+from llk_agents.upgrades.results import VERSION, upgraded_description
 from llk_env import LAYOUTS, Setup
 from llk_env.core import checks
 from llk_env.core.reading import naming_damage, read_stored
 from llk_env.core.writing import write_whole
 from llk_env.tasks.arguments import ONLY_FOR_SHOW
-from llk_env.tasks.ids import BOARD_SETS
+from llk_env.tasks.ids import BOARD_SETS, PRESETS
 from llk_env.tasks.task import as_arguments
 
 DESCRIPTION = "results.json"
 Description = dict[str, Any]
-_VERSION = 2
 _BOARDS_AT_ONCE = 2**14
 # These settings must be equal for two folders to be joined, or for a command to resume in one.
 _SETTINGS = {"env": str, "preset": str, "arguments": dict, "seed": int, "episodes": int}
@@ -31,7 +29,7 @@ _SETTINGS |= {"first_seed": int, "boards_sha256": str}
 def describe(schedule: Schedule) -> Description:
     setup = schedule.setup
     description = {
-        "version": _VERSION,
+        "version": VERSION,
         "release": llk_env.__version__,
         "env": setup.env_id,
         "preset": setup.preset,
@@ -39,7 +37,6 @@ def describe(schedule: Schedule) -> Description:
         "seed": schedule.seed,
         "first_seed": schedule.first_seed,
         "episodes": schedule.episodes,
-        "wrappers": [],  # for the policies that list none of their own
         "task": task_of(setup),
     }
     if symbols := schedule.bare_game().faces["symbols"]:
@@ -98,23 +95,12 @@ def schedule_of(description: Description, folder: Path) -> Schedule:
     """
     arguments = description["arguments"] | {"preset": description["preset"]}
     with naming_damage(folder / DESCRIPTION):
-        for name, allowed in (("boards", BOARD_SETS), ("layout", LAYOUTS)):
-            if isinstance(arguments.get(name), str) and arguments[name] not in allowed:
-                raise ValueError(f"its {name} names a file")
         symbols = {int(kind): each for kind, each in dict(description.get("symbols", {})).items()}
         setup = Setup(description["env"], **arguments, symbols=symbols or None)
-        states = description["starts"] if _has_starts(description, setup) else None
-        if not states and setup.set_name and "kinds" in arguments:
-            # Until 0.4, a set's name meant the id's frozen set, whatever the `kinds`.
-            states = states_of_set(setup.replace(kinds=None), description["episodes"])
+        is_chosen = setup.plays_built_set or setup.arguments.get("deal") == "solvable"
+        states = description["starts"] if is_chosen else description.get("starts")
         numbers = {key: description[key] for key in ("episodes", "seed", "first_seed")}
         return Schedule(setup, states=states, **numbers)
-
-
-def _has_starts(description: Description, setup: Setup) -> bool:
-    """Whether the description must hold the games' boards, because the solver chose them."""
-    is_built = setup.replace(kinds=None).plays_built_set if setup.set_name else False
-    return "starts" in description or is_built or setup.arguments.get("deal") == "solvable"
 
 
 def write_description(folder: Path, description: Description) -> None:
@@ -126,32 +112,25 @@ def read_description(folder: Path) -> Description:
     path = folder / DESCRIPTION
     if not path.is_file():
         raise ValueError(f"{folder} is not a results folder: it has no {DESCRIPTION}")
-    description = read_stored(path, _VERSION)
-    with naming_damage(path):
-        if description["version"] == 1:  # in version 1, game `i` was reset with `seed + i`
-            description |= {"preset": description["env"], "first_seed": description["seed"]}
-            description |= {"version": _VERSION, "replacements": []}
-        check_types(description, _SETTINGS | {"policies": list, "replacements": list})
+    description = read_stored(path, VERSION)
+    with naming_damage(path, AttributeError):
         checks.integer("episodes", description["episodes"], 1, MAX_EPISODES)
+        for name, allowed in (("boards", BOARD_SETS), ("layout", LAYOUTS)):
+            if (
+                isinstance(named := description["arguments"].get(name), str)
+                and named not in allowed
+            ):
+                raise ValueError(f"its {name} names a file")
+        description = upgraded_description(description)
+        check_types(description, _SETTINGS | {"policies": list, "replacements": list})
+        checks.choice("its preset", description["preset"], PRESETS)
+        for name in description["arguments"].keys() & {*ONLY_FOR_SHOW, "registered"}:
+            raise ValueError(f"its arguments hold {name}")
         for policy in description["policies"] + description["replacements"]:
-            check_types(policy, {"name": str, "run": int | None})
-            policy.setdefault("wrappers", _shared_wrappers(description, policy))
-            check_types(policy, {"wrappers": list})
-    for name in ONLY_FOR_SHOW:
-        description["arguments"].pop(name, None)
+            check_types(
+                policy, {"name": str, "run": int | None, "wrappers": list, "generation": int}
+            )
     return description
-
-
-def _shared_wrappers(description: Description, policy: dict[str, Any]) -> list[str]:
-    """The wrappers of a policy in a folder of 0.4 or earlier.
-
-    Such a folder has one list for all its policies. Built-in policies played without the wrappers
-    if those were all ours.
-    """
-    wrappers = list(map(str, description["wrappers"]))
-    name = str(policy.get("policy")).partition("@")[0]
-    is_built_in = "trained_on" in policy or (name in SCRIPTED and policy.get("sha256") is None)
-    return [] if is_built_in and are_all_ours(wrappers) else wrappers
 
 
 def check_types(values: dict[str, Any], types: dict[str, Any]) -> None:

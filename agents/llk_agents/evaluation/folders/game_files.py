@@ -2,7 +2,7 @@
 
 A policy's entry in `results.json` gives the stem of its files' names. Each block is a file until
 the last is played, and then they become one. An entry's `generation` counts how often it was
-overwritten. Version 1 had none, and there a game may be in a file of any name.
+overwritten. If it says `in_any_file`, its games may also be in files of other names.
 """
 
 import gzip
@@ -79,7 +79,7 @@ def read_games(
     """
     files = files_by_stem(folder)
     seen: set[int] = set()
-    others = [] if "generation" in entry else files.get(None, [])
+    others = files.get(None, []) if entry.get("in_any_file") else []
     shared = list(filter(_holds_games, others))
     for path in files.get(stem_of(entry), []) + shared:
         # This is a gzipped copy of a file that is also here.

@@ -180,10 +180,11 @@ class _Checker:
 
     def _replies_of(self, line: Line) -> list[str]:
         """The replies that can be checked against the moves."""
-        is_old_reading = "strict=True" in self._text and self._entry.get("release") == "0.3.0"
-        if not self._is_bare or is_old_reading:
+        if not self._is_bare or self._entry.get("replies_by_another_rule"):
             if "replies" in line:
-                self._skip(f"the replies {_WRAPPED}, or under the strict reading of 0.3")
+                self._skip(
+                    f"the replies {_WRAPPED}, or that were read by another rule than today's"
+                )
             return []
         expected = len(line["actions"]) if self._text else 0
         if len(replies := list(line.get("replies", ()))) != expected:

@@ -138,7 +138,7 @@ class ResultsFolder:
             self._check_is_same(latest, about, is_ours or bool(about["sha256"]), resume)
         else:  # the stored entry has no games, since its policy failed in its first block
             place = policies.index(latest)
-            latest = policies[place] = about | {"generation": latest.get("generation", 0)}
+            latest = policies[place] = about | {"generation": latest["generation"]}
         return latest
 
     def _overwrite(
@@ -157,7 +157,7 @@ class ResultsFolder:
             if any(map(self._is_being_played, doomed)):
                 raise ValueError(f"another process is playing {about['name']!r} into {self._path}")
             replacements[:] = [each for each in replacements if each not in doomed]
-            entry["generation"] = max((each.get("generation", 0) + 1 for each in doomed), default=0)
+            entry["generation"] = max((each["generation"] + 1 for each in doomed), default=0)
             if any(each in policies for each in doomed):
                 replacements.append(entry)
             else:
@@ -213,7 +213,7 @@ class ResultsFolder:
             if is_pending:
                 self._replace_if_complete(after, entry)
             elif entry in before["policies"]:
-                after["policies"][before["policies"].index(entry)] = {"generation": 0} | entry
+                after["policies"][before["policies"].index(entry)] = _settled(entry)
             if after != before:
                 write_description(self._path, after)
             for path in set(files) - {target}:
@@ -246,7 +246,9 @@ def _replaces(new: Entry, old: Entry) -> bool:
 
 
 def _settled(entry: Entry) -> Entry:
-    return {key: value for key, value in entry.items() if key != "replaces_label"}
+    return {
+        key: value for key, value in entry.items() if key not in ("replaces_label", "in_any_file")
+    }
 
 
 def _remove_lock(path: Path) -> None:

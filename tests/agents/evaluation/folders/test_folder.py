@@ -235,7 +235,7 @@ def test_a_deleted_line_is_played_again(unbroken, folder):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 2', '"version": 3', "upgrade"),
+        ('"version": 3', '"version": 4', "upgrade"),
         ('"hidden": false', '"hidden": true', "its task"),
         ('"seed": 0', '"sead": 0', "lacks 'seed'"),
         ('"valid"', '"test"', "other boards"),

@@ -91,7 +91,7 @@ def test_a_changed_file_is_refused_even_with_resume(llk, tmp_path):
 def test_the_form_of_the_masks_is_no_other_evaluation(llk, tmp_path):
     play("first", tmp_path, masks="compact")
     play("greedy", tmp_path)
-    assert llk("report", tmp_path, "--grid")[1].count("Gravity-4x4") == 1
+    assert llk("report", tmp_path, "--grid")[1].count("| Gravity-4x4") == 1
 
 
 def test_a_cut_line_is_played_again_and_other_files_are_left_alone(tmp_path):
