@@ -10,6 +10,7 @@ from llk_env.core.types import DEFAULT_ID, EMPTY, HIDDEN, ILLEGAL_ACTION, NO_OP_
 from llk_env.drawing.renderer import draw_board
 from llk_env.engine.states import State
 from llk_env.envs.board_space import BoardSpace
+from llk_env.envs.packs import write_pack
 from llk_env.envs.setup import Setup
 from llk_env.envs.single import LianLianKanEnv
 from llk_env.envs.variants import register
@@ -22,7 +23,7 @@ from llk_env.tasks.ids import register_ours as _register_ours
 from llk_env.tasks.layouts import LAYOUTS
 from llk_env.tasks.task import Rewards, Task
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "DEFAULT_ID",
     "EMPTY",
@@ -57,6 +58,7 @@ __all__ = [
     "read_board",
     "register",
     "solve",
+    "write_pack",
 ]
 
 _register_ours()

@@ -5,7 +5,6 @@ A better solver would keep other deals, so a set that has shipped is verified, n
 
 import contextlib
 import functools
-import hashlib
 import itertools
 import json
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ from llk_env import EMPTY, Setup, Solution, Task, load_boards, solve
 from llk_env.boards import frozen as board_sets
 from llk_env.core.progress import progress_bar
 from llk_env.core.reading import read_stored
-from llk_env.core.seeds import FROZEN_SETS
+from llk_env.core.seeds import FROZEN_SETS, named_seed
 from llk_env.core.types import Array
 from llk_env.core.writing import write_whole
 from llk_env.planning import Model
@@ -109,8 +108,7 @@ def _build_set(
     task = Task.from_id(env_id)
     if name == "hard" and task.shuffles:
         return {"unavailable": _NO_HARD_SET}, []
-    digest = hashlib.sha256(f"{env_id}/{name}".encode()).digest()
-    first_seed = FROZEN_SETS + int.from_bytes(digest[:6])
+    first_seed = named_seed(FROZEN_SETS, f"{env_id}/{name}".encode())
     wanted = "unknown" if name == "open" else "solved"
     dropped = {status: 0 for status in board_sets.VERDICTS.values() if status != wanted}
     kept: dict[int, tuple[Array, Solution]] = {}

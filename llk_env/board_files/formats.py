@@ -46,6 +46,16 @@ class LabelledBoard(NamedTuple):
         return LabelledBoard(board, {new: self.labels[old] for new, old in kinds})
 
 
+class BoardFile(NamedTuple):
+    boards: list[LabelledBoard]
+    keys: dict[str, Any]  # the other keys of a JSON object, which may name a game
+
+    def only_board(self, path: FilePath) -> LabelledBoard:
+        if len(self.boards) != 1:
+            raise ValueError(f"{path}: holds {len(self.boards)} boards, where one is needed")
+        return self.boards[0]
+
+
 def read_board(
     path: FilePath,
     *,
@@ -64,38 +74,26 @@ def read_board(
     could be tiles, say which with `headings`. The `encoding` is UTF-8 unless you name another.
     Raises a ValueError that names the cause and the line.
     """
-    return read_labelled(path, Reading(minus_one, zero, encoding, marks, headings)).board
+    reading = Reading(minus_one, zero, encoding, marks, headings)
+    return _read(path, MAX_TEXT_BYTES, reading, paired=True).only_board(path).board
 
 
-def read_labelled(path: FilePath, reading: Reading) -> LabelledBoard:
-    boards = _read(path, MAX_TEXT_BYTES, reading, paired=True)
-    if len(boards) != 1:
-        raise ValueError(f"{path}: holds {len(boards)} boards, where one is needed")
-    return boards[0]
+def read_boards(path: FilePath, reading: Reading = _UNAIDED) -> BoardFile:
+    """Reads one board or several, which may differ in size."""
+    return _read(path, _MAX_STACK_BYTES, reading, paired=True)
 
 
-def read_positions(path: FilePath, reading: Reading = _UNAIDED) -> Array:
-    """Reads one board or several, as a stack whose kinds an environment can hold."""
-    boards = _read(path, _MAX_STACK_BYTES, reading, paired=True)
-    return _stacked(path, [each.with_small_kinds() for each in boards])
-
-
-def read_layouts(path: FilePath, reading: Reading = _UNAIDED) -> Array:
+def read_layouts(path: FilePath, reading: Reading = _UNAIDED) -> BoardFile:
+    """Reads one layout or several, each of which marks all its tiles with one label."""
     reading = reading._replace(minus_one=reading.minus_one or "wall", zero=reading.zero or "empty")
-    layouts = _read(path, _MAX_STACK_BYTES, reading, paired=False)
-    for layout in layouts:
-        if len(layout.labels) > 1:
-            marks = ", ".join(map(repr, list(layout.labels.values())[:4]))
+    read = _read(path, _MAX_STACK_BYTES, reading, paired=False)
+    for board, labels in read.boards:
+        if len(labels) > 1:
+            marks = ", ".join(map(repr, list(labels.values())[:4]))
             raise ValueError(f"{path}: a layout marks all its tiles alike, but this has {marks}")
-    return np.minimum(_stacked(path, layouts), 1)
-
-
-def _stacked(path: FilePath, boards: list[LabelledBoard]) -> Array:
-    for index, (board, _) in enumerate(boards):
-        if board.shape != boards[0].board.shape:
-            first = boards[0].board.shape
-            raise ValueError(f"{path}: board {index} has shape {board.shape}, board 0 {first}")
-    return np.stack([each.board for each in boards])
+        if board.shape != (first := read.boards[0].board.shape):
+            raise ValueError(f"{path}: its layouts have the shapes {first} and {board.shape}")
+    return read
 
 
 @contextlib.contextmanager
@@ -110,7 +108,7 @@ def _naming(path: FilePath) -> Iterator[Notify]:
         warnings.warn(f"{path}: {notice}", BoardFileNotice, stacklevel=2)
 
 
-def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[LabelledBoard]:
+def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> BoardFile:
     for name, allowed in (("minus_one", ("empty", "wall")), ("zero", ("empty", "kind"))):
         if getattr(reading, name) is not None:
             checks.choice(name, getattr(reading, name), allowed)
@@ -122,14 +120,15 @@ def _read(path: FilePath, limit: int, reading: Reading, paired: bool) -> list[La
     if not data.startswith(np.lib.format.MAGIC_PREFIX):
         text = _CODE_FENCE.sub("", text_of(path, data, reading.encoding))
     with _naming(path) as notify:
-        nested = _npy(data) if text is None else _json(text)
+        keys: dict[str, Any] = {}
+        nested = _npy(data) if text is None else _json(text, keys)
         if nested is None:
             rows = board_rows(sheet_of(text or "", notify), reading, notify, paired)
-            return [LabelledBoard(*to_board(rows, reading, notify, paired))]
+            return BoardFile([LabelledBoard(*to_board(rows, reading, notify, paired))], keys)
         is_unsaid = not reading.minus_one and Path(path).suffix.lower() not in (".json", ".npy")
         if is_unsaid and text and re.search(r"-1\b", text):
             notify("it is JSON, so -1 was read as a wall; for an empty cell, use --minus-one empty")
-        return list(_boards_in(nested, reading, notify, paired))
+        return BoardFile(list(_boards_in(nested, reading, notify, paired)), keys)
 
 
 def _check_sort_of_file(path: FilePath) -> None:
@@ -179,8 +178,8 @@ def _fields(row: Any) -> list[str]:
     return ["" if cell is None else str(cell) for cell in row]
 
 
-def _json(text: str) -> list[Any] | None:
-    """Returns the nested lists of a JSON file, or None if the text is not JSON."""
+def _json(text: str, keys: dict[str, Any]) -> list[Any] | None:
+    """Returns a JSON file's nested lists, and notes its other keys. None if it is not JSON."""
     text = text.strip()
     if not text.startswith(("[", "{")):
         return None
@@ -195,7 +194,8 @@ def _json(text: str) -> list[Any] | None:
     if text.rfind("[") == 0 and sum("," in line.rstrip(", ") for line in text.split("\n")) > 1:
         return None  # a flat list, whose lines are its rows
     if isinstance(content, dict):
-        content = content.get("board", content.get("boards"))
+        keys |= content
+        content = keys.pop("board", keys.pop("boards", None))
     if not isinstance(content, list):
         raise ValueError('JSON must be a list of rows, or an object with one under "board"')
     return content

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from llk_env.board_files.faces import read_pictures
-from llk_env.board_files.formats import read_labelled
-from llk_env.board_files.labels import Reading
+from llk_env.board_files.formats import read_boards
 from llk_env.core import checks
 from llk_env.core.rules import Rules, rules_or_default
 from llk_env.core.targets import check_writable
@@ -24,6 +23,8 @@ from llk_env.planning.solver import Solution
 from llk_env.replay import endings
 from llk_env.replay.mistakes import Mistake, Proof, prove, winning_moves
 from llk_env.replay.steps import Step, steps_of_game, steps_of_moves
+from llk_env.tasks.arguments import rules_of, with_defaults
+from llk_env.tasks.grids import arguments_in
 
 
 class Replay:
@@ -64,7 +65,9 @@ class Replay:
     ) -> None:
         if isinstance(board, str | os.PathLike):
             title = title or Path(board).name
-            board, own = read_labelled(board, Reading())
+            read = read_boards(board)
+            rules = rules or rules_of(with_defaults(arguments_in(read, board)))
+            board, own = read.only_board(board)
             labels = own if labels is None else labels
         self.board = checks.grids("board", board).astype(np.int64)
         checks.paired("board", self.board)

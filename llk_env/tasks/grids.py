@@ -6,20 +6,34 @@ from typing import Any
 
 import numpy as np
 
-from llk_env.board_files.formats import read_layouts, read_positions
+from llk_env.board_files.formats import BoardFile, read_boards, read_layouts
 from llk_env.board_files.labels import Reading
 from llk_env.core import checks
 from llk_env.core.types import Array
+from llk_env.tasks.arguments import OPTIONS, checked_arguments
 from llk_env.tasks.ids import BOARD_SETS
 from llk_env.tasks.layouts import LAYOUTS
 
 Boards = Array | list[Array]  # a stack; or a list, if their sizes differ
 _NAMES = {"boards": BOARD_SETS, "layout": LAYOUTS}
 _UNAIDED = Reading()
+PACK_VERSION = 1
+_NOT_FOR_A_FILE = (
+    "preset",
+    "layout",
+    "deal",
+    "levels",
+    "max_episode_steps",
+    "render_mode",
+    "pictures",
+)
 
 
 def with_files_read(arguments: Mapping[str, Any], reading: Reading = _UNAIDED) -> dict[str, Any]:
-    """Replaces `boards` and `layout` by checked arrays, unless they are names."""
+    """Replaces `boards` and `layout` by checked arrays, unless they are names.
+
+    It adds the arguments that their files give, except for those that are already there.
+    """
     given = dict(arguments)
     for name, names in _NAMES.items():
         source = given.get(name)
@@ -31,9 +45,30 @@ def with_files_read(arguments: Mapping[str, Any], reading: Reading = _UNAIDED) -
                     f"{name} must be one of {', '.join(names)}, an array or a file; "
                     f"there is no file {path!r}{checks.suggestion(path, names)}"
                 )
-            source = (read_positions if name == "boards" else read_layouts)(path, reading)
+            if name == "boards":
+                read = read_boards(path, reading)
+                source = [each.with_small_kinds().board for each in read.boards]
+            else:
+                read = read_layouts(path, reading)
+                source = np.minimum([each.board for each in read.boards], 1)
+            given = arguments_in(read, path) | given
         given[name] = _boards(source) if name == "boards" else _layouts(source)
     return given
+
+
+def arguments_in(read: BoardFile, path: object) -> dict[str, Any]:
+    """Picks the game's arguments out of a file's keys, and checks them."""
+    if type(version := read.keys.get("version")) is int and version > PACK_VERSION:
+        checks.version(path, version, PACK_VERSION)
+    named = {name: value for name, value in read.keys.items() if name in OPTIONS}
+    for name, value in named.items():
+        # No file may make us read another.
+        if name in _NOT_FOR_A_FILE or (name == "symbols" and isinstance(value, str)):
+            raise ValueError(f"{path}: a board file cannot give {name}; remove that key")
+    try:
+        return checked_arguments(named)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def _boards(source: Any) -> Boards:

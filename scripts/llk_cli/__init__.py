@@ -20,7 +20,7 @@ __all__ = ["main"]
 _COMMANDS = {
     "evaluate policies": ("eval", "report", "verify"),
     "train": ("train", "curves"),
-    "look at games": ("watch", "play", "solve"),
+    "look at games": ("watch", "play", "solve", "levels"),
     "make data to learn from": ("collect", "chats", "puzzles"),
     "prepare a container or a cluster": ("warm",),
     "seldom needed": ("bench", "boards", "migrate"),

@@ -10,10 +10,11 @@ from typing import Any
 from llk_agents import POLICIES
 from llk_agents.policies.user_code import look_for_modules_in
 from llk_env import DEFAULT_ID, Rewards, Rules
+from llk_env.board_files.formats import LabelledBoard, read_boards
 from llk_env.board_files.labels import Reading
 from llk_env.core import checks
 from llk_env.tasks.arguments import OPTIONS
-from llk_env.tasks.grids import with_files_read
+from llk_env.tasks.grids import arguments_in, with_files_read
 from llk_env.tasks.ids import arguments_of_id, full_id
 
 POLICY_HELP = (
@@ -133,6 +134,21 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 def reading(options: argparse.Namespace) -> Reading:
     marks = dict(options.mark) if options.mark else None
     return Reading(options.minus_one, options.zero, options.encoding, marks, options.headings)
+
+
+def add_level(parser: argparse.ArgumentParser, help: str) -> None:
+    parser.add_argument("--level", type=int, metavar="N", help=f"{help}, counted from 1")
+
+
+def one_board(path: str, options: argparse.Namespace) -> tuple[LabelledBoard, dict[str, Any]]:
+    """Reads a file's board, or the one that --level names, and the game that the file names."""
+    read = read_boards(path, reading(options))
+    if options.level is None and len(read.boards) > 1:
+        raise ValueError(f"{path} holds {len(read.boards):,} boards; choose one with --level")
+    level = checks.integer(
+        "--level", 1 if options.level is None else options.level, 1, len(read.boards)
+    )
+    return read.boards[level - 1], arguments_in(read, path)
 
 
 def env_arguments(options: argparse.Namespace) -> dict[str, Any]:

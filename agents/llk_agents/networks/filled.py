@@ -14,7 +14,7 @@ from llk_agents.networks.bags import Bags, check_is_first_derivative
 from llk_agents.networks.features import cells, edges
 from llk_agents.networks.features.cells import ABOVE, NONE, REACH, SPAN
 from llk_agents.networks.features.floats import lanes_for
-from llk_env import HIDDEN
+from llk_env import EMPTY, HIDDEN
 from llk_env.core.types import MAX_KINDS, Array
 
 _KINDS = MAX_KINDS + 1
@@ -30,34 +30,29 @@ def _share(partners: Tensor) -> Tensor:
 
 
 class Filled:
-    """The filled cells of a stack of boards, board by board and kind by kind."""
+    """The filled cells of a stack of boards, in reading order. ONNX has every operation here."""
 
     def __init__(self, boards: Tensor) -> None:
         self.shape, self.size = boards.shape, boards.shape[1] * boards.shape[2]
-        ranks = torch.arange(self.size, device=boards.device)
-        # The cell's number breaks every tie, since ONNX has no stable sort.
-        cells = (boards.flatten(1).long() * self.size + ranks).argsort()
-        kinds = boards.flatten(1).long().gather(1, cells)
-        # Each wall or face-down tile stands alone.
-        begins = (kinds != kinds.roll(1, 1)) | (kinds < 0)
-        firsts = (ranks * begins).cummax(1).values
-        sizes = torch.zeros_like(firsts).scatter_add_(1, firsts, torch.ones_like(firsts))
-        kept = kinds.flatten().nonzero()[:, 0]
-        self.board = kept // self.size
-        self.kind = kinds.flatten()[kept].long()
-        self.cell = cells.flatten()[kept]
-        self.partners = sizes.gather(1, firsts).flatten()[kept] - 1
-        rows = torch.arange(kept.shape[0], device=boards.device)
-        self.first = rows - (ranks - firsts).flatten()[kept]  # the first row of the same kind
+        self._boards = boards.flatten(1).long()
         # Each cell's number among the cells of all the boards.
-        self.place = self.board * self.size + self.cell
-        # The row of each such number.
-        self.row_of = rows.new_zeros(boards.numel()).index_copy_(0, self.place, rows)
+        self.place = self._boards.flatten().nonzero()[:, 0]
+        self.board, self.cell = self.place // self.size, self.place % self.size
+        self.kind = self._boards.flatten()[self.place]
+        self.row_of = ((self._boards != EMPTY).flatten().cumsum(0) - 1).clamp(min=0)  # by place
+        self._group = self.board * _KINDS + self.kind.clamp(min=EMPTY)
+        # A wall or a face-down tile has no partner.
+        self.partners = (self._totals(torch.ones_like(self.kind)[:, None])[:, 0] - 1) * (
+            self.kind > 0
+        )
         self.share = _share(self.partners)
 
+    def _totals(self, vectors: Tensor) -> Tensor:
+        """For each tile, the sum over its kind on its board."""
+        return _sums(vectors, self._group, self.shape[0] * _KINDS).index_select(0, self._group)
+
     def mean_of_partners(self, vectors: Tensor) -> Tensor:
-        totals = _sums(vectors, self.first, vectors.shape[0]).index_select(0, self.first)
-        return (totals - vectors) * self.share
+        return (self._totals(vectors) - vectors) * self.share
 
     def face_down_partners(self) -> Tensor:
         """For each tile, how many tiles of its kind lie face down.
@@ -80,14 +75,15 @@ class Filled:
 
     def mean_of_ways(self, table: Tensor) -> Tensor:
         """For each tile, the mean of the table's rows for the offsets to its partners."""
-        one = torch.repeat_interleave(self.partners)
-        earlier = self.partners.cumsum(0) - self.partners
-        other = torch.arange(one.shape[0], device=one.device) + (self.first - earlier)[one]
-        other = other + (other >= one)
-        down, right = (
-            (line[other] - line[one]).clamp(-REACH, REACH) + REACH
-            for line in (self.cell // self.shape[2], self.cell % self.shape[2])
+        kinds = self._boards[:, :, None]
+        numbers = torch.arange(self.size, device=kinds.device)
+        are_partners = (
+            (kinds == self._boards[:, None]) & (kinds > 0) & (numbers[:, None] != numbers)
         )
+        board, own, other = are_partners.nonzero().T
+        one, cols = self.row_of[board * self.size + own], self.shape[2]
+        down = (other // cols - own // cols).clamp(-REACH, REACH) + REACH
+        right = (other % cols - own % cols).clamp(-REACH, REACH) + REACH
         ways = ((self.partners == 1)[one] * SPAN + down) * SPAN + right
         return _sums(table.index_select(0, ways), one, self.cell.shape[0]) * self.share
 
@@ -104,7 +100,7 @@ class Filled:
 
 
 class CompiledFilled(Filled):
-    """The same sums as `Filled`, by compiled kernels. Its cells are in reading order."""
+    """The same sums as `Filled`, by compiled kernels."""
 
     def __init__(self, boards: Array) -> None:
         count, rows, cols = boards.shape

@@ -20,6 +20,7 @@ class Section(NamedTuple):
 SECTIONS = {
     "single": Section(stepping.single),
     "batch": Section(stepping.batch),
+    "weighted": Section(stepping.weighted),
     "memory": Section(stepping.memory),
     "expand": Section(searching.expand),
     "calls": Section(searching.calls),

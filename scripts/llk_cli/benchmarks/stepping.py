@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from llk_cli.benchmarks.timing import Bench, Row, Timing, replay_timing
+from llk_cli.benchmarks.timing import Bench, Row, Timing, rate_of, replay_timing
 from llk_env import Setup
 from llk_env.core.types import Array
 
@@ -71,6 +72,28 @@ def batch_row(bench: Bench, setup: Setup, boards: int, masks: str, threads: int)
     return row
 
 
+def weighted(bench: Bench) -> Iterator[Row]:
+    """Compares a batch that draws its levels by weight with one that draws them uniformly."""
+    boards, levels = 1024, bench.size(100_000)
+    setup = bench.setup.replace(boards=None, levels=levels)
+    weights = np.random.default_rng(bench.seed).random(levels)
+    timings = []
+    for each in (None, weights):
+        envs = setup.make_vec(boards, masks="compact")
+        envs.set_board_weights(each)
+        recorded = list(_random_steps_of(envs, bench.seed, bench.size(400)))
+        timings.append(batch_timing(envs, recorded, bench.seed))
+    rounds = [timings[0]() / timings[1]() for _ in range(1 if bench.quick else 15)]
+    setting = bench.in_cartpole_steps(rate_of(lambda: envs.set_board_weights(weights), 20))
+    yield {
+        "env": setup.env_id,
+        "boards": boards,
+        "levels": levels,
+        "times_as_long_as_uniform": round(statistics.median(rounds), 2),
+        "setting_in_cartpole_steps": setting["cartpole_steps"],
+    }
+
+
 def batch_timing(envs: Any, recorded: list[Array], seed: int) -> Timing:
     def timing() -> float:
         envs.reset(seed=seed)
@@ -85,9 +108,12 @@ def batch_timing(envs: Any, recorded: list[Array], seed: int) -> Timing:
 def random_steps(
     bench: Bench, setup: Setup, boards: int, steps: int, masks: str = "compact"
 ) -> Iterator[Array]:
-    envs = setup.make_vec(boards, masks=masks)
-    generator = np.random.default_rng(bench.seed)
-    _, info = envs.reset(seed=bench.seed)
+    return _random_steps_of(setup.make_vec(boards, masks=masks), bench.seed, steps)
+
+
+def _random_steps_of(envs: Any, seed: int, steps: int) -> Iterator[Array]:
+    generator, boards = np.random.default_rng(seed), envs.num_envs
+    _, info = envs.reset(seed=seed)
     for _ in range(steps):
         # A board that has just ended has no legal pair, and its action is ignored.
         places = generator.integers(np.maximum(info["legal_count"], 1))
@@ -97,7 +123,7 @@ def random_steps(
 
 
 def memory(bench: Bench) -> Iterator[Row]:
-    """What Python and numpy hold. The kernels allocate nothing."""
+    """Measures what Python and numpy hold. The kernels allocate nothing."""
     boards = 1000
     steps = bench.size(10_000)
     next(random_steps(bench, bench.setup, boards, 1, "both"))  # compiles

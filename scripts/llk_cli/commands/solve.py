@@ -3,6 +3,7 @@
 examples:
   llk solve board.csv
   llk solve board.csv --gravity down --record plan.html
+  llk solve pack.json --level 7
 """
 
 import argparse
@@ -12,7 +13,6 @@ from llk_agents.tables import with_arguments
 from llk_cli import flags
 from llk_cli.output import print_json
 from llk_env import DEFAULT_ID, Replay, Task, solve
-from llk_env.board_files.formats import read_labelled
 from llk_env.core.wording import counted
 from llk_env.drawing.text import draw_grid
 from llk_env.replay.replay import check_can_save
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help="text, CSV, JSON or .npy")
     add("--time-limit", type=float, default=10.0, metavar="S", help="seconds (10)")
     add("--record", type=Path, metavar="FILE", help="write the plan as a page (.html) or a GIF")
+    flags.add_level(parser, "which board of a pack")
     flags.add_pictures(parser)
     flags.add_json(parser)
     flags.add_game(parser, flags.RULES)
@@ -39,14 +40,17 @@ def run(options: argparse.Namespace) -> None:
         check_can_save(options.record)
     elif options.pictures:
         raise ValueError("--pictures gives the tiles for --record; add that too")
-    rules = Task.from_id(flags.env_id(options) or DEFAULT_ID, **flags.env_arguments(options)).rules
-    board, labels = read_labelled(options.file, flags.reading(options))
+    (board, labels), game = flags.one_board(options.file, options)
+    arguments = {name: game[name] for name in flags.RULES if name in game}
+    arguments |= flags.env_arguments(options)
+    rules = Task.from_id(flags.env_id(options) or DEFAULT_ID, **arguments).rules
     if not options.json:
         rows, cols = board.shape
         print(f"The board has {counted(rows, 'row')} and {counted(cols, 'column')}:", end="\n\n")
         print(draw_grid(board, labels), end="\n\n", flush=True)
     solution = solve(board, rules, options.time_limit)
-    name = ", ".join(filter(None, [Path(options.file).name, flags.env_id(options)]))
+    level = options.level and f"level {options.level}"
+    name = ", ".join(filter(None, [Path(options.file).name, level, flags.env_id(options)]))
     title = with_arguments(name, flags.env_arguments(options))
     shown = {"labels": labels, "pictures": options.pictures, "title": title}
     replay = Replay.of_solution(board, solution, rules, **shown)

@@ -32,7 +32,7 @@ class _Thinker(threading.Thread):
 
 
 class Game:
-    """`deals` are tried in turn, for as long as the one in use gives up."""
+    """A person's game. `deals` are tried in turn, for as long as the one in use gives up."""
 
     def __init__(self, arguments: dict[str, Any], seed: int | None, deals: tuple[str, ...] = ()):
         self._arguments = arguments
@@ -47,7 +47,7 @@ class Game:
 
     @classmethod
     def for_player(cls, arguments: dict[str, Any], seed: int | None) -> "Game":
-        """With shuffles, and a board that can be won, unless the arguments say otherwise."""
+        """Makes a game with shuffles and a winnable board, unless the arguments say otherwise."""
         shuffles = Task.from_id(arguments.get("preset", DEFAULT_ID)).shuffles or _PLAYERS_SHUFFLES
         chosen = "deal" in arguments or "boards" in arguments
         deals = () if chosen else ("solvable", "constructed", "shuffled")
@@ -74,6 +74,20 @@ class Game:
         return f"{minutes}:{seconds:02}"
 
     @property
+    def title(self) -> str:
+        return ""
+
+    @property
+    def next_game(self) -> str:
+        """Says what `new_game` would start."""
+        return "new game"
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether a new game should now start unasked."""
+        return False
+
+    @property
     def verdict(self) -> str:
         return "Board cleared!" if self.won else "Dead end"
 
@@ -84,7 +98,7 @@ class Game:
         return Scene(self.board, self.info["shuffles_left"], path, int(self.step.before[path[0]]))
 
     def _arrive(self, board: Array, info: dict[str, Any], message: str = "") -> None:
-        """Every new position comes through here, so nothing about the last one can linger."""
+        """Takes a new position. Each comes through here, so nothing about the last can linger."""
         self.close()
         self.board, self.info, self.message = board, info, message
         self.selected = self.hinted = self.step = None
@@ -137,7 +151,7 @@ class Game:
         return not reason
 
     def choose(self, cell: Cell) -> None:
-        """A click: the first chooses a tile, the second tries the pair."""
+        """Takes a click: the first chooses a tile, the second tries the pair."""
         if self.over or self.board[cell] in (EMPTY, WALL):
             return
         first, self.selected, self.message = self.selected, None, ""

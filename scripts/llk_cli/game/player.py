@@ -17,6 +17,7 @@ _ARROWS = {
     pygame.K_LEFT: (0, -1),
     pygame.K_RIGHT: (0, 1),
 }
+_SECONDS_OF_A_WIN = 2.5  # before the next level
 _CHOOSE = (pygame.K_SPACE, pygame.K_RETURN, pygame.K_KP_ENTER)
 
 
@@ -74,7 +75,7 @@ class PlayWindow(Window):
         super().click(point)
 
     def _choose(self, cell: Cell | None) -> None:
-        """Only if the tile seen in that cell is the one that the game has there."""
+        """Chooses a cell, but only if the tile seen there is the one that the game has there."""
         if cell is None:
             return
         step = self.moving()
@@ -86,13 +87,16 @@ class PlayWindow(Window):
         self.moving()
         self._age += seconds
         self.game.collect_wise_hint()
+        if self.game.goes_on and self._age > _SECONDS_OF_A_WIN:
+            self.game.new_game()
 
     def draw(self) -> None:
         game, geometry = self.game, self.geometry
         step = self.moving()
         scene = game.scene()
         clock = game.clock
-        animation.draw_board(self.surface, geometry, self._faces, scene, clock, step, self._age)
+        note = f"{game.title}     {clock}" if game.title else clock
+        animation.draw_board(self.surface, geometry, self._faces, scene, note, step, self._age)
         if game.hinted:
             painter.draw_path(self.surface, geometry, game.hinted, painter.SKY)
         if game.selected:
@@ -101,9 +105,9 @@ class PlayWindow(Window):
             painter.outline(self.surface, geometry, self.cursor, (236, 64, 200), 0.7)
         advice = "Click two equal tiles, or use the arrow keys and Space."
         if game.won:
-            advice = f"Your time: {clock}.  N: new game"
+            advice = f"Your time: {clock}.  N: {game.next_game}"
         elif game.over:
-            advice = "No legal pair is left.  U: undo   R: restart   N: new game"
+            advice = f"No legal pair is left.  U: undo   R: restart   N: {game.next_game}"
         if game.over and not step:
             left = "" if game.won else f".  Pairs left: {game.info['pairs_left']}"
             animation.draw_banner(self.surface, game.verdict + left, game.won)

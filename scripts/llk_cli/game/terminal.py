@@ -61,6 +61,9 @@ def play_in_terminal(game: Game, symbols: dict[int, str], keys: TextIO, screen: 
         elif text:
             complaint = _try_move(game, text)
             screen.write(f"{complaint}\n" if complaint else _position(game, symbols, colour))
+        if game.goes_on:
+            game.new_game()
+            screen.write("\n" + _position(game, symbols, colour))
 
 
 def _try_move(game: Game, text: str) -> str | None:
@@ -80,13 +83,16 @@ def _try_move(game: Game, text: str) -> str | None:
 
 def _position(game: Game, symbols: dict[int, str], colour: bool) -> str:
     ends = [game.hinted[0], game.hinted[-1]] if game.hinted else []
-    lines = [lettering.draw_text(game.scene(), symbols, colour, ends).rstrip("\n")]
+    lines = [game.title] if game.title else []
+    lines.append(lettering.draw_text(game.scene(), symbols, colour, ends).rstrip("\n"))
     if game.step:
         lines.append("Path: " + " -> ".join(map(str, game.step.path)))
     if game.message:
         lines.append(f"Hint: {ends[0]} {ends[1]}. {game.message}" if ends else game.message)
     if game.won:
-        lines.append(f"{game.verdict} You win, in {game.clock}. Type new or quit.")
+        advice = "" if game.goes_on else " Type new or quit."
+        lines.append(f"{game.verdict} You win, in {game.clock}.{advice}")
     elif game.over:
-        lines.append(f"{game.verdict}: no legal pair is left. Type undo, restart, new or quit.")
+        advice = f"Type undo, restart, new ({game.next_game}) or quit."
+        lines.append(f"{game.verdict}: no legal pair is left. {advice}")
     return "\n".join(lines) + "\n"

@@ -7,6 +7,7 @@ import pygame
 import pytest
 
 from llk_cli.game.game import Game
+from llk_cli.game.levels import LevelGame
 from llk_cli.game.player import PlayWindow
 from llk_cli.game.showings import fresh_games
 from llk_cli.game.watcher import WatchWindow
@@ -215,3 +216,13 @@ def test_the_ending_hides_no_tile():
     banner = (pygame.surfarray.array3d(window.surface) == painter.CORAL).all(axis=2).any(axis=0)
     assert banner[: painter.BAR_HEIGHT].all()
     assert not banner[painter.BAR_HEIGHT :].any()
+
+
+def test_a_pack_goes_on_to_its_next_level_after_a_moment():
+    game = LevelGame({"boards": [[[1, 1, 0, 0]], [[1, 1, 2, 2]]]}, 0, 1)
+    window = PlayWindow(game, Faces(None, None))
+    game.link((0, 0), (0, 1))
+    window.frame(1)
+    assert (game.level, game.verdict) == (1, "Level 1 cleared!")
+    window.frame(2)
+    assert (game.title, game.info["pairs_left"]) == ("Level 2 of 2", 2)

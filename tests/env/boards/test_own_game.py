@@ -6,7 +6,7 @@ import pytest
 
 import llk_env
 from llk_env import LianLianKanVectorEnv, Setup, load_boards, load_verdicts, solve
-from llk_env.boards import built
+from llk_env.boards import built, deal_search
 from llk_env.boards.frozen import checksum
 from llk_env.planning import WON, Model
 from llk_env.planning.symmetry import canonical_keys
@@ -82,7 +82,7 @@ def test_only_shape_layouts_kinds_and_rules_decide_the_sets():
 
 
 def test_a_tiny_game_has_fewer_boards_and_only_an_empty_set_is_an_error(monkeypatch):
-    monkeypatch.setattr(built, "_MOST_FRUITLESS_DEALS", 500)
+    monkeypatch.setattr(deal_search, "_MOST_FRUITLESS_DEALS", 500)
     assert 0 < len(load_boards(V0, "unfiltered", rows=2, cols=4, kinds=4)) < 30
     with pytest.raises(ValueError, match="'valid' set is empty"):
         load_boards(V0, "valid", layout=[[1, 1, 1, -1, 1]], border=False)
