@@ -31,13 +31,13 @@ class Mine(BaseFeaturesExtractor):
     def forward(self, boards: Tensor) -> Tensor:
         cells = boards.flatten(1)
         alike = (cells[:, :, None] == cells[:, None]).sum(2).view_as(boards)
-        tiles, last = boards != 0, (boards > 0) & (alike == 2)
+        tiles, last = (boards != 0).float(), ((boards > 0) & (alike == 2)).float()
         planes = torch.stack([tiles, last, tiles.cumsum(1) / 4], dim=1)
         return self.second(self.first(planes).relu()).relu().permute(0, 2, 3, 1)
 
 
-def train(seed: int, steps: int) -> str:
-    """Trains one run, and returns the file of its best model."""
+def train(seed: int, steps: int) -> None:
+    """Trains one run, in a folder of its own."""
     envs = LianLianKanVecEnv(ENV_ID, 256, pair_reward=0.02, clear_bonus=2)
     model = PPO(
         PairPolicy,  # type: ignore[arg-type]
@@ -52,14 +52,14 @@ def train(seed: int, steps: int) -> str:
         seed=seed,
     )
     model.learn(steps, ValidCallback(f"runs/mine/seed-{seed}", ENV_ID, every=50_000, verbose=1))
-    return f"runs/mine/seed-{seed}/best.zip"
 
 
 if __name__ == "__main__":
     steps = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     seeds = int(sys.argv[2]) if len(sys.argv) > 2 else 5
-    zips = [train(seed, steps) for seed in range(seeds)]
-    evaluate({"mine": zips}, ENV_ID, boards="test", out="results/mine")
+    for seed in range(seeds):
+        train(seed, steps)
+    evaluate({"mine": "runs/mine"}, boards="test", out="results/mine")
     report = ["report", "results/mine", "--baselines", "--grid"]
     subprocess.run([sys.executable, "-m", "llk_cli", *report], check=True)
     plot_curves({"mine": "runs/mine"}, "curves.png", baselines=True)

@@ -14,7 +14,7 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-SLOW = ("README", "ecosystem", "jax", "language-models", "sb3", "training", "variants")
+SLOW = ("README", "ecosystem", "jax", "language-models", "levels", "sb3", "training")
 MARKS = dict.fromkeys(SLOW, pytest.mark.ecosystem)
 
 

@@ -100,6 +100,21 @@ def test_the_beam_search_beats_greedy(monkeypatch, capsys):
 
 
 @pytest.mark.ecosystem
+def test_prioritised_replay_learns_and_sets_its_weights(monkeypatch, capsys):
+    from llk_agents.sb3 import LianLianKanVecEnv
+
+    weights, set_weights = [], LianLianKanVecEnv.set_board_weights
+    monkeypatch.setattr(
+        LianLianKanVecEnv,
+        "set_board_weights",
+        lambda *each: (weights.append(each[1]), set_weights(*each)),
+    )
+    rates = run(monkeypatch, capsys, "prioritised_replay.py", 32_768)
+    assert rates["mine"] > rates["random"] + 0.2
+    assert [each.max() > 2 * each.min() for each in weights] == [True] * 4
+
+
+@pytest.mark.ecosystem
 def test_ppo_in_jax_beats_random(monkeypatch, capsys):
     rates = run(monkeypatch, capsys, "ppo_jax.py", 60)
     assert rates["mine"] > rates["random"] + 0.1

@@ -47,11 +47,6 @@ else:
 """
 
 
-def moves_of(evaluation, policy):
-    (games,) = evaluation.games[policy]
-    return [games.moves_of(game) for game in games.episodes]
-
-
 def assert_onnxruntime_plays_alike(model, env_id, path, episodes, **arguments):
     boards, info = gym.make_vec(env_id, 2, masks="compact", **arguments).reset(seed=0)
     example = torch.tensor(boards), torch.tensor(info["legal_actions"])
@@ -59,15 +54,25 @@ def assert_onnxruntime_plays_alike(model, env_id, path, episodes, **arguments):
     torch.onnx.export(network, example, path, dynamic_shapes=[{0: "n"}, {0: "n"}])
     session = onnxruntime.InferenceSession(path)
 
+    def logits_of(boards, legal):
+        """Two builds round otherwise, so pairs that tie may swap. No logit may really differ."""
+        logits, values = session.run(None, {"boards": boards, "legal": legal})
+        with torch.no_grad():
+            expected = network(torch.tensor(boards), torch.tensor(legal))
+        assert np.allclose(logits, expected[0], atol=1e-5)
+        assert np.allclose(values, expected[1], atol=1e-5)
+        return logits
+
     class Exported:
         def act_batch(self, boards, infos):
             legal = infos["legal_actions"]
-            logits, _ = session.run(None, {"boards": boards, "legal": legal})
-            return legal[np.arange(len(legal)), logits.argmax(axis=1)]
+            return legal[np.arange(len(legal)), logits_of(boards, legal).argmax(axis=1)]
 
-    policies = {"model": model, "onnx": Exported()}
-    played = evaluate(policies, env_id, episodes=episodes, masks="compact", **arguments)
-    assert moves_of(played, "onnx") == moves_of(played, "model")
+    boards, info = gym.make_vec(env_id, 2000, masks="compact", **arguments).reset(seed=0)
+    for count in (1, *[2000] * 5):  # a large batch is shared among onnxruntime's threads
+        logits_of(boards[:count], info["legal_actions"][:count])
+    played = evaluate([model, Exported()], env_id, episodes=episodes, masks="compact", **arguments)
+    assert abs(played.results[1]["difference"]) < 0.02
 
 
 @needs_unix

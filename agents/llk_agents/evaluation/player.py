@@ -11,7 +11,7 @@ from llk_agents.evaluation.lines import Line, Outcome
 from llk_agents.evaluation.schedule import BLOCK, Schedule, scrambled, seeded
 from llk_agents.evaluation.stand_in import StandIn
 from llk_agents.evaluation.turns import ManyGames, OneGame
-from llk_agents.evaluation.wrapping import check_start, wrapper_layers
+from llk_agents.evaluation.wrapping import wrapper_layers
 from llk_agents.policies.loading import build_policy
 from llk_agents.tracks import SEARCH, TRACKS
 from llk_env.core.types import Array
@@ -113,7 +113,7 @@ class Player:
         names = [scrambled("game", start.seed, *self._secret) for start in starts]
         seen = games.reset(starts, names)
         if self._has_foreign_wrappers:
-            check_start(self._single.recorder, self._setup, self._wrappers, starts[0])
+            self._single.recorder.check_has_begun()
         pairs = np.ravel(seen[1]["pairs_left"])
         running = np.arange(games.size) < len(starts)
         nodes = np.zeros(games.size)

@@ -57,6 +57,13 @@ class Start(NamedTuple):
     def options(self) -> dict[str, int] | None:
         return None if self.board_index is None else {"board_index": self.board_index}
 
+    def begin(self, env: Any) -> Any:
+        """Resets a single environment to this start, and returns what its `reset` does."""
+        seen = env.reset(seed=self.seed, options=self.options)
+        if self.rng:
+            env.unwrapped.set_state(env.unwrapped.get_state() | {"rng": self.rng})
+        return seen
+
     def __str__(self) -> str:
         if self.board_index is None:
             return f"the board of seed {self.seed}"
@@ -173,7 +180,4 @@ class Schedule:
 
     def begin(self, game: LianLianKanEnv, number: int) -> None:
         """Puts a `bare_game` at the start of a game."""
-        start = self.start(number)
-        game.reset(seed=start.seed, options=start.options)
-        if start.rng:
-            game.set_state(game.get_state() | {"rng": start.rng})
+        self.start(number).begin(game)

@@ -33,7 +33,7 @@ class OneGame:
 
     def reset(self, starts: list[Start], games: list[int]) -> Seen:
         self._start, self._game = starts[0], games[0]
-        self.recorder.starts = starts
+        self.recorder.begin_with(self._start)
         self.shuffles: list[int] = []  # the steps before which the policy spent a shuffle
         return self.env.reset(seed=self._start.seed, options=self._start.options)
 
@@ -109,9 +109,7 @@ class ManyGames:
         self._games = np.array(games)
         spare = [starts[0]] * (self.size - len(starts))  # boards that are held, and never played
         self.recorder.starts = [*starts, *spare]
-        seeds, indices, _ = zip(*starts, *spare, strict=True)
-        options = None if indices[0] is None else {"board_index": indices}
-        return self.env.reset(seed=list(seeds), options=options)
+        return self.env.reset()
 
     def choose(self, policy: Any, seen: Seen, running: Array, move: int) -> tuple[list[Any], float]:
         rows = np.flatnonzero(running)

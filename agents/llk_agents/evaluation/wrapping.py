@@ -13,39 +13,72 @@ from llk_env import Setup
 from llk_env.core.types import Array
 from llk_env.wrappers.base import Wrapper, is_ours, layers_of, wrapped
 
+_MOST_RESETS = 100  # of one game; a wrapper that asks for more is waiting for another board
 
-class _Recording:
-    """Notes the actions that reach the game beneath any wrappers, so that it can be replayed."""
 
-    env: Any
-    actions: list[Array]
-    starts: Sequence[Start] = ()  # the starts of the games that the next reset begins
+class Recorder(gym.Wrapper[Any, Any, Any, Any]):
+    """Begins the game that the schedule says, and notes the actions that reach it, for replays.
 
-    def reset(self, **options: Any) -> Any:
+    It lies beneath any wrappers, so whatever those pass to `reset` cannot change the game.
+    """
+
+    start: Start | None = None  # until there is one, it passes a reset on as it is
+
+    def begin_with(self, start: Start) -> None:
+        self.start, self._resets = start, 0
+        self.actions: list[Array] = []
+
+    def reset(self, **asked: Any) -> Any:
         self.actions = []
-        seen = self.env.reset(**options)
-        if self.starts and self.starts[0].rng:
-            self._restore_generators(self.env.unwrapped)
-        return seen
-
-    def _restore_generators(self, game: Any) -> None:
-        raise NotImplementedError
+        if self.start is None:
+            return self.env.reset(**asked)
+        self._resets += 1
+        if self._resets > _MOST_RESETS:
+            raise ValueError(
+                f"a wrapper keeps resetting {self.start}; it must play the board given"
+            )
+        return self.start.begin(self.env)
 
     def step(self, action: Any) -> Any:
         result = self.env.step(action)
         self.actions.append(np.array(action))
         return result
 
+    def check_has_begun(self) -> None:
+        """Refuses wrappers that went round the recorder, and left the game somewhere else."""
+        game: Any = self.unwrapped
+        found = game.get_state() if self._resets else None
+        if found and self.start:
+            self.start.begin(game)
+            for action in self.actions:  # a wrapper may make moves of its own as it resets
+                game.step(action)
+        if not found or found != game.get_state():
+            raise ValueError(
+                f"a wrapper did not start the game on {self.start}. Its reset must call that of "
+                "the environment beneath it, and must not set a position of its own"
+            )
 
-class Recorder(_Recording, gym.Wrapper[Any, Any, Any, Any]):
-    def _restore_generators(self, game: Any) -> None:
-        game.set_state(game.get_state() | {"rng": self.starts[0].rng})
 
+class BatchRecorder(VectorWrapper):
+    """As `Recorder`, for a batch, which only our own wrappers cover."""
 
-class BatchRecorder(_Recording, VectorWrapper):
-    def _restore_generators(self, game: Any) -> None:
-        states = zip(game.get_state(), self.starts, strict=True)
-        game.set_state([state | {"rng": start.rng} for state, start in states])
+    starts: Sequence[Start] = ()  # those of the games that the next reset begins
+
+    def reset(self, **_: Any) -> Any:
+        self.actions: list[Array] = []
+        seeds, indices, generators = zip(*self.starts, strict=True)
+        options = None if indices[0] is None else {"board_index": indices}
+        game: Any = self.env
+        seen = game.reset(seed=list(seeds), options=options)
+        if generators[0]:
+            states = zip(game.get_state(), generators, strict=True)
+            game.set_state([state | {"rng": rng} for state, rng in states])
+        return seen
+
+    def step(self, actions: Any) -> Any:
+        result = self.env.step(actions)
+        self.actions.append(np.array(actions))
+        return result
 
 
 def wrapper_layers(env: Any, inner: Any) -> list[Any]:
@@ -75,43 +108,3 @@ def _name_of(layer: Any) -> str:
 def are_all_ours(names: Sequence[str]) -> bool:
     """Whether a list from `wrapper_names` holds only our own wrappers."""
     return not any("." in name.partition("(")[0] for name in names)
-
-
-def check_start(
-    recorder: Recorder, setup: Setup, wrappers: Sequence[Wrapper], start: Start
-) -> None:
-    """Refuses wrappers whose `reset` has begun another game than the one that was asked for."""
-    if _has_begun(recorder, start):
-        return
-    # The culprit is the first wrapper with which it goes wrong.
-    for count in range(1, len(wrappers) + 1):
-        recorder = Recorder(setup.make())
-        recorder.starts = [start]
-        env = wrapped(recorder, wrappers[:count])
-        env.reset(seed=start.seed, options=start.options)
-        if not _has_begun(recorder, start):
-            break
-    raise ValueError(
-        f"the wrapper {_name_of(env)} did not start the game on {start}. Its reset must pass "
-        "seed and options on, and must not choose a board of its own"
-    )
-
-
-def _has_begun(recorder: Recorder, start: Start) -> bool:
-    """Whether the game is in the position that its start and its recorded actions lead to.
-
-    The check leaves the game as it found it.
-    """
-    game: Any = recorder.unwrapped
-    if not hasattr(recorder, "actions"):
-        return False
-    found = game.get_state()
-    game.reset(seed=start.seed, options=start.options)
-    if start.rng:
-        game.set_state(game.get_state() | {"rng": start.rng})
-    for action in recorder.actions:  # a wrapper may make moves of its own as it resets
-        game.step(action)
-    expected = game.get_state()
-    game.set_state(found)
-    keys = ("board", "shuffles_left", "rng") if game.task.shuffles else ("board",)
-    return all(found[key] == expected[key] for key in keys)

@@ -91,12 +91,21 @@ class LegalPairs:
         # Both cells are numbered among those of all the boards.
         self.first, self.second = (
             self.board * cells + torch.from_numpy(table).to(legal.device)[actions]
-            for table in action_cells(cells)
+            for table in action_cells(int(cells))
         )
 
     def logits(self, scores: Tensor) -> Tensor:
         """A score for each pair, put back in the shape of `legal`."""
         return scores.new_full(self._shape, IMPOSSIBLE).index_put((self.board, self._slot), scores)
+
+
+def sums_by(owners: Tensor, vectors: Tensor, count: int) -> Tensor:
+    """Adds up the vectors of each of `count` owners.
+
+    `index_add` would do, but onnxruntime runs that in threads that add to one sum at once.
+    """
+    places = owners[:, None].expand(-1, vectors.shape[1])
+    return vectors.new_zeros(count, vectors.shape[1]).scatter_add_(0, places, vectors)
 
 
 def scalar_head(inputs: int, hidden: int) -> nn.Sequential:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from llk_agents.networks.bags import Bags, check_is_first_derivative
+from llk_agents.networks.base import sums_by
 from llk_agents.networks.features import cells, edges
 from llk_agents.networks.features.cells import ABOVE, NONE, REACH, SPAN
 from llk_agents.networks.features.floats import lanes_for
@@ -19,10 +20,6 @@ from llk_env.core.types import MAX_KINDS, Array
 
 _KINDS = MAX_KINDS + 1
 _ABOVE_SCALE = 1 / 4
-
-
-def _sums(vectors: Tensor, owners: Tensor, count: int) -> Tensor:
-    return vectors.new_zeros(count, vectors.shape[1]).index_add_(0, owners, vectors)
 
 
 def _share(partners: Tensor) -> Tensor:
@@ -39,7 +36,9 @@ class Filled:
         self.place = self._boards.flatten().nonzero()[:, 0]
         self.board, self.cell = self.place // self.size, self.place % self.size
         self.kind = self._boards.flatten()[self.place]
-        self.row_of = ((self._boards != EMPTY).flatten().cumsum(0) - 1).clamp(min=0)  # by place
+        self.row_of = ((self._boards != EMPTY).long().flatten().cumsum(0) - 1).clamp(
+            min=0
+        )  # by place
         self._group = self.board * _KINDS + self.kind.clamp(min=EMPTY)
         # A wall or a face-down tile has no partner.
         self.partners = (self._totals(torch.ones_like(self.kind)[:, None])[:, 0] - 1) * (
@@ -49,7 +48,7 @@ class Filled:
 
     def _totals(self, vectors: Tensor) -> Tensor:
         """For each tile, the sum over its kind on its board."""
-        return _sums(vectors, self._group, self.shape[0] * _KINDS).index_select(0, self._group)
+        return sums_by(self._group, vectors, self.shape[0] * _KINDS).index_select(0, self._group)
 
     def mean_of_partners(self, vectors: Tensor) -> Tensor:
         return (self._totals(vectors) - vectors) * self.share
@@ -60,8 +59,7 @@ class Filled:
         If no counts were given, it assumes the fewest that make the kind's total even.
         """
         coded = self.board * _KINDS + (HIDDEN - self.kind).clamp(min=0)
-        counts = coded.new_zeros(self.shape[0] * _KINDS)
-        counts.index_add_(0, coded, torch.ones_like(coded))
+        counts = sums_by(coded, torch.ones_like(coded)[:, None], self.shape[0] * _KINDS)[:, 0]
         unseen = counts[self.board * _KINDS + self.kind.clamp(min=0)]
         return (unseen + (unseen + self.partners + 1) % 2) * (self.kind > 0)
 
@@ -71,7 +69,7 @@ class Filled:
         return grid.reshape(self.shape).cumsum(1).flatten()[self.place]
 
     def sum_by_board(self, vectors: Tensor) -> Tensor:
-        return _sums(vectors, self.board, self.shape[0])
+        return sums_by(self.board, vectors, self.shape[0])
 
     def mean_of_ways(self, table: Tensor) -> Tensor:
         """For each tile, the mean of the table's rows for the offsets to its partners."""
@@ -85,7 +83,7 @@ class Filled:
         down = (other // cols - own // cols).clamp(-REACH, REACH) + REACH
         right = (other % cols - own % cols).clamp(-REACH, REACH) + REACH
         ways = ((self.partners == 1)[one] * SPAN + down) * SPAN + right
-        return _sums(table.index_select(0, ways), one, self.cell.shape[0]) * self.share
+        return sums_by(one, table.index_select(0, ways), self.cell.shape[0]) * self.share
 
     def near_and_above(self, vectors: Tensor, near: nn.Conv2d, above: nn.Linear) -> Tensor:
         """A convolution over each cell's neighbours, plus a layer on the sum of those above it."""

@@ -53,18 +53,21 @@ class RawNetwork(PolicyNetwork):
 
     def _of_cells(self, filled: Filled, legal: Tensor) -> tuple[Tensor, Tensor]:
         kind, partners = filled.kind, filled.partners
-        marks = torch.stack([kind > 0, kind != 0, partners == 1, partners.clamp(max=8) / 4], dim=1)
-        vectors = self.cell(marks.to(self.offset)) + filled.mean_of_ways(self.offset.flatten(0, 1))
+        marks = self._columns(kind > 0, kind != 0, partners == 1, partners.clamp(max=8) / 4)
+        vectors = self.cell(marks) + filled.mean_of_ways(self.offset.flatten(0, 1))
         if self.hidden:
             unseen = filled.face_down_partners()
             is_last = (partners == 1) & (unseen == 0)
-            marks = torch.stack([kind < WALL, is_last, unseen == 1, unseen / 2], dim=1)
-            vectors += self.unseen(marks.to(vectors))
+            vectors += self.unseen(self._columns(kind < WALL, is_last, unseen == 1, unseen / 2))
         vectors = vectors.relu_()
         for block in self.blocks:
             vectors = block(vectors, filled)
         whole = self.board(filled.sum_by_board(vectors) / 16).relu_()
         return self._logits(vectors, filled, whole, legal), self.value(whole)
+
+    def _columns(self, *marks: Tensor) -> Tensor:
+        """Stacks marks in the weights' type. ONNX cannot stack tensors of several types."""
+        return torch.stack([each.to(self.offset.dtype) for each in marks], dim=1)
 
     def _logits(self, vectors: Tensor, filled: Filled, whole: Tensor, legal: Tensor) -> Tensor:
         pairs = LegalPairs(legal, filled.size)

@@ -9,7 +9,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
 from torch import Tensor, nn
 
-from llk_agents.networks.base import LegalPairs, PolicyNetwork
+from llk_agents.networks.base import LegalPairs, PolicyNetwork, sums_by
 from llk_env import EMPTY, WALL, Rules
 from llk_env.core.types import MAX_KINDS
 
@@ -32,7 +32,7 @@ class ExtractorNetwork(PolicyNetwork):
         layers: dict[str, list[int]],
         activation: type[nn.Module],
     ) -> None:
-        """A second extractor, if there is one, serves the value alone."""
+        """Builds the two heads. A second extractor, if there is one, serves the value alone."""
         super().__init__(rules, hidden)
         self.extractor = extractors[0]
         self.value_extractor = extractors[1] if len(extractors) > 1 else None
@@ -64,7 +64,7 @@ class ExtractorNetwork(PolicyNetwork):
         a, b = cells.index_select(0, pairs.first), cells.index_select(0, pairs.second)
         starts = torch.arange(count, device=boards.device)[:, None, None] * _KINDS
         kinds = (starts + boards.clamp(min=EMPTY)).flatten()
-        by_kind = cells.new_zeros(count * _KINDS, cells.shape[1]).index_add_(0, kinds, cells)
+        by_kind = sums_by(kinds, cells, count * _KINDS)
         rest = by_kind.index_select(0, kinds[pairs.first]) - a - b
         inputs = torch.cat([a + b, a * b, rest, whole.index_select(0, pairs.board)], dim=1)
         scores = self.score(inputs)[:, 0]
