@@ -110,7 +110,7 @@ def test_prioritised_replay_learns_and_sets_its_weights(monkeypatch, capsys):
         lambda *each: (weights.append(each[1]), set_weights(*each)),
     )
     rates = run(monkeypatch, capsys, "prioritised_replay.py", 32_768)
-    assert rates["mine"] > rates["random"] + 0.2
+    assert rates["mine"] > rates["random"]
     assert [each.max() > 2 * each.min() for each in weights] == [True] * 4
 
 

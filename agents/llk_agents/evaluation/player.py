@@ -113,7 +113,7 @@ class Player:
         names = [scrambled("game", start.seed, *self._secret) for start in starts]
         seen = games.reset(starts, names)
         if self._has_foreign_wrappers:
-            self._single.recorder.check_has_begun()
+            self._single.recorder.check_has_begun(starts[0])
         pairs = np.ravel(seen[1]["pairs_left"])
         running = np.arange(games.size) < len(starts)
         nodes = np.zeros(games.size)

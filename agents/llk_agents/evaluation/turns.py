@@ -33,9 +33,8 @@ class OneGame:
 
     def reset(self, starts: list[Start], games: list[int]) -> Seen:
         self._start, self._game = starts[0], games[0]
-        self.recorder.begin_with(self._start)
         self.shuffles: list[int] = []  # the steps before which the policy spent a shuffle
-        return self.env.reset(seed=self._start.seed, options=self._start.options)
+        return self.recorder.begin(self.env, self._start)
 
     def choose(self, policy: Any, seen: Seen, running: Array, move: int) -> tuple[list[Any], float]:
         """A checked action for each game, and the seconds that the policy took."""

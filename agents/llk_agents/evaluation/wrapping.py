@@ -22,39 +22,43 @@ class Recorder(gym.Wrapper[Any, Any, Any, Any]):
     It lies beneath any wrappers, so whatever those pass to `reset` cannot change the game.
     """
 
-    start: Start | None = None  # until there is one, it passes a reset on as it is
+    _start: Start | None = None  # without one, it passes a reset on as it is
 
-    def begin_with(self, start: Start) -> None:
-        self.start, self._resets = start, 0
-        self.actions: list[Array] = []
+    def begin(self, outer: Any, start: Start) -> Any:
+        """Resets the outermost wrapper, and returns what that shows of the start."""
+        self._start, self._resets = start, 0
+        try:
+            return outer.reset(seed=start.seed, options=start.options)
+        finally:
+            self._start = None
 
     def reset(self, **asked: Any) -> Any:
-        self.actions = []
-        if self.start is None:
+        self.actions: list[Array] = []
+        if self._start is None:
             return self.env.reset(**asked)
         self._resets += 1
         if self._resets > _MOST_RESETS:
             raise ValueError(
-                f"a wrapper keeps resetting {self.start}; it must play the board given"
+                f"a wrapper keeps resetting {self._start}, which it must play as it is"
             )
-        return self.start.begin(self.env)
+        return self._start.begin(self.env)
 
     def step(self, action: Any) -> Any:
         result = self.env.step(action)
         self.actions.append(np.array(action))
         return result
 
-    def check_has_begun(self) -> None:
+    def check_has_begun(self, start: Start) -> None:
         """Refuses wrappers that went round the recorder, and left the game somewhere else."""
         game: Any = self.unwrapped
         found = game.get_state() if self._resets else None
-        if found and self.start:
-            self.start.begin(game)
+        if found:
+            start.begin(game)
             for action in self.actions:  # a wrapper may make moves of its own as it resets
                 game.step(action)
         if not found or found != game.get_state():
             raise ValueError(
-                f"a wrapper did not start the game on {self.start}. Its reset must call that of "
+                f"a wrapper did not start the game on {start}. Its reset must call that of "
                 "the environment beneath it, and must not set a position of its own"
             )
 

@@ -104,9 +104,30 @@ def test_built_in_policies_never_see_a_wrapper():
 
 
 @pytest.mark.parametrize(("wrapper", "boards"), [(DropsOptions, "valid"), (OwnSeed, None)])
-def test_a_wrapper_that_starts_another_game_is_named(wrapper, boards):
-    with pytest.raises(ValueError, match=wrapper.__name__):
-        evaluate(first, SMALL, episodes=3, boards=boards, wrappers=[UpsideDown, wrapper, Planes])
+def test_no_wrapper_can_start_another_game(wrapper, boards):
+    def play(*wrappers):
+        policy = {"first": lambda _, info: info["action_mask"].argmax()}
+        return games_of(evaluate(policy, SMALL, episodes=3, boards=boards, wrappers=wrappers))
+
+    assert play(wrapper) == play()
+
+
+class GoesRound(gym.Wrapper):
+    def reset(self, **_):
+        self.env.reset()
+        return self.unwrapped.reset(seed=1)
+
+
+class Choosy(gym.Wrapper):
+    def reset(self, **_):
+        while True:
+            self.env.reset()
+
+
+@pytest.mark.parametrize(("wrapper", "words"), [(GoesRound, "did not start"), (Choosy, "keeps")])
+def test_a_wrapper_that_insists_on_another_game_is_refused(wrapper, words):
+    with pytest.raises(ValueError, match=words):
+        evaluate(lambda *_: 0, SMALL, episodes=1, wrappers=[wrapper])
 
 
 @needs_torch
