@@ -13,7 +13,7 @@ ENV_ID = "LianLianKan-Inward-8x12-v0"
 
 
 def rate(children: Children) -> ArrayLike:
-    """The more legal pairs, the better. This is the line to improve."""
+    """Rates each child by its number of legal pairs. This is the line to improve."""
     return children.legal_count
 
 

@@ -23,7 +23,7 @@ RATE, LAMBDA, CLIP, ENTROPY = 2e-3, 0.8, 0.2, 0.003
 
 
 class Network(nn.Module):
-    """It must see which cells share a kind. The kinds' numbers mean nothing."""
+    """Scores the legal pairs from which cells share a kind. The kinds' numbers mean nothing."""
 
     track = "no lookahead"
 

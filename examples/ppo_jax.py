@@ -78,7 +78,7 @@ def update(learner: Any, states: JaxState, key: Array, rate: float) -> tuple[Any
 
 @jax.jit
 def clear_rate(weights: Weights | None) -> Array:
-    """On 2,000 new deals. With no weights, it plays at random."""
+    """Plays 2,000 new deals, and returns the share cleared. With no weights, it plays at random."""
 
     def play(state: JaxState, key: Array) -> tuple[JaxState, None]:
         luck = jax.random.uniform(key, state.legal_actions.shape) * (state.legal_actions >= 0)

@@ -116,14 +116,14 @@ class _Pictures:
 
 
 def _reply(output: ModelOutput) -> str:
-    """Inspect splits off thinking that was closed."""
+    """Returns a model's reply. If Inspect has split off its thinking, the closing tag goes back."""
     parts = output.message.content if output.choices else ""
     has_thought = any(getattr(part, "type", "") == "reasoning" for part in parts)
     return f"</think>{output.completion}" if has_thought else output.completion
 
 
 def _is_out_of_context(output: ModelOutput) -> bool:
-    """Then the text is the provider's complaint, and no move of the model's."""
+    """Whether the context ran out, so that the text is the provider's complaint, and no move."""
     return bool(output.choices) and output.stop_reason == "model_length"
 
 

@@ -16,7 +16,7 @@ ENV_ID, LEVELS, SEEDS, STEPS = "LianLianKan-Gravity-8x8-v0", (100, 1000, 10_000)
 
 
 def results_on(levels: int, runs: Path) -> tuple[Result, Result]:
-    """On the training levels, and on `unfiltered`. Both hold deals that cannot be won."""
+    """Trains on some levels, and scores on them and on `unfiltered`. Both hold lost deals."""
     recipe = load_recipe("protocol-ppo").replace(
         env=ENV_ID, steps=STEPS, env_arguments={"levels": levels}
     )

@@ -30,7 +30,9 @@ def map_unordered(
     ray_address: str | None = None,
     needs_gpu: bool = False,
 ) -> Results:
-    """Each task with its result, in the order in which they finish. Closing it stops all work.
+    """Runs a function on each task, and yields each task with its result as it finishes.
+
+    Closing the generator stops all work.
 
     Tasks are drawn only a little ahead, so there may be no end to them.
     """
@@ -75,7 +77,7 @@ def _in_processes(function: Callable[[Any], Any], tasks: Iterable[Any], count: i
 
 
 def _serve(pipe: Any) -> None:
-    """A worker leaves Ctrl-C to its parent, and ends when the parent's end of the pipe closes."""
+    """Sets a worker up to leave Ctrl-C to its parent, and to end when the parent's pipe closes."""
 
     def watch() -> None:
         with contextlib.suppress(EOFError, OSError):

@@ -19,7 +19,7 @@ _LOCAL_SETTINGS = {
 
 @contextlib.contextmanager
 def connected(address: str | None, workers: int) -> Iterator[None]:
-    """Ray reads its settings on import, so enter this before anything imports it."""
+    """Connects to Ray. Enter this before anything imports it, as it reads its settings then."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     if address is None:
         os.environ.update(_LOCAL_SETTINGS)
@@ -60,7 +60,7 @@ def _start_locally(workers: int) -> None:
 
 
 def _check_answers(address: str) -> None:
-    """`ray.init` retries for many minutes, so a process that can be killed tries it first."""
+    """Tries a cluster from a process that can be killed, since `ray.init` retries for minutes."""
     if address != "auto":
         try:
             parts = urlsplit(address if "://" in address else f"//{address}")

@@ -29,7 +29,9 @@ def _boards(seen: dict[str, Tensor]) -> Any:
 
 
 class PairModule(TorchRLModule, ValueFunctionAPI):
-    """For the observations of `make_env`. Its `model_config` may hold `width` and `rules`.
+    """Scores the legal pairs in the observations of `make_env`.
+
+    Its `model_config` may hold `width` and `rules`.
 
     `rules` is a dict of the fields of `Rules`.
     """
@@ -60,14 +62,14 @@ class PairModule(TorchRLModule, ValueFunctionAPI):
 
 
 class _SpreadSeeds(VectorWrapper):
-    """RLlib gives workers consecutive seeds, with which their batches would share boards."""
+    """Moves seeds apart, since RLlib's consecutive ones would give its workers the same boards."""
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
         return self.env.reset(seed=None if seed is None else seed * self.num_envs, options=options)
 
 
 def make_env(config: dict[str, Any]) -> Any:
-    """The creator to give `ray.tune.register_env`.
+    """Makes an environment for RLlib. Give this function to `ray.tune.register_env`.
 
     `config` holds "id" and the environment's arguments. With RLlib's
     `gym_env_vectorize_mode="vector_entry_point"` it makes the native batch.

@@ -73,7 +73,7 @@ def decode(action: Any, shape: tuple[int, int]) -> Any:
 
 
 def padded(owners: Array, values: Array, count: int) -> NDArray[np.int32]:
-    """Values, listed owner by owner, as a row for each of `count` owners, padded with -1."""
+    """Arranges values, listed owner by owner, as a row for each owner, padded with -1."""
     lengths = np.bincount(owners, minlength=count)
     table = np.full((count, lengths.max(initial=1)), -1, np.int32)
     table[np.arange(table.shape[1]) < lengths[:, None]] = values
@@ -81,13 +81,13 @@ def padded(owners: Array, values: Array, count: int) -> NDArray[np.int32]:
 
 
 def compact(masks: Array) -> NDArray[np.int32]:
-    """Dense masks, shape (boards, actions), as legal actions padded with -1."""
+    """Turns dense masks, shape (boards, actions), into legal actions padded with -1."""
     owners, actions = np.divmod(np.flatnonzero(masks.astype(bool, copy=False)), masks.shape[1])
     return padded(owners, actions, len(masks))
 
 
 def dense_masks(legal: Array, action_count: int, dtype: type = bool) -> Array:
-    """The other way: legal actions padded with -1, shape (..., most), as (..., actions)."""
+    """Turns legal actions padded with -1, shape (..., most), into masks, (..., actions)."""
     masks: Array = np.zeros((*legal.shape[:-1], action_count), dtype)
     masks[(*np.nonzero(legal >= 0)[:-1], legal[legal >= 0])] = 1
     return masks

@@ -75,7 +75,7 @@ def choice(name: str, value: Any, allowed: Collection[str]) -> str:
 
 
 def version(name: object, found: Any, newest: int = 1) -> None:
-    """Of one of our own formats."""
+    """Refuses a version of one of our own formats that this release cannot read."""
     if found not in range(1, newest + 1):
         raise ValueError(
             f"{name} has format version {shown(found)}, but this release reads up to {newest}; "
@@ -113,7 +113,7 @@ def grids(
     empty: bool = False,
     lowest: int = WALL,
 ) -> Array:
-    """A board, or a stack of boards, as an integer array within the size limits."""
+    """Checks a board, or a stack of boards, and returns it as an integer array."""
     array = as_array(name, value)
     if array.ndim not in dimensions:
         wanted = " or ".join(f"{count}-D" for count in dimensions)
@@ -138,7 +138,7 @@ def grids(
 
 
 def byte_stack(name: str, boards: Array, kinds: int = MAX_KINDS) -> Board:
-    """The result of `grids` as the stack of bytes that kernels read."""
+    """Converts the result of `grids` to the stack of bytes that kernels read."""
     fits = boards.dtype == np.int8 and kinds == MAX_KINDS
     if not fits and boards.size and boards.max() > kinds:
         raise ValueError(f"{name} has a tile of kind {boards.max()}, but kinds go up to {kinds}")
@@ -146,7 +146,7 @@ def byte_stack(name: str, boards: Array, kinds: int = MAX_KINDS) -> Board:
 
 
 def integers(name: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[np.int64]:
-    """An array of integers, as a new contiguous one."""
+    """Checks an array of integers, and returns a new, contiguous one."""
     array = as_array(name, value)
     if array.dtype.kind not in "iu" and array.size:
         raise TypeError(f"{name} must be integers, got {array.dtype}")
@@ -193,7 +193,7 @@ def cell(name: str, value: Any, shape: tuple[int, ...]) -> Cell:
 
 
 def flags(name: str, value: Any, count: int) -> Array:
-    """One bool for each board of a batch."""
+    """Checks that there is one bool for each board of a batch, and returns a copy."""
     array = as_array(name, value)
     if array.dtype != np.bool_:
         raise TypeError(f"{name} must be an array of bool, got {array.dtype}")
@@ -212,5 +212,5 @@ def shape(name: str, value: Any) -> tuple[int, int]:
 
 
 def printable(text: str) -> str:
-    """A user's text with nothing in it that a terminal would obey."""
+    """Escapes whatever a terminal would obey in a user's text."""
     return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text)

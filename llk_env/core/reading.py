@@ -37,7 +37,7 @@ def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
 
 
 class MissingFileError(ValueError, FileNotFoundError):
-    """Caught as bad input, and as the usual error for a missing file."""
+    """A missing file, which is caught both as bad input and as Python's usual error."""
 
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
@@ -45,7 +45,10 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
 
 
 def text_of(path: str | os.PathLike[str], data: bytes, encoding: str | None) -> str:
-    """In UTF-8, unless a byte-order mark or the user names another. Newlines are made plain."""
+    """Decodes a file as UTF-8, unless a byte-order mark or the user names another encoding.
+
+    Newlines are made plain.
+    """
     name = encoding or "utf-8"
     try:
         codec = webencodings.Encoding(name, codecs.lookup(name))
@@ -58,7 +61,7 @@ def text_of(path: str | os.PathLike[str], data: bytes, encoding: str | None) -> 
 
 
 def read_stored(path: Any, newest: int = 1) -> dict[str, Any]:
-    """A JSON file of ours, in any version of its format up to the `newest`."""
+    """Reads a JSON file of ours, in any version of its format up to the `newest`."""
     with naming_damage(path):
         content = json.loads(path.read_bytes())
         version = content["version"]
@@ -76,7 +79,7 @@ def damage(place: object, error: Exception) -> str:
 
 @contextlib.contextmanager
 def naming_damage(place: object, *more: type[Exception]) -> Iterator[None]:
-    """Around the use of a stored file's contents."""
+    """Turns any error in the use of a stored file's contents into one that names the file."""
     errors: tuple[type[Exception], ...] = (*UNREADABLE, *more)
     try:
         yield

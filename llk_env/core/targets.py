@@ -7,8 +7,8 @@ from typing import Any
 
 from llk_env.core.writing import is_stream, probe_folder
 
-_DESCRIPTIONS = ("results.json", "run.json")
-_STORED = ("*.json", "*.jsonl", "*.gz", "*.safetensors", "progress.csv")
+_DESCRIPTIONS = ("results.json", "run.json", "best.zip")
+_STORED = ("*.json", "*.jsonl", "*.gz", "*.safetensors", "*.zip", "progress.csv", "curve.csv")
 
 
 def check_writable(path: Path) -> None:

@@ -27,7 +27,7 @@ def patiently(change: Callable[..., object], *arguments: Any) -> None:
 
 
 def write_if_free(path: Path, write: Callable[[], object]) -> None:
-    """For a file that is often written anew. On Windows, a spreadsheet may hold it for long."""
+    """Writes a file, or warns if it is held, as a spreadsheet on Windows may hold it for long."""
     try:
         write()
     except PermissionError:
@@ -35,14 +35,14 @@ def write_if_free(path: Path, write: Callable[[], object]) -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe or a device; or a name such as /dev/stdout, whatever that leads to."""
+    """Whether a path is a pipe or a device, or a name such as /dev/stdout."""
     is_descriptor = path.is_symlink() and path.absolute().parts[1] in ("dev", "proc")
     return is_descriptor or (path.exists() and not path.is_file())
 
 
 @contextlib.contextmanager
 def whole_file(path: Path, text: bool = False) -> Iterator[IO[Any]]:
-    """A file that takes the place of `path` once it is written. Text is UTF-8.
+    """Opens a file that takes the place of `path` once it is written. Text is UTF-8.
 
     A kill or a full disk leaves the old file as it was. A link or a pipe is written through.
     """

@@ -19,7 +19,7 @@ _SEEDS_AT_ONCE = 4096
 
 
 def _solvable(engine: Engine, indices: Array) -> None:
-    """Uniform among the boards that the solver wins within a budget."""
+    """Deals uniformly among the boards that the solver wins within a budget."""
     rules = engine.task.rules
     cost = node_cost(engine.starts[0].size, engine.max_pairs, rules)
     for one in indices[:, None]:
@@ -39,7 +39,7 @@ def _solvable(engine: Engine, indices: Array) -> None:
 
 
 def _constructed(engine: Engine, indices: Array) -> None:
-    """Winnable without a shuffle, and easier than a uniform deal."""
+    """Builds boards that can be won without a shuffle. They are easier than uniform deals."""
     task = engine.task
     plans = np.empty(1, CONSTRUCTION)
     storage = workspace(task.shape, task.rules)

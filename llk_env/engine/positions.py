@@ -31,7 +31,7 @@ def most_pairs(stack: Board, rules: Rules) -> int:
 
 
 def openings(stack: Board, rules: Rules) -> Array:
-    """For each board: OPEN, NEEDS_SHUFFLE, HOPELESS or CLEARED."""
+    """Judges each board as OPEN, NEEDS_SHUFFLE, HOPELESS or CLEARED."""
     verdicts = np.empty(len(stack), np.int8)
     judge_openings(workspace(stack.shape[1:], rules), stack, verdicts)
     return verdicts

@@ -21,8 +21,11 @@ class Workers:
         weakref.finalize(self, _dismiss, self._inboxes)
 
     def run(self, function: Callable[..., None], jobs: Sequence[tuple[Any, ...]]) -> None:
-        """The first job runs here, and must itself see that all work is done. The others only
-        help: waking a sleeping thread takes as long as stepping a hundred boards."""
+        """Runs the first job here, and hands the others to threads, without waiting for them.
+
+        The first must itself see that all work is done. The others only help, since waking a
+        sleeping thread takes as long as stepping a hundred boards.
+        """
         if self._process != os.getpid():
             self._inboxes.clear()
             self._process = os.getpid()

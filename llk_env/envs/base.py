@@ -167,7 +167,7 @@ class BaseEnv:
         raise NotImplementedError
 
     def training_record(self) -> tuple[Setup, UsedBoards]:
-        """For a run's record: the game, and every list of boards that it has ever started from."""
+        """Returns the game, and every list of boards that it has started from, for a record."""
         self._used = self._used or UsedBoards.of(self._setup)
         return self._setup, self._used
 

@@ -88,7 +88,7 @@ class Reporter:
         return report
 
     def info(self, report: Report, present: Array | None = None) -> Info:
-        """Each value beside its `_key` mask; with `present`, the other boards' rows are zero."""
+        """Makes an info, with a `_key` mask for each value. Rows not `present` are zero."""
         info = self._values(report)
         if present is not None:
             for values in info.values():

@@ -75,7 +75,7 @@ def make(env_id: str = DEFAULT_ID, **arguments: Any) -> "JaxEnv":
 
 
 def _shardable(method: Method) -> Method:
-    """Where a batch is split over explicit mesh axes, lets the compiler place the lookups."""
+    """Wraps a function so that the compiler places its lookups, if a batch is split over a mesh."""
 
     @functools.wraps(method)
     def placed(self: "JaxEnv", *values: Any, **named: Any) -> Any:
@@ -95,7 +95,7 @@ def _shardable(method: Method) -> Method:
 
 
 class JaxEnv:
-    """What `make` returns. Its methods are pure, and each is for one game."""
+    """The game as pure functions, each for one game. `make` returns one."""
 
     task: Task
     slots: int
@@ -111,7 +111,7 @@ class JaxEnv:
 
     @_shardable
     def reset(self, key: Array) -> JaxState:
-        """A deal with at least one legal pair, or one of the `boards` or `levels`."""
+        """Starts a game from a deal with a legal pair, or from one of the `boards` or `levels`."""
         key, pick, mix = jax.random.split(_one_key(key), 3)
         index = jax.random.randint(pick, (), 0, len(self._starts), jnp.int32)
         board = jnp.asarray(self._starts)[index]
@@ -245,7 +245,7 @@ class JaxEnv:
         return jnp.zeros(self.task.action_count + 1, bool).at[legal].set(True)[:-1]
 
     def deal_pool(self, key: Array, size: int) -> JaxState:
-        """New games for `autoreset`. Deal a fresh pool now and then, such as for each rollout."""
+        """Deals new games for `autoreset`. Deal a fresh pool now and then, such as each rollout."""
         size = checks.integer("size", size, 1, _LARGEST_POOL)
         pool: JaxState = jax.vmap(self.reset)(jax.random.split(_one_key(key), size))
         return pool

@@ -28,12 +28,12 @@ class Position(NamedTuple):
 
 
 def tied_to(flag: Array, values: Any) -> Any:
-    """The same values. Under `shard_map`, a loop may carry only what is each device's own."""
+    """Marks values as each device's own, since under `shard_map` a loop may carry no others."""
     return jax.tree.map(lambda each: jnp.where(flag, each, each), values)
 
 
 def position_of(board: Array, slots: int) -> tuple[Position, Array]:
-    """It also says whether the slots have room for all pairs."""
+    """Lists a board's same-kind pairs in slots, and says whether those have room for all."""
     cells, ends = board.ravel(), np.array(action_cells(board.size), np.int16)
     alike = (cells[ends[0]] == cells[ends[1]]) & (cells[ends[0]] > EMPTY)
     (actions,) = jnp.nonzero(alike, size=slots, fill_value=-1)
@@ -82,7 +82,7 @@ def links(board: Array, pairs: Array, rules: Rules) -> Array:
 
 
 def _pick(values: Array, places: Array) -> Array:
-    """`values[places]`. For a few values, comparing is quicker than gathering."""
+    """Returns `values[places]`. For a few values, comparing is quicker than gathering."""
     return jnp.asarray(sum(jnp.where(places == at, value, 0) for at, value in enumerate(values)))
 
 
@@ -119,7 +119,7 @@ def _slides(shape: tuple[int, ...], rules: Rules) -> dict[bool, np.ndarray]:
 
 
 def _landing(lines: list[Array], place: Any) -> Array:
-    """A tile moves as many cells as there are holes ahead of it, up to the next wall."""
+    """Works out where tiles land: as far on as there are holes ahead, up to the next wall."""
     holes, walls, forward = lines
     holes, lower = holes & _reach(walls, place), _bit(place) - 1
     return jnp.where(
@@ -179,7 +179,7 @@ def shuffle_can_help(board: Array, rules: Rules, wanted: Array) -> Array:
 
 
 def _argsort(lots: Array) -> Array:
-    """A stable one. For a board's few cells, counting is quicker than a CPU's sort."""
+    """Sorts stably, by counting, which for a board's few cells is quicker than a CPU's sort."""
     numbers = jnp.arange(len(lots), dtype=jnp.int32)
 
     def count(ranks: Array, other: tuple[Array, Array]) -> tuple[Array, None]:
@@ -206,7 +206,7 @@ def _permuted(position: Position, key: Array) -> Position:
 def scrambled(
     position: Position, legal: Array, key: Array, rules: Rules, wanted: Array
 ) -> tuple[Position, Array]:
-    """Uniform among the arrangements with a legal pair, and their legal actions.
+    """Shuffles uniformly among the arrangements with a legal pair, and finds the legal actions.
 
     Unless it is `wanted`, nothing changes. Want it only if `shuffle_can_help`, or it never ends.
     """

@@ -11,7 +11,7 @@ _HIDDEN = (
 
 
 def instructions_for(task: Task, has_walls: bool, pictured: bool = False) -> str:
-    """`pictured` is for a prompt that has the board only as a picture."""
+    """Writes a task's rules for a prompt. With `pictured`, the board is only a picture."""
     rows, cols = task.shape
     rules = task.rules
     obstacles = "tiles or walls" if has_walls else "other tiles"

@@ -35,7 +35,7 @@ def judge(reply: str, board: Array, task: Task, strict: bool, thinking: bool) ->
 
 
 def symbols_of(game: Any) -> Symbols:
-    """Letters, which a model will not take for coordinates; unless the user has brought symbols."""
+    """Picks the user's symbols, or else letters, which a model will not take for coordinates."""
     return NUMBERS | own if (own := game.faces["symbols"]) else LETTERS
 
 

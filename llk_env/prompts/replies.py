@@ -43,7 +43,7 @@ def lenient_cells_in(reply: str) -> Move | None:
 
 
 def cells_in(reply: str, thinking: bool = False) -> Move | None:
-    """A reply ends with its answer: the last <answer>, or just two cells. Thinking is never read.
+    """Reads the answer that ends a reply: the last <answer>, or just two cells. Never thinking.
 
     With `thinking`, the prompt has opened <think>, so the reply must close it.
     """
@@ -90,7 +90,7 @@ def _last_cells(reply: str) -> Move | None:
 
 
 def _four_numbers(run: str) -> list[str]:
-    """Bare numbers are a move only if there are just four: in all, or on their last line."""
+    """Finds bare numbers that are a move: just four in all, or just four on their last line."""
     for part in (run, run.rpartition("\n")[2]):
         if len(numbers := re.findall(_NUMBER, part)) == 4:
             return numbers

@@ -13,7 +13,7 @@ _MOST_DERIVED_KINDS = 42
 
 
 def decks_of(values: Mapping[str, Any]) -> Board:
-    """For the value of every argument: each layout, with its tiles in order."""
+    """Fills each layout with its tiles, in order, for the result of `with_defaults`."""
     return _decks(_layouts(values), values["kinds"])
 
 

@@ -70,7 +70,7 @@ def full_id(name: str) -> str:
 
 
 def bare_id(env_id: str) -> str:
-    """Without the module that registers it, as in "mygame:Fruit-v0"."""
+    """Strips the module that registers an id, as in "mygame:Fruit-v0"."""
     return env_id.rpartition(":")[2]
 
 

@@ -39,7 +39,7 @@ class View:
         return self.observation(observation, info), info
 
     def show_ended(self, observation: Any, info: Info, index: int) -> Seen:
-        """As `show`, for the last view of one board that a same-step reset has replaced."""
+        """Shows the last view of one board that a same-step reset has replaced."""
         return self.show(observation, info)
 
     def restart(self, which: Array | bool) -> None:
@@ -51,14 +51,14 @@ class View:
 
 
 def layers_of(env: Any) -> Iterator[Any]:
-    """From the outermost wrapper to the environment itself."""
+    """Yields each layer, from the outermost wrapper to the environment itself."""
     yield env
     if isinstance(env, gym.Wrapper | VectorWrapper):
         yield from layers_of(env.env)
 
 
 def wrapped(env: Any, wrappers: Sequence[Wrapper]) -> Any:
-    """The first wrapper is the innermost."""
+    """Applies wrappers to a single or a vector environment. The first is the innermost."""
     if not isinstance(wrappers, Sequence) or not all(map(callable, wrappers)):
         raise TypeError(f"wrappers must be a list of wrappers, got {checks.shown(wrappers)}")
     return functools.reduce(_wrap_batch if isinstance(env, VectorEnv) else _wrap, wrappers, env)
@@ -165,7 +165,7 @@ class Shell:
         return self._view.action_masks(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds the wrapper's public name, its arguments and its state."""
+        """Pickles the wrapper as its public name, its arguments and its state."""
         # The view's state has the pictures, whose folder may be gone.
         arguments = {key: each for key, each in self.arguments.items() if key != "pictures"}
         rebuilt = {"env", "_view", *(key for key in vars(self) if key.endswith("_space"))}
@@ -184,7 +184,7 @@ class Shell:
 
 
 class SingleWrapper(Shell, gym.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
-    """Given a vector environment, its constructor returns a `BatchWrapper` instead."""
+    """The shell for one game. Given a batch, its constructor returns a `BatchWrapper` instead."""
 
     view_class: Callable[..., View]
     batch_class: type["BatchWrapper"] | None = None
@@ -298,7 +298,7 @@ def _blank_column(value: Any, count: int) -> Array:
 
 
 def _merged(new: Array, old: Array, present: Array) -> Array:
-    """A list of legal actions may have grown wider."""
+    """Takes the `present` rows from `new`, and the rest from `old`, which may be narrower."""
     merged = np.full_like(new, -1)
     merged[(slice(None), *map(slice, old.shape[1:]))] = old
     merged[present] = new[present]
@@ -306,7 +306,7 @@ def _merged(new: Array, old: Array, present: Array) -> Array:
 
 
 def _only(info: Info, present: Array) -> Info:
-    """As Gymnasium batches infos: each value beside a mask of who has it, and blank for others."""
+    """Limits an info to some boards, as Gymnasium does: with masks, and blanks for the others."""
     info = dict(info)
     for key, rows in _columns(info).items():
         has = info.setdefault(f"_{key}", present.copy())

@@ -43,7 +43,7 @@ class Score(NamedTuple):
 
 
 class TextSpace(spaces.Text):
-    """Gymnasium reads a text from shared memory only once, so this space refuses to go there."""
+    """A space of texts that refuses shared memory, from which Gymnasium reads a text only once."""
 
 
 @create_shared_memory.register(TextSpace)

@@ -55,7 +55,7 @@ class ClickView(View):
         return self._with_choice(observation, info, self.game.selection())
 
     def show_ended(self, observation: Any, info: Info, index: int) -> Seen:
-        """A time limit may end a game on a first click."""
+        """Shows an ended game with its chosen cell, as a time limit may end it on a click."""
         return self._with_choice(observation, info, self._first_clicks[index])
 
     def step(self, shell: Shell, action: Any, acting: Array | bool) -> Step:

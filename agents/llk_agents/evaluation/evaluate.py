@@ -214,5 +214,5 @@ def _in_a_worker(job: _Job) -> Callable[[_Task], list[Line]]:
 
 @functools.lru_cache(maxsize=1)
 def _unpacked(packed: bytes) -> _Job:
-    """A worker keeps its job, and so builds each policy once."""
+    """Unpickles a worker's job, and keeps it, so that each policy is built once."""
     return pickle.loads(packed)[1]

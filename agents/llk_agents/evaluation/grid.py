@@ -98,7 +98,7 @@ def means_table(evaluations: Sequence[Evaluation]) -> Table:
 
 
 def grid_table(evaluations: Sequence[Evaluation]) -> Table:
-    """A row for each policy, track by track."""
+    """Makes one table with a column for each evaluation, and its policies track by track."""
     heading, names = _columns(evaluations)
     rows: dict[str, dict[str, Any]] = {}
     notes = []
@@ -201,7 +201,7 @@ def _training_notes(evaluations: Sequence[Evaluation]) -> Iterator[str]:
 
 
 def result_rows(evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:
-    """For a CSV file: plain numbers, with each end of an interval in a column of its own."""
+    """Yields rows for a CSV file: plain numbers, with each end of an interval in its own column."""
     for evaluation in evaluations:
         about = {"env": evaluation.env, "arguments": arguments_text(evaluation.arguments)}
         for result in evaluation.results:

@@ -21,7 +21,7 @@ _MOST_BLOCKS_AT_ONCE, _MOST_MASK_BYTES = 20, 2**24
 
 
 class _Log(NamedTuple):
-    """Each field has a row for each step, and a column for each game."""
+    """The steps of some games. Each field has a row for each step, and a column for each game."""
 
     running: Array
     reward: Array

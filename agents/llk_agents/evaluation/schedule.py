@@ -81,7 +81,9 @@ def states_of_set(setup: Setup, count: int | None) -> list[dict[str, Any]]:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Game `i` is reset with `first_seed + i`, on board `i` if the setup has boards.
+    """The games of an evaluation.
+
+    Game `i` is reset with `first_seed + i`, on board `i` if the setup has boards.
 
     Where the solver chose the boards, a later release may choose others. Then `states` holds each
     game's "board". A board that was dealt has the state of the generator after that as "rng", and

@@ -40,7 +40,10 @@ def paired_difference(ours: Sequence[bool], theirs: Sequence[bool]) -> Estimate:
 
 @functools.cache
 def student_t(freedom: int) -> float:
-    """The 97.5% point. With t = sqrt(freedom) * tan(angle), the density is a power of a cosine."""
+    """Works out the 97.5% point of Student's t.
+
+    With t = sqrt(freedom) * tan(angle), the density is a power of a cosine.
+    """
     edges = np.linspace(0, math.pi / 2, 100_001)
     mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
     return math.sqrt(freedom) * math.tan(np.interp(0.95, mass / mass[-1], edges[1:]))
@@ -59,7 +62,7 @@ def _around(value: float, margins: Sequence[float | Array], lowest: float = 0.0)
 
 
 def _distinct(wins: Array) -> Array:
-    """One run, if all the runs won exactly the same boards.
+    """Keeps only one run, if all the runs won exactly the same boards.
 
     Such runs are no more evidence than one.
     """

@@ -33,7 +33,7 @@ class Suite:
         ]
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
-        """As `Evaluation.write_csv`, with the id in a first column."""
+        """Writes a CSV file with a row for each game, and the id in a first column."""
 
         def rows() -> Iterator[dict[str, Any]]:
             for env_id, evaluation in self.evaluations.items():

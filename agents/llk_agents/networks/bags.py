@@ -135,7 +135,7 @@ class Pairings(NamedTuple):
 def _prepared(
     observations: ArrayLike, rules: Rules, hidden: bool = False
 ) -> tuple[Any, Array, Board]:
-    """What each kernel takes first: this thread's workspaces, and the boards as a checked stack."""
+    """Returns what each kernel takes first: this thread's workspaces, and a checked stack."""
     grids = checks.grids("observation", observations, (2, 3), lowest=-128 if hidden else WALL)
     boards = checks.byte_stack("observation", grids)
     return workspace(boards.shape[1:], rules), analysis.own_workspace(), boards

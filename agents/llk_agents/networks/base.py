@@ -176,7 +176,7 @@ class PolicyNetwork(Network):
 
 
 class ValueNetwork(Network):
-    """`forward` gives the log-odds of clearing each board. A pair is rated by what it leaves."""
+    """Rates a pair by the board that it leaves. `forward` gives a board's log-odds of a win."""
 
     track = ONE_MOVE
 

@@ -102,7 +102,7 @@ class Rollout(Planner):
         return int(node_budgets(self.model, seen[None], self._games * nodes)[0]) // nodes
 
     def judge(self, boards: Array, legal: Array) -> Array:
-        """One random game after each pair: a win counts most, and then how far it went."""
+        """Rates each pair by one random game after it: a win counts most, then how far it went."""
 
         def rate(children: Children) -> Array:
             left = self.model.playouts(children.board, 1, self._generator)[:, 0]

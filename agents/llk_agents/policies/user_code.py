@@ -65,9 +65,7 @@ class UserCode:
 
     @contextlib.contextmanager
     def imports(self) -> Iterator[None]:
-        """Within this context, the code's own modules take the place of any others with the same
-        names.
-        """
+        """Puts the code's own modules in the place of any others of their names, for a while."""
         if not self._file:
             yield
             return

@@ -36,12 +36,6 @@ class Curve(NamedTuple):
     rates: Sequence[float]
     baselines: dict[str, float]
 
-    @classmethod
-    def of(cls, game: str, label: str, progress: Progress) -> "Curve":
-        steps = [row["steps"] for row in progress.history]
-        rates = [row["valid_clear_rate"] for row in progress.history]
-        return cls(game, label, steps, rates, progress.baselines)
-
 
 def read_curves(
     sources: Sources, baselines: bool = False, encoding: str | None = None
@@ -91,7 +85,7 @@ def _curves_of(source: str, label: str, encoding: str | None) -> list[Curve]:
     if source in SHIPPED_TRACKS:
         check_is_not_shadowed(source)
         made = map(shipped.read_description, sorted(shipped.FOLDER.glob(f"{source}-*.json")))
-        return [Curve.of(each["env"], label, Progress.of(each)) for each in made]
+        return [_of_shipped(each, label) for each in made]
     if (path := Path(source)).is_file():
         return _from_csv(path, label, encoding)
     settle(path)
@@ -99,17 +93,24 @@ def _curves_of(source: str, label: str, encoding: str | None) -> list[Curve]:
         if (path / CURVE).is_file() and not (path / BEST).exists():
             return _from_csv(path / CURVE, label, encoding)
         run = read_run(path) or Run(source)
-        return [_of_run(run, f"{label} (unfinished)" if run.is_finished is False else label)]
+        return [curve_of(run, f"{label} (unfinished)" if run.is_finished is False else label)]
     unfinished = [seed for seed, run in seeds.items() if run.is_finished is False]
     check_one_method(source, [run for seed, run in seeds.items() if seed not in unfinished])
     return [
-        _of_run(run, f"{label}, seed {seed} (unfinished)" if seed in unfinished else label)
+        curve_of(run, f"{label}, seed {seed} (unfinished)" if seed in unfinished else label)
         for seed, run in seeds.items()
         if seed not in unfinished or run.curve
     ]
 
 
-def _of_run(run: Run, label: str) -> Curve:
+def _of_shipped(description: dict[str, Any], label: str) -> Curve:
+    progress = Progress.of(description)
+    steps, rates = ([row[key] for row in progress.history] for key in ("steps", "valid_clear_rate"))
+    return Curve(description["env"], label, steps, rates, progress.baselines)
+
+
+def curve_of(run: Run, label: str) -> Curve:
+    """Makes a run's curve, which starts at the steps that its network already had."""
     if not run.curve:
         raise ValueError(
             f"{run.name} has no curve: it is not a run's folder, has no checkpoint, or had no "

@@ -132,7 +132,7 @@ def read_settings(folder: Path, name: str = SETTINGS) -> dict[str, Any]:
 
 
 def read_recipe(folder: Path, name: str = SETTINGS) -> Recipe:
-    """A run's recipe.
+    """Reads a run's recipe.
 
     For a variant it includes the stored game, so that the variant's module is neither needed nor
     run.

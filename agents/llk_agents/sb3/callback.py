@@ -103,7 +103,7 @@ class ValidCallback(BaseCallback):
         self.best_mean_reward = max((rate for _, rate in self._record["curve"]), default=-math.inf)
         for child in self._children:
             child.on_training_start(self.locals, self.globals)
-        # The folder comes first, so that a seed which is killed at once is still missed.
+        # The folder comes first, so that a seed which is killed at once still shows as unfinished.
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
             self._validate()
@@ -130,9 +130,8 @@ class ValidCallback(BaseCallback):
         record = read_record(self._folder / BEST) if (self._folder / BEST).exists() else None
         if record and record["model"] == self._stamp["model"]:
             return record
-        if any((self._folder / name).exists() for name in (BEST, LAST, CURVE)) or is_run(
-            self._folder
-        ):
+        has_files = any((self._folder / name).exists() for name in (BEST, LAST, CURVE))
+        if has_files or is_run(self._folder):
             raise ValueError(
                 f"{self._folder} holds another run; give each run a folder of its own. "
                 f"To go on with that one, load its {LAST}"

@@ -22,7 +22,7 @@ from llk_env.planning import Children, Generator
 
 
 class _Step(NamedTuple):
-    """Each field has a row for each board."""
+    """One step of all the games. Each field has a row for each board."""
 
     position: Array  # which is to be labelled
     best_chance: Array

@@ -56,7 +56,10 @@ class ExpertLearner(ValueLearner):
         return alive[order[rank < self.recipe.beam]]
 
     def _labels(self, depths: list[tuple[int, Any, Array]]) -> Array:
-        """Each depth is the number of its boards, their children, and those that were kept."""
+        """Labels the positions of a search, depth by depth.
+
+        Each depth is the number of its boards, their children, and those that were kept.
+        """
         labels = [np.empty(0)]
         for count, level, kept in reversed(depths):
             values = level.rating.copy()

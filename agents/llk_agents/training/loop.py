@@ -21,11 +21,12 @@ from llk_agents.networks.base import torch_threads
 from llk_agents.networks.catalog import split_name
 from llk_agents.policies.network import NetworkPolicy
 from llk_agents.policies.sources import Source
-from llk_agents.reports.curves import Curve
+from llk_agents.reports.curves import curve_of
 from llk_agents.reports.plots import draw_curves
 from llk_agents.runs import folder as run_folder
 from llk_agents.runs.folder import CHECKPOINT, CURVE, HISTORY, LOGS, POLICY, Progress
 from llk_agents.runs.recipe import Recipe, method_of
+from llk_agents.runs.record import Run, read_run
 from llk_agents.training.learner import Learner
 from llk_agents.training.validation import validation_boards
 from llk_env.core.progress import progress_bar
@@ -175,7 +176,7 @@ class _Run:
         self._save_checkpoint(folder)
         if rate is None:
             return {}
-        curve = Curve.of(learner.setup.env_id, self.recipe.method, progress)
+        curve = curve_of(read_run(folder) or Run(str(folder)), self.recipe.method)
         write_if_free(folder / HISTORY, lambda: run_folder.write_history(folder, progress))
         write_if_free(folder / CURVE, lambda: draw_curves([curve], folder / CURVE))
         return {"valid/clear_rate": rate}

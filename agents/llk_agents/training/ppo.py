@@ -17,7 +17,7 @@ from llk_agents.training.learner import Learner
 
 
 class _WithCounts(VectorWrapper):
-    """PPO shows a network nothing but the observation, so that must carry the counts."""
+    """Puts the hidden counts into the observation, since PPO shows a network nothing else."""
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
         boards, info = self.env.reset(seed=seed, options=options)

@@ -29,7 +29,7 @@ def _count_illegal(*, samples: Any, metrics_logger: Any, **_: Any) -> None:
 
 
 def _remove_if_empty(folder: str) -> None:
-    """RLlib makes a folder for each run in the user's home, and we write nothing there."""
+    """Removes the empty folder that RLlib makes for each run in the user's home."""
     with contextlib.suppress(OSError):
         os.rmdir(folder)
 

@@ -63,8 +63,10 @@ class ValueLearner(Learner):
 
 
 def _shared_luck(errors: Tensor, parents: Array) -> Tensor:
-    """Most of the error that one move's choices share. It comes of the hidden tiles, and would
-    drown the small differences between them."""
+    """Estimates the error that one move's choices share.
+
+    It comes of the hidden tiles, and would drown the small differences between the choices.
+    """
     _, moves, counts = np.unique(parents, return_inverse=True, return_counts=True)
     owners, sizes = (torch.from_numpy(each).to(errors.device) for each in (moves, counts))
     return _SHARED * (errors.new_zeros(len(sizes)).index_add_(0, owners, errors) / sizes)[owners]

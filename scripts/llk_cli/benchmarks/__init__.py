@@ -51,7 +51,7 @@ def rows_of(name: str, bench: Bench) -> Iterator[Row]:
 
 
 def _on_one_core(section: Section, bench: Bench) -> list[Row]:
-    """In a new process, before any library has counted the cores."""
+    """Runs a section on one core, in a new process in which no library has counted the cores."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     return list(section.rows(bench))

@@ -27,7 +27,7 @@ def frame(bench: Bench) -> Iterator[Row]:
 
 
 def pixels(bench: Bench) -> Iterator[Row]:
-    """Each frame's time includes its step."""
+    """Times the steps of `Pixels`, each with its frame."""
     setup = bench.setup
     steps = list(random_steps(bench, setup, 256, bench.size(200)))
     timing = batch_timing(Pixels(setup.make_vec(256), cell=8), steps, bench.seed)

@@ -59,7 +59,7 @@ def _minigrid(bench: Bench, game: str, boards: int) -> Timing:
 
 
 def _pgx(bench: Bench, game: str, boards: int) -> Timing:
-    """As our JAX benchmark: a compiled scan of legal moves, with new games included."""
+    """Times Pgx as we time JAX: a compiled scan of legal moves, with new games included."""
     import jax
     import pgx
     from pgx.experimental import auto_reset

@@ -16,7 +16,7 @@ Timing = Callable[[], float]  # runs once, and returns how many a second
 
 
 def rate_of(work: Callable[[], object], repeats: int, each: int = 1) -> Timing:
-    """`work` does `each` things."""
+    """Makes a timing of `work`, which does `each` things in one call."""
 
     def timing() -> float:
         began = time.perf_counter()
@@ -50,7 +50,7 @@ class Bench:
         return max(1, full // 20) if self.quick else full
 
     def games(self, *others: str) -> list[Setup]:
-        """Its own; and unless it is quick, those of some names such as "Gravity-6x6"."""
+        """Lists its own game and, unless it is quick, those of some names such as "Gravity-6x6"."""
         ids = [] if self.quick else [f"LianLianKan-{name}-v0" for name in others]
         return [self.setup, *(Setup(each) for each in ids if each != self.setup.env_id)]
 
@@ -59,12 +59,12 @@ class Bench:
         return replay_timing(gym.make("CartPole-v1"), actions, self.seed)
 
     def cartpole(self) -> float:
-        """Its steps a second, just now."""
+        """Measures CartPole's steps a second, just now."""
         timing = self._cartpole_timing()
         return statistics.median(timing() for _ in range(5))
 
     def medians(self, timing: Timing) -> tuple[float, float]:
-        """Its rate and CartPole's. The two take turns, so that a busy moment slows both."""
+        """Measures a rate and CartPole's. The two take turns, so that a busy moment slows both."""
         cartpole = self._cartpole_timing()
         timing()
         rounds = [(timing(), cartpole()) for _ in range(1 if self.quick else 7)]

@@ -34,7 +34,7 @@ def training(bench: Bench) -> Iterator[Row]:
 
 
 def _cost_of_q_learning(bench: Bench) -> Row:
-    """With its defaults, once its buffer holds whole games."""
+    """Times `PairDQN` with its defaults, once its buffer holds whole games."""
     from llk_agents.sb3 import LianLianKanVecEnv, PairDQN, PairPolicy
 
     envs = LianLianKanVecEnv(_ID, 128, pair_reward=0.02, clear_bonus=2)

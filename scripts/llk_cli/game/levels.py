@@ -7,7 +7,7 @@ from llk_env.core import checks
 
 
 class LevelGame(Game):
-    """A new game is the next level after a win, and otherwise the same level again."""
+    """Plays a pack: a new game is the next level after a win, and otherwise the same again."""
 
     def __init__(self, arguments: dict[str, Any], seed: int | None, level: int) -> None:
         self.level = level  # counted from 1

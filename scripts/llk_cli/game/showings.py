@@ -30,7 +30,7 @@ Showings = Iterator[Showing]
 def stored_games(
     evaluation: Evaluation, label: str | None, game: int | None, run: int | None
 ) -> Showings:
-    """The game of that number; after it, the lost ones in turn."""
+    """Yields the stored game of that number, and after it the lost ones in turn."""
     if label is None and len(evaluation.games) != 1:
         raise ValueError(f"choose a policy with --policy: {', '.join(map(repr, evaluation.games))}")
     label = next(iter(evaluation.games)) if label is None else label
@@ -47,7 +47,7 @@ def stored_games(
 def fresh_games(
     policy: str, env_id: str | None, arguments: dict[str, Any], seed: int | None
 ) -> Showings:
-    """On the boards of `reset(seed=seed)` and of the next seeds. A method's first run plays."""
+    """Plays the boards of `reset(seed=seed)` and of the next seeds, with a method's first run."""
     labelled = runs_in(flags.labelled([policy]))[0]
     setup = setup_for([labelled], env_id, arguments)
     for each in itertools.count(secrets.randbelow(10**6) if seed is None else seed):

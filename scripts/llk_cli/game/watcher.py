@@ -10,7 +10,7 @@ from llk_env.replay.animation import LOOK_SECONDS, STEP_SECONDS, Film
 
 
 class WatchWindow(Window):
-    """It pauses by itself at a mistake."""
+    """The window in which a replay is watched. It pauses by itself at a mistake."""
 
     def __init__(self, first: Showing, next_game: Callable[[], Showing], speed: float) -> None:
         super().__init__(first.replay.board.shape)

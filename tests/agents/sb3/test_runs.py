@@ -277,6 +277,12 @@ def test_each_clear_rate_is_logged_at_its_own_step(tmp_path):
     assert [row["time/total_timesteps"] for row in rows] == ["0", "64", "128"]
 
 
+def test_no_command_writes_over_a_callbacks_files(tmp_path, llk):
+    small_model().learn(0, valid(tmp_path))
+    assert "would destroy" in llk("eval", "--episodes", 1, "--csv", tmp_path / "curve.csv")[2]
+    assert "not a run of llk train" in llk("train", "--out", tmp_path, "--overwrite")[2]
+
+
 def test_it_refuses_to_run_inside_an_event(tmp_path):
     with pytest.raises(TypeError, match=r"inside EveryNTimesteps.*every="):
         small_model().learn(32, callbacks.EveryNTimesteps(8, valid(tmp_path)))

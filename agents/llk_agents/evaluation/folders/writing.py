@@ -221,7 +221,7 @@ class ResultsFolder:
             self._delete_dropped(before, after)
 
     def _replace_if_complete(self, description: Description, entry: Entry) -> None:
-        """A label's new runs replace its old ones together, so that no mean mixes the two."""
+        """Replaces a label's old runs once all its new ones are complete, so no mean mixes them."""
         policies, replacements = description["policies"], description["replacements"]
         new = [each for each in replacements if _replaces(entry, each)]
         if all((self._path / f"{stem_of(each)}.jsonl").exists() for each in new):

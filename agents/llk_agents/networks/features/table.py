@@ -14,7 +14,7 @@ class FeatureTable:
     size = 0
 
     def add(self, *shape: int) -> Feature:
-        """A feature with a row for each combination of some small numbers."""
+        """Adds a feature with a row for each combination of some small numbers."""
         self.size += math.prod(shape)
         return self.size - math.prod(shape), *shape
 
