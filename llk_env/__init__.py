@@ -17,6 +17,9 @@ from llk_env.envs.variants import register
 from llk_env.envs.vector import LianLianKanVectorEnv
 from llk_env.planning.moves import apply_move, legal_moves
 from llk_env.planning.solver import Solution, solve
+from llk_env.positions.labelling import label_positions
+from llk_env.positions.sets import load_positions
+from llk_env.positions.table import Positions
 from llk_env.replay import Mistake, Replay
 from llk_env.tasks.ids import ENV_IDS, HIDDEN_IDS, SUITE_IDS
 from llk_env.tasks.ids import register_ours as _register_ours
@@ -41,6 +44,7 @@ __all__ = [
     "LianLianKanEnv",
     "LianLianKanVectorEnv",
     "Mistake",
+    "Positions",
     "Replay",
     "Rewards",
     "Rules",
@@ -51,8 +55,10 @@ __all__ = [
     "apply_move",
     "draw_board",
     "find_path",
+    "label_positions",
     "legal_moves",
     "load_boards",
+    "load_positions",
     "load_verdicts",
     "offered_actions",
     "read_board",

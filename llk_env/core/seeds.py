@@ -11,7 +11,7 @@ PACKS = 2**51  # plus 48 bits that name a pack's own seed
 FROZEN_SETS = 2**52  # plus 48 bits that name the id and the set
 BUILT_SETS = 2**52 + 2**49  # plus 48 bits that name the game and the set
 EVALUATION = range(2**52 + 2**51, 2**53)
-PUZZLES = 2**60
+WALKS = 2**60  # for labelled positions and puzzles
 RESERVED = range(LEVELS, EVALUATION.stop)
 
 

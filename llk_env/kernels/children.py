@@ -9,7 +9,7 @@ import numpy as np
 
 from llk_env.core.types import EMPTY, WALL, Array
 from llk_env.kernels.board import BoardView, Storage, action_of, board_at, copy, effort, pair_of
-from llk_env.kernels.generator import below, mix
+from llk_env.kernels.generator import below, lot_of, mix
 from llk_env.kernels.jit import Pointer, Record, inlined, kernel
 from llk_env.kernels.moves import find_legal, load, play, refresh, take_pair
 from llk_env.kernels.primitives import row_at, start_of
@@ -148,15 +148,25 @@ def run_playouts(
     return pairs_left.size, moves, False
 
 
+@inlined
+def key_of(grid: Record, scratch: Record, cells: Pointer) -> np.uint64:
+    """Hashes a board with its kinds named after the cell on which they first appear."""
+    names, key = start_of(scratch.by_kind), np.uint64(grid.cols << 32)
+    for cell in range(grid.size - 1, -1, -1):
+        names[cells[cell] - WALL] = cell + 2
+    names[0], names[EMPTY - WALL] = 0, 1
+    for cell in range(grid.size):
+        key += mix(np.uint64((cell + 1) << 16 | names[cells[cell] - WALL]))
+    return key
+
+
 @kernel
 def write_keys(storage: Storage, boards: Array, keys: Array) -> None:
-    """Hashes each board with its kinds named after the cell on which they first appear."""
-    names, size = start_of(storage.scratch[0].by_kind), storage.grid[0].size
     for index in range(len(boards)):
-        cells, key = row_at(boards, index), np.uint64(0)
-        for cell in range(size - 1, -1, -1):
-            names[cells[cell] - WALL] = cell + 2
-        names[0], names[EMPTY - WALL] = 0, 1
-        for cell in range(size):
-            key += mix(np.uint64((cell + 1) << 16 | names[cells[cell] - WALL]))
-        keys[index] = key
+        keys[index] = key_of(storage.grid[0], storage.scratch[0], row_at(boards, index))
+
+
+@kernel
+def write_lots(keys: Array, salts: Array, lots: Array) -> None:
+    for index in range(len(keys)):
+        lots[index] = lot_of(keys[index], salts[0])

@@ -7,6 +7,9 @@ One early mistake can bury the search under a huge lost subtree. So after some f
 restarts: it backs up, and tries the moves there in a new order. The table is kept. It mostly backs
 up a little, and ever more seldom further: by 8, 16, 8, 32, 8, 16, 8, 64 moves and so on. Each
 restart may fail more often than the last, so the search is complete.
+
+The searches of a walk also have the `plans` that won earlier in its game. Until its first failure,
+such a search follows one of those.
 """
 
 from typing import NamedTuple
@@ -15,11 +18,13 @@ import numpy as np
 
 from llk_env.core.types import MAX_CELLS, Array
 from llk_env.kernels import lost_positions as lost
+from llk_env.kernels import plans as memory
 from llk_env.kernels.board import BoardView, Storage, board_at, copy, effort
 from llk_env.kernels.generator import word_at
-from llk_env.kernels.jit import Record, helper, inlined, kernel
+from llk_env.kernels.jit import Pointer, Record, helper, inlined, kernel
 from llk_env.kernels.move_order import cover_of, noise_of, others_of_kind, score_of
 from llk_env.kernels.moves import find_legal, is_legal, take_pair
+from llk_env.kernels.plans import NONE
 from llk_env.kernels.primitives import row_at, rows_from, trailing_zeros, widened
 from llk_env.kernels.verdicts import LOST, PAUSED, PROGRESS, UNDECIDED, WON, conclude
 
@@ -27,11 +32,13 @@ MOVES_AT_ONCE = 256  # of one position; if it has more, they are listed in turns
 _FIRST_PATIENCE, _PATIENCE_GROWS_BY_ONE_IN = 64, 64
 _LEAST_RETREAT = 8
 _ALL_LISTED = -1
+_NO_CHOICE = 2**62
 
 DEPTH_FIRST = np.dtype(
     [
         *PROGRESS,  # its `move_count` is the depth
         *lost.TABLE,
+        ("given_moves", "i8"),  # 1 if the first move is given, and else 0
         ("draws", "i8"),  # the random words used so far
         ("failures", "i8"),  # since the last restart
         ("patience", "i8"),  # the failures before the next one
@@ -92,7 +99,24 @@ def _list_moves(board: BoardView, search: Record, order: Record, line: Line) -> 
         if _is_safe(board, order, cover, others, rest, depth > 0):
             choices[0], search.untried[depth], search.listed[depth] = pair, 1, _ALL_LISTED
             return
-        choices[index] = (noise + score_of(board, order, pair, cover, others, rest)) << 32 | pair
+        score = noise + score_of(board, order, pair, cover, others, rest)
+        choices[index] = score << 32 | pair
+
+
+@inlined
+def _list_planned_move(board: BoardView, search: Record, line: Line, plans: Record) -> bool:
+    """Lists only the legal pair that the plan takes first, if any. All are listed if it fails."""
+    if search.failures or search.restarts:
+        return False
+    depth, best = search.move_count, _NO_CHOICE
+    memory.track(board, plans, search.moves[depth - 1], depth - 1, depth)
+    tiles = memory.tiles_at(plans, depth, board.grid.size)
+    for index in range(board.counts.legal):
+        pair = widened(board.legal[index])
+        turn = memory.turn_of(plans, tiles, pair)
+        best = best if turn == NONE else min(best, turn << 32 | pair)
+    row_at(line.choices, depth)[0], search.untried[depth] = best, best != _NO_CHOICE
+    return best != _NO_CHOICE
 
 
 @inlined
@@ -112,20 +136,26 @@ def _restart(search: Record) -> None:
     search.restarts += 1
     search.failures = 0
     search.patience += search.patience // _PATIENCE_GROWS_BY_ONE_IN
-    depth = max(search.move_count - (_LEAST_RETREAT << trailing_zeros(search.restarts)), 0)
+    retreat = _LEAST_RETREAT << trailing_zeros(search.restarts)
+    depth = max(search.move_count - retreat, search.given_moves)
     search.move_count, search.untried[depth], search.listed[depth] = depth, 0, 0
 
 
 @helper
-def _search(board: BoardView, search: Record, order: Record, line: Line, table: Array) -> int:
-    """Goes on with one board. It also pauses when the table needs a larger array."""
+def go_on(
+    board: BoardView, search: Record, order: Record, line: Line, table: Array, plans: Record | None
+) -> int:
+    """Goes on with the search of one board, and returns its verdict or PAUSED.
+
+    It also pauses when the table needs a larger array.
+    """
     size = board.grid.size
     while search.effort_left > 0:
         if lost.is_crowded(search):
             if 2 * search.buckets > len(table):
                 break
             lost.double(search, table)
-        if search.failures > search.patience:
+        if search.failures > search.patience and search.move_count >= search.given_moves:
             _restart(search)
         depth = search.move_count
         cells, key = rows_from(line.cells, depth), row_at(line.keys, depth)
@@ -144,6 +174,10 @@ def _search(board: BoardView, search: Record, order: Record, line: Line, table: 
                 return UNDECIDED
             search.nodes += 1
             search.move_count, search.listed[depth + 1], is_new = depth + 1, 0, True
+            if plans is not None:
+                plans.met = memory.step_at(plans, child_key)
+                if plans.met != NONE:
+                    return WON
         elif search.listed[depth] != _ALL_LISTED:
             copy(cells, board.cells, size)
         elif depth:
@@ -159,8 +193,43 @@ def _search(board: BoardView, search: Record, order: Record, line: Line, table: 
             return WON
         if is_new:
             copy(board.cells, row_at(line.cells, depth + 1), size)
+            if plans is not None:  # noqa: SIM102 (numba drops only a branch that tests this alone)
+                if _list_planned_move(board, search, line, plans):
+                    continue
         _list_moves(board, search, order, line)
     return PAUSED
+
+
+@inlined
+def _start_counts(search: Record, given_moves: int) -> None:
+    search.move_count = search.draws = search.failures = search.restarts = 0
+    search.patience, search.has_begun, search.given_moves = _FIRST_PATIENCE, 1, given_moves
+
+
+@inlined
+def begin(search: Record, line: Line, table: Array, cells: Pointer, size: int) -> None:
+    """Begins the search of a new board."""
+    copy(cells, row_at(line.cells, 0), size)
+    lost.clear(search, table)
+    lost.start_key(row_at(line.keys, 0))
+    _start_counts(search, 0)
+    search.untried[0] = search.listed[0] = 0
+
+
+@inlined
+def begin_with_move(search: Record, line: Line, pair: int) -> None:
+    """Begins another search of the same board, for a win that starts with this move."""
+    _start_counts(search, 1)
+    row_at(line.choices, 0)[0], search.untried[0], search.listed[0] = pair, 1, _ALL_LISTED
+
+
+@inlined
+def move_root(line: Line, cells: Pointer, size: int) -> None:
+    """Turns to a later position of the same game, and keeps the table of lost positions."""
+    key = row_at(line.keys, 0)
+    copy(cells, row_at(line.cells, 1), size)
+    lost.derive_key(key, rows_from(line.cells, 0), rows_from(line.cells, 1), size, key)
+    copy(cells, row_at(line.cells, 0), size)
 
 
 @kernel
@@ -177,13 +246,8 @@ def search_moves(
     board, search = board_at(storage, 0), searches[0]
     while search.row < len(boards):
         if not search.has_begun:
-            copy(row_at(boards, search.row), row_at(line.cells, 0), board.grid.size)
-            lost.clear(search, table)
-            lost.start_key(row_at(line.keys, 0))
-            search.move_count = search.untried[0] = search.listed[0] = 0
-            search.draws = search.failures = search.restarts = 0
-            search.patience, search.has_begun = _FIRST_PATIENCE, 1
-        verdict = _search(board, search, orders[0], line, table)
+            begin(search, line, table, row_at(boards, search.row), board.grid.size)
+        verdict = go_on(board, search, orders[0], line, table, None)
         if verdict == PAUSED:
             return
         conclude(search, verdicts, verdict)

@@ -23,6 +23,12 @@ def word_at(place: int) -> int:
 
 
 @inlined
+def lot_of(key: np.uint64, salt: np.uint64) -> int:
+    """Hashes a key and a salt into 48 bits that look random."""
+    return int(np.int64((key ^ salt * _STEP) * _FIRST_FACTOR >> np.uint64(16)))
+
+
+@inlined
 def below(owner: Record, bound: int) -> int:
     """An exactly uniform integer in [0, bound), from any record with an `rng` field."""
     while True:

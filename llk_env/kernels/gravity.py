@@ -1,8 +1,7 @@
 """The gravity rule."""
 
 from llk_env.core.types import EMPTY, WALL
-from llk_env.kernels.board import BoardView
-from llk_env.kernels.jit import Pointer, helper, inlined
+from llk_env.kernels.jit import Pointer, Record, helper, inlined
 from llk_env.kernels.primitives import row_at, trailing_zeros, widened
 from llk_env.kernels.vectors import CELL_LANES, equal, load_cells
 
@@ -23,9 +22,8 @@ def _pack_lane(cells: Pointer, start: int, stride: int, length: int) -> None:
 
 
 @helper
-def fall(board: BoardView) -> None:
-    """Runs each sweep. It packs only the lanes in which some tile has an empty cell ahead."""
-    grid, cells = board.grid, board.cells
+def fall(grid: Record, cells: Pointer) -> None:
+    """Lets the tiles fall. Each sweep packs only the lanes where a tile has a hole ahead."""
     for sweep in range(grid.sweeps):
         stride, joined = grid.stride[sweep], row_at(grid.joined, sweep)
         tile, hole = max(stride, 0), max(-stride, 0)

@@ -12,10 +12,10 @@ from llk_env.kernels.vectors import equal, load_64
 
 @inlined
 def take_pair(board: BoardView, pair: int) -> None:
-    """A move on bare cells."""
+    """Makes a move on the cells alone."""
     a, b = unpack(pair)
     board.cells[a] = board.cells[b] = EMPTY
-    fall(board)
+    fall(board.grid, board.cells)
 
 
 @helper
@@ -128,7 +128,7 @@ def is_legal(board: BoardView, pair: int) -> bool:
 
 @kernel
 def find_legal_in(storage: Storage) -> int:
-    """Works on the cells of the first board, and counts its legal pairs."""
+    """Finds the legal pairs of the first board from its cells, and counts them."""
     board = board_at(storage, 0)
     refresh(board)
     return board.counts.legal

@@ -32,6 +32,8 @@ PAIRING_SEARCH = np.dtype(
         *PROGRESS,
         ("start", "i2", MAX_CELLS),
         ("pair_count", "i8"),  # of all the pairs of one kind at the start
+        ("places", "i2", MAX_CELLS),  # the cells that may still be an end of a path
+        ("place_count", "i8"),
         ("partner", "i2", MAX_CELLS),
         ("open_tiles", "i2", MAX_CELLS + 1),  # by kind: tiles on the board with an open partner
         ("failures", "f8", MAX_CELLS + 1),  # by kind
@@ -63,9 +65,13 @@ def _set_up(board: BoardView, search: Record, all_pairs: Array) -> int:
     map_lines(board)
     for cell in range(size):
         search.open_tiles[max(board.cells[cell], EMPTY)] = 0
+    places = 0
     for cell in range(size):
-        if board.cells[cell] > EMPTY and search.partner[cell] == _OPEN:
-            search.open_tiles[board.cells[cell]] += 1
+        if board.cells[cell] > EMPTY:
+            search.open_tiles[board.cells[cell]] += search.partner[cell] == _OPEN
+            search.places[places] = cell
+            places += 1
+    search.place_count = places
     count = 0
     for index in range(search.pair_count):
         a, b = unpack(all_pairs[index])
@@ -119,6 +125,19 @@ def _remove_a_loner(board: BoardView, search: Record, linked: int) -> None:
         search.loner, search.loner_exit = loner, way_out
 
 
+@inlined
+def _measure_places(board: BoardView, search: Record) -> None:
+    """Measures the reach of each tile, and of each place by which a tile may still leave alone."""
+    places, kept = start_of(search.places), 0
+    start, open_tiles = start_of(search.start), start_of(search.open_tiles)
+    for index in range(search.place_count):
+        cell = places[index]
+        measure_reach(board, cell)
+        places[kept] = cell
+        kept += (board.cells[cell] | open_tiles[start[cell]]) != 0
+    search.place_count = kept
+
+
 @helper
 def _play_relaxed(board: BoardView, search: Record, all_pairs: Array) -> int:
     count = search.paused_pairs or _set_up(board, search, all_pairs)
@@ -130,17 +149,13 @@ def _play_relaxed(board: BoardView, search: Record, all_pairs: Array) -> int:
             return _UNFINISHED
         search.nodes += 1
         search.effort_left -= board.grid.fixed_effort + count
-        kept, measured = 0, -1
+        _measure_places(board, search)
+        kept = 0
         for index in range(count):
             pair = board.pairs[index]
             a, b = unpack(pair)
-            if board.cells[a] | board.cells[b]:
-                board.pairs[kept] = pair
-                kept += 1
-                if a != measured:
-                    measure_reach(board, a)
-                    measured = a
-                measure_reach(board, b)
+            board.pairs[kept] = pair
+            kept += (board.cells[a] | board.cells[b]) != EMPTY
         count = kept
         linked = keep_linked(board, board.pairs, count, board.legal)
         if not linked:
@@ -175,8 +190,8 @@ def _next_branch(search: Record, size: int) -> bool:
 
 
 @helper
-def _search(board: BoardView, search: Record, all_pairs: Array) -> int:
-    """Goes on with one board."""
+def go_on(board: BoardView, search: Record, all_pairs: Array) -> int:
+    """Goes on with the search of one board, and returns its verdict or PAUSED."""
     partner, size = start_of(search.partner), board.grid.size
     if not (search.nodes or board.counts.legal):
         return LOST if board.counts.tiles else WON
@@ -204,7 +219,7 @@ def _search(board: BoardView, search: Record, all_pairs: Array) -> int:
 
 
 @inlined
-def _begin(board: BoardView, search: Record, all_pairs: Array) -> None:
+def begin(board: BoardView, search: Record, all_pairs: Array) -> None:
     """Starts on the cells that `board` holds, and finds their legal pairs."""
     for cell in range(board.grid.size):
         search.start[cell], search.partner[cell] = board.cells[cell], _OPEN
@@ -227,8 +242,8 @@ def search_pairings(
     while search.row < len(boards) and search.effort_left > 0:
         if not search.has_begun:
             copy(row_at(boards, search.row), board.cells, board.grid.size)
-            _begin(board, search, all_pairs)
-        verdict = _search(board, search, all_pairs)
+            begin(board, search, all_pairs)
+        verdict = go_on(board, search, all_pairs)
         if verdict == PAUSED:
             return
         conclude(search, verdicts, verdict)

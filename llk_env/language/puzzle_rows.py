@@ -1,6 +1,6 @@
 """Puzzles: positions with their prompts, and their legal and winning moves."""
 
-import itertools
+import functools
 import json
 import os
 import warnings
@@ -17,7 +17,9 @@ from llk_env.core.writing import whole_file
 from llk_env.drawing.scene import Scene
 from llk_env.envs.setup import Setup
 from llk_env.language import messages
-from llk_env.language.positions import positions
+from llk_env.language.held_out import may_be_puzzles
+from llk_env.planning import WON
+from llk_env.positions.games import Sieve, first_positions
 from llk_env.prompts.instructions import instructions_for
 from llk_env.prompts.narration import board_text, symbols_of
 from llk_env.wrappers.pixels import PixelView
@@ -47,13 +49,13 @@ class Puzzle(TypedDict):
 def puzzles(
     env_id: str, count: int, seed: int = 0, *, decisive: bool = False, **arguments: Any
 ) -> list[Puzzle]:
-    """Different positions from games on fresh deals. A seed gives the same on every machine.
+    """Makes puzzles from games on fresh deals. A seed gives the same on every machine.
 
     No position comes both from a set for reporting and from any other deals, even mirrored or
     with its kinds renamed.
 
     Args:
-        env_id: An id without hidden tiles or shuffles, and small enough for the solver.
+        env_id: An id without hidden tiles or shuffles.
         count: How many, up to a million. A smaller count gives the first of the same list.
         seed: Chooses the deals, and the moves that lead from one position to the next.
         decisive: Keep only the positions in which some legal move loses.
@@ -97,29 +99,26 @@ def _puzzles(
     setup: Setup, count: int, seed: int, decisive: bool, has_image: bool
 ) -> Iterator[Puzzle]:
     count = checks.integer("count", count, 1, _MOST_PUZZLES)
-    found = positions(setup, checks.integer("seed", seed, 0), checks.boolean("decisive", decisive))
-    symbols = symbols_of(setup.make().unwrapped)
-    task, made = setup.task, 0
+    seed, decisive = checks.integer("seed", seed, 0), checks.boolean("decisive", decisive)
+    sieve = Sieve(decisive, functools.partial(may_be_puzzles, setup), keeps_mirrors=True)
+    symbols, task = symbols_of(setup.make().unwrapped), setup.task
 
     def cells(actions: Array) -> list[list[int]]:
         return np.hstack(task.decode(actions)).tolist()
 
-    for position in itertools.islice(found, count):
-        made += 1
-        rules = instructions_for(task, bool((position.board == WALL).any()))
-        text = f"{rules}\n\n{board_text(Scene(position.board, 0), task, symbols)}"
-        answer = messages.answer(task.decode(position.answer))
-        prompt, reply = messages.exchange(text, answer, has_image)
-        yield {
-            "prompt": [prompt],
-            "completion": [reply],
-            "board": position.board.tolist(),
-            "legal": cells(position.legal),
-            "winning": cells(position.winning),
-            "game": position.game,
-            "env": setup.env_id,
-            "version": _VERSION,
-        }
-    if made < count:
-        kind = "decisive positions" if decisive else "positions"
-        raise ValueError(f"these boards gave only {made:,} different {kind}, not {count:,}")
+    for found in first_positions(setup, count, seed, sieve):
+        for row, (board, legal) in enumerate(zip(found.boards, found.legal, strict=True)):
+            rules = instructions_for(task, bool((board == WALL).any()))
+            text = f"{rules}\n\n{board_text(Scene(board, 0), task, symbols)}"
+            answer = messages.answer(task.decode(found.played[row]))
+            prompt, reply = messages.exchange(text, answer, has_image)
+            yield {
+                "prompt": [prompt],
+                "completion": [reply],
+                "board": board.tolist(),
+                "legal": cells(legal[legal >= 0]),
+                "winning": cells(legal[found.verdicts[row] == WON]),
+                "game": int(found.game[row]),
+                "env": setup.env_id,
+                "version": _VERSION,
+            }

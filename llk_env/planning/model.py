@@ -1,5 +1,6 @@
 """`Model`: the rules as functions of stacks of boards."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -16,12 +17,14 @@ from llk_env.kernels.storage import workspace
 from llk_env.planning.expansion import Children, children_of, legal_of
 from llk_env.planning.hiding import hide_in_place, samples_of
 from llk_env.planning.moves import Refusal, refusal
-from llk_env.planning.searches import decide
+from llk_env.planning.searches import Decided, decide
 from llk_env.planning.solver import node_cost, same_kind_pairs
 from llk_env.planning.symmetry import keys_of, symmetries
+from llk_env.planning.threads import checked_threads, in_order
 
 _MOST_GAMES, _GAMES_AT_ONCE = 10**9, 2**20
 _STREAM_GAP = np.uint64(0xD1B54A32D192ED03)  # odd, and unrelated to the generator's own step
+_PARTS = 32
 _FEWER = "ask for fewer at a time"
 
 
@@ -41,7 +44,7 @@ class Generator:
 
     @classmethod
     def for_each(cls, seed: int, keys: Array, numbers: Array) -> "Generator":
-        """For `Model.sample`: a stream for each board, which its key and its number decide."""
+        """Makes a stream for each board of `Model.sample`, which its key and its number decide."""
         generator = cls(seed)
         starts = generator._state["rng"] + keys + numbers.astype(np.uint64) * _STREAM_GAP
         generator._state = np.zeros(len(keys), GENERATOR)
@@ -60,13 +63,16 @@ class Model:
     """
 
     rules: Rules
+    threads: int = 1
+    """How many share the boards of `verdicts`. That changes no result."""
     nodes: int
     """The nodes made so far: each child, each move of a playout, and each position that `verdicts`
     examined.
     """
 
-    def __init__(self, rules: Rules | None = None) -> None:
+    def __init__(self, rules: Rules | None = None, threads: int = 1) -> None:
         self.rules = rules_or_default(rules)
+        self.threads = checked_threads(threads)
         self.nodes = 0
 
     def _checked(self, boards: ArrayLike) -> tuple[Storage, Board]:
@@ -130,9 +136,17 @@ class Model:
         the board, the rules and that budget, and it is the one that `solve` gives.
         """
         limit = checks.integer("nodes", nodes, 0)
-        decided = decide(self._checked(boards)[1], self.rules, limit)
-        self.nodes += decided.nodes
-        return decided.verdicts
+        _, stack = self._checked(boards)
+        threads = min(self.threads, len(stack))
+        # Some boards cost far more than others, so each thread takes many small parts.
+        parts = np.array_split(stack, min(_PARTS * threads, len(stack))) if threads > 1 else [stack]
+
+        def decide_part(part: Board, should_stop: Callable[[], bool]) -> Decided:
+            return decide(part, self.rules, limit, should_stop)
+
+        decided = list(in_order(decide_part, parts, max(threads, 1)))
+        self.nodes += sum(part.nodes for part in decided)
+        return np.concatenate([part.verdicts for part in decided])
 
     def hide(self, boards: ArrayLike) -> Board:
         """What `hidden=True` shows of each board: covered tiles become `HIDDEN`."""

@@ -9,7 +9,7 @@ import numpy as np
 from llk_env.core.gravity import sweep_lanes
 from llk_env.core.rules import Rules
 from llk_env.core.types import Array, Board
-from llk_env.kernels.children import write_keys
+from llk_env.kernels.children import write_keys, write_lots
 from llk_env.kernels.storage import workspace
 
 _WAYS: dict[str, Callable[[Array], Array]] = {
@@ -25,7 +25,7 @@ _WAYS: dict[str, Callable[[Array], Array]] = {
 
 @functools.lru_cache(maxsize=64)
 def symmetries(shape: tuple[int, int], rules: Rules) -> dict[str, Array]:
-    """For each way that the rules allow, the cell from which each cell takes its tile."""
+    """Lists the ways that the rules allow, each as the cell from which each cell takes its tile."""
     cells = np.arange(shape[0] * shape[1]).reshape(shape)
     sweeps = sweep_lanes(shape, rules.gravity)
     # Sweeps along one axis share no cell, so only the order of the two axes matters.
@@ -46,19 +46,26 @@ def symmetries(shape: tuple[int, int], rules: Rules) -> dict[str, Array]:
 
 
 def mirrored(boards: Board) -> list[Board]:
-    """A stack in every mirror image of its shape, whatever the rules; itself first."""
+    """Mirrors a stack in every way that keeps its shape, whatever the rules. It comes first."""
     ways = symmetries(boards.shape[1:], Rules()).values()
-    cells = boards.reshape(len(boards), -1)
+    cells = boards.reshape(len(boards), boards.shape[1] * boards.shape[2])
     return [boards, *(cells[:, way].reshape(boards.shape) for way in ways)]
 
 
 def keys_of(boards: Board) -> Array:
-    """A `uint64` hash of each board, which renaming its kinds keeps."""
+    """Hashes each board into a `uint64`, which renaming its kinds keeps."""
     keys = np.empty(len(boards), np.uint64)
     write_keys(workspace(boards.shape[1:], Rules()), boards, keys)
-    return keys + np.uint64(boards.shape[2] << 32)  # the same cells in other rows differ
+    return keys
+
+
+def lots_of(keys: Array, salt: int) -> Array:
+    """Hashes each key and a salt into 48 bits that look random, and are the same everywhere."""
+    lots = np.empty(len(keys), np.int64)
+    write_lots(keys, np.array([salt % 2**64], np.uint64), lots)
+    return lots
 
 
 def canonical_keys(boards: Board) -> Array:
-    """As `keys_of`, and the same for every mirror image too."""
+    """Hashes each board into a key that neither renaming its kinds nor mirroring it changes."""
     return np.min([keys_of(view) for view in mirrored(boards)], axis=0)

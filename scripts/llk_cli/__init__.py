@@ -21,7 +21,7 @@ _COMMANDS = {
     "evaluate policies": ("eval", "report", "verify"),
     "train": ("train", "curves"),
     "look at games": ("watch", "play", "solve", "levels"),
-    "make data to learn from": ("collect", "chats", "puzzles"),
+    "make data to learn from": ("label", "collect", "chats", "puzzles"),
     "prepare a container or a cluster": ("warm",),
     "seldom needed": ("bench", "boards", "migrate"),
 }

@@ -13,7 +13,7 @@ from llk_env import Setup
 from llk_env.boards.sets import is_for_reporting
 from llk_env.core.writing import whole_file
 from llk_env.language import messages
-from llk_env.language.positions import may_be_test_puzzle
+from llk_env.language.held_out import may_be_test_puzzle
 from llk_env.wrappers import Pixels, Text
 
 _VERSION = 1

@@ -74,7 +74,6 @@ def test_levels_and_fresh_puzzles_skip_the_frozen_boards():
     [
         ("LianLianKan-Hidden-8x8-v0", {}, "hidden"),
         ("LianLianKan-Onet-v0", {}, "shuffle"),
-        ("LianLianKan-Inward-8x12-v0", {}, "cannot decide"),
         ("LianLianKan-v0", {"rows": 1, "cols": 4}, "only 1 different"),
     ],
 )

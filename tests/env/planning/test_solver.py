@@ -106,7 +106,7 @@ def test_a_long_search_is_the_same_in_any_slices_and_with_a_search_inside(monkey
     expected = [solve(each, inward, None, node_limit=20_000) for each in deals]
     monkeypatch.setattr(searches, "SLICE_EFFORT", 50_000)
     monkeypatch.setattr(searches, "_USUAL_BUCKETS", 16)
-    monkeypatch.setattr(searches, "_idle", {})
+    monkeypatch.setattr(searches.searches, "_idle", {})
 
     def cancelled():
         return solve(deals[0], inward, None, node_limit=5).status != "unknown"

@@ -1,0 +1,1 @@
+"""Positions in which every move is labelled with whether it keeps the win."""
