@@ -109,6 +109,19 @@ def plain_move(board, a, b, gravity):
     return board
 
 
+def winnable_stack(model, stack):
+    """Decides boards with equally many tiles, by making every position that moves can reach."""
+    if not len(stack) or not (stack > 0).any():
+        return np.ones(len(stack), bool)
+    children = model.expand(stack)
+    rows = children.board.reshape(len(children.board), stack[0].size).view(f"V{stack[0].size}")[
+        :, 0
+    ]
+    _, first, twin = np.unique(rows, return_index=True, return_inverse=True)
+    wins = winnable_stack(model, children.board[first])[twin]
+    return np.bincount(children.parent, wins, len(stack)) > 0
+
+
 def any_legal(mask, generator):
     legal = np.flatnonzero(mask)
     return int(generator.choice(legal)) if len(legal) else 0

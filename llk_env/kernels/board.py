@@ -114,19 +114,19 @@ def board_at(storage: Storage, index: int) -> BoardView:
 
 @inlined
 def lines_of(board: BoardView, cell: int) -> tuple[int, int]:
-    """A cell's row and column, counted from the ring."""
+    """Gives a cell's row and column, counted from the ring."""
     return start_of(board.grid.row_line)[cell], start_of(board.grid.col_line)[cell]
 
 
 @inlined
 def effort(board: BoardView) -> int:
-    """Roughly what finding its legal pairs took, in units of a few nanoseconds."""
+    """Estimates what finding its legal pairs took, in units of a few nanoseconds."""
     return board.grid.fixed_effort + board.counts.pairs
 
 
 @inlined
 def pack(a: int, b: int) -> int:
-    """Two cell numbers, a < b, in one integer. Packed pairs sort as their actions do."""
+    """Packs two cell numbers, a < b, in one integer. Packed pairs sort as their actions do."""
     return a << 16 | b
 
 

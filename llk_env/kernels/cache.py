@@ -31,7 +31,7 @@ class Locator(UserProvidedCacheLocator):
 
 
 def cache_folder(function: Callable[..., Any]) -> Path | None:
-    """The first writable one of: NUMBA_CACHE_DIR, the package, and the user's cache."""
+    """Finds a kernel's folder, in NUMBA_CACHE_DIR, the package, or else the user's cache."""
     sources = cache_key(function.__globals__["__package__"])
     key = f"{function.__module__}.{function.__name__} {sources}"
     name = hashlib.sha256(key.encode()).hexdigest()[:14]
@@ -50,7 +50,7 @@ def cache_folder(function: Callable[..., Any]) -> Path | None:
 
 @functools.cache
 def cache_key(package: str | None) -> str:
-    """For the kernels of a package, which may call the game's own."""
+    """Hashes the processor, and the sources of a package's kernels and of the game's own."""
     sources = [resources.files("llk_env.core") / "types.py"]
     for name in dict.fromkeys(filter(None, ("llk_env.kernels", package))):
         sources += [each for each in resources.files(name).iterdir() if each.name.endswith(".py")]

@@ -18,7 +18,7 @@ def mix(bits: np.uint64) -> np.uint64:
 
 @inlined
 def word_at(place: int) -> int:
-    """The 64 random bits at any place in the stream that starts from 0."""
+    """Gives the 64 random bits at any place in the stream that starts from 0."""
     return np.int64(mix(np.uint64(place + 1) * _STEP))  # type: ignore[return-value]
 
 
@@ -30,7 +30,7 @@ def lot_of(key: np.uint64, salt: np.uint64) -> int:
 
 @inlined
 def below(owner: Record, bound: int) -> int:
-    """An exactly uniform integer in [0, bound), from any record with an `rng` field."""
+    """Draws an exactly uniform integer in [0, bound), from any record with an `rng` field."""
     while True:
         owner.rng += _STEP
         scaled = int(np.int64(mix(owner.rng) >> np.uint64(32))) * bound
@@ -41,7 +41,7 @@ def below(owner: Record, bound: int) -> int:
 
 @inlined
 def fraction(owner: Record) -> float:
-    """A uniform number in [0, 1), with 53 random bits."""
+    """Draws a uniform number in [0, 1), with 53 random bits."""
     owner.rng += _STEP
     return float(np.int64(mix(owner.rng) >> np.uint64(11))) * 2.0**-53
 

@@ -44,7 +44,7 @@ def hide(board: BoardView, seen: Pointer, counts: Pointer) -> None:
 
 @kernel
 def hide_boards(storage: Storage, boards: Array, counts: Array) -> None:
-    """Changes the boards in place. `counts` starts as zeros."""
+    """Turns the covered tiles of a stack face down, in place. `counts` starts as zeros."""
     board = board_at(storage, 0)
     for index in range(len(boards)):
         copy(row_at(boards, index), board.cells, board.grid.size)

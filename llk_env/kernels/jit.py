@@ -42,12 +42,12 @@ def helper(function: Function, inline: bool = False) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A `helper` that is too small, or too hot, to pay for a call."""
+    """Compiles a `helper` that is too small, or too hot, to pay for a call."""
     return helper(function, inline=True)
 
 
 def expanded(function: Function) -> Function:
-    """A `helper` whose source is expanded in its callers.
+    """Compiles a `helper` whose source is expanded in its callers.
 
     Needed to return records in a tuple, which a real call would copy.
     """
@@ -68,7 +68,7 @@ class Kernel:
         self._entries: dict[Any, Any] = {}
 
     def __call__(self, *arguments: Any) -> Any:
-        """Kernels read arrays as plain memory in C order, so any other is passed as a copy.
+        """Runs the kernel. It reads arrays in C order, so any other is passed as a copy.
 
         Numba is slow to look at tuples of arrays. Those are our own, and their types are fixed;
         only a plain tuple's length may differ.
@@ -87,7 +87,7 @@ class Kernel:
         return entry(*values)
 
     def entry(self, *examples: Any) -> Any:
-        """The compiled function for arguments like these. Arrays must be in C order."""
+        """Compiles the function for arguments like these. Arrays must be in C order."""
         signature = tuple(numba.typeof(example) for example in examples)
         began = time.perf_counter()
         try:
@@ -123,5 +123,5 @@ def kernel(function: Function) -> Function:
 
 
 def specialised(function: Function, *examples: Any) -> Function:
-    """A kernel for arguments of exactly these types, which it no longer looks at."""
+    """Compiles a kernel for arguments of exactly these types, which it no longer looks at."""
     return cast(Function, cast(Kernel, function).entry(*examples))

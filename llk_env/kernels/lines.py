@@ -31,7 +31,7 @@ def stage_lines(board: BoardView, which: int, bits: Pointer, count: int) -> None
 
 @inlined
 def clear_lines(scratch: Record, width: int, which: int, places: int) -> int:
-    """A bit for each staged row, or column, in which all these places are free.
+    """Sets a bit for each staged row, or column, in which all these places are free.
 
     places    0 1 1 0
     row 0     1 0 0 1   ->  1

@@ -8,7 +8,7 @@ from llk_env.kernels.primitives import leading_zeros, start_of, trailing_zeros
 
 @inlined
 def reach(blocked: int, place: int) -> int:
-    """The places seen from `place` along a line, itself included.
+    """Finds the places seen from `place` along a line, itself included.
 
     blocked  1 0 0 1 0 1 1
     place          ^
@@ -48,14 +48,14 @@ def _keep_linked_by_floods(board: BoardView, pairs: Pointer, count: int, linked:
 
 @inlined
 def _between(before: Pointer, a: int, b: int) -> int:
-    """The lines strictly between those of two cells."""
+    """Sets a bit for each line strictly between those of two cells."""
     from_the_first = before[a] ^ before[b]
     return from_the_first & from_the_first << 1
 
 
 @helper
 def _keep_linked_in_two_turns(board: BoardView, pairs: Pointer, count: int, linked: Pointer) -> int:
-    """Two tiles link when both see some row that is clear between their columns, or vice versa.
+    """Keeps the pairs that both see a row that is clear between their columns, or vice versa.
 
     . +---+ .     The row on top lies in the column reach of A and of B,
     x | x | x     and no column between them blocks it.

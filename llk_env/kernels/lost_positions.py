@@ -20,7 +20,7 @@ TABLE = [("buckets", "i8"), ("most_buckets", "i8"), ("stored", "i8")]
 
 @inlined
 def start_key(key: Pointer) -> None:
-    """Keys count from the search's first position. Its own is not zero, as a free place is."""
+    """Sets the key of a search's first position. It is not zero, which marks a free place."""
     key[0], key[1] = word_at(widened(-3 * MAX_CELLS)), word_at(widened(-4 * MAX_CELLS))
 
 
@@ -28,7 +28,7 @@ def start_key(key: Pointer) -> None:
 def derive_key(
     parent_key: Pointer, before: Pointer, after: Pointer, size: int, key: Pointer
 ) -> None:
-    """The key of the cells `after` a move, from the few that it has changed."""
+    """Derives the key of the cells `after` a move, from the few that it has changed."""
     low, high = parent_key[0], parent_key[1]
     for first in range(0, size, CELL_LANES):
         changed = ~equal(load_cells(before, first), load_cells(after, first))
@@ -72,7 +72,7 @@ def is_crowded(search: Record) -> bool:
 
 @helper
 def double(search: Record, table: Array) -> None:
-    """Each key stays in its bucket, or moves to that bucket's twin in the new half."""
+    """Doubles the table. Each key stays in its bucket, or moves to its twin in the new half."""
     count = search.buckets
     fill(rows_from(table, count), 0, count * BUCKET_WORDS)
     search.buckets, search.stored = 2 * count, 0

@@ -41,7 +41,7 @@ PLANS = np.dtype(
 
 @inlined
 def tiles_at(plans: Record, depth: int, size: int) -> Pointer:
-    """The position at one depth of the search, with each tile's number in place of its kind."""
+    """Gives the position at one depth of the search, with tiles' numbers in place of kinds."""
     return start_of(plans.tiles[depth * size :])
 
 
@@ -53,7 +53,7 @@ def _tiles_of(tiles: Pointer, pair: int) -> int:
 
 @inlined
 def _move_number(plans: Record, pair: int, size: int) -> int:
-    """A number for a move of the game's position, which stays the same as its tiles fall."""
+    """Gives a move of the game's position a number that stays the same as its tiles fall."""
     return action_of(_tiles_of(tiles_at(plans, 0, size), pair) - pack(1, 1), size)
 
 
@@ -91,7 +91,7 @@ def advance(board: BoardView, plans: Record, pair: int) -> None:
 
 @inlined
 def plan_for(plans: Record, pair: int, size: int) -> int:
-    """The plan that best fits a move: the last that won with it, or else the position's."""
+    """Picks the plan that best fits a move: the last that won with it, or else the position's."""
     own = plans.of_move[_move_number(plans, pair, size)]
     return plans.of_position if own == NONE else own
 
@@ -131,7 +131,7 @@ def follow(plans: Record, plan: int, pair: int, size: int) -> bool:
 
 @inlined
 def turn_of(plans: Record, tiles: Pointer, pair: int) -> int:
-    """When the plan that is followed takes a pair of cells, or NONE if it parts them."""
+    """Says when the plan that is followed takes a pair of cells, or NONE if it parts them."""
     a, b = unpack(pair)
     turns = start_of(plans.turn)
     return turns[tiles[a]] if turns[tiles[a]] == turns[tiles[b]] else NONE
@@ -139,7 +139,7 @@ def turn_of(plans: Record, tiles: Pointer, pair: int) -> int:
 
 @inlined
 def step_at(plans: Record, key: Pointer) -> int:
-    """The stored step that wins a position, or NONE. A slot may be left from an earlier game."""
+    """Finds the stored step that wins a position, or NONE. A slot may be an earlier game's."""
     step = plans.slots[key[0] & (_SLOTS - 1)]
     is_same = plans.key_low[step] == key[0] and plans.key_high[step] == key[1]
     return step if is_same and step < plans.steps else NONE

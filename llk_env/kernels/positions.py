@@ -13,7 +13,7 @@ UNPAIRED = -1
 
 @kernel
 def count_most_pairs(storage: Storage, positions: Array) -> int:
-    """The most pairs of tiles of one kind on any position, or UNPAIRED. No move adds to them."""
+    """Counts the most pairs of one kind on any position, or gives UNPAIRED. No move adds any."""
     tally, size, most = start_of(storage.scratch[0].by_kind), storage.grid[0].size, 0
     for index in range(len(positions)):
         cells, pairs, odd = row_at(positions, index), 0, 0

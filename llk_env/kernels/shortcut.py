@@ -33,7 +33,7 @@ class _LinkedOnly(JITCodeLibrary):
 
     @property
     def codegen(self) -> Any:
-        """With no machine code, there is no place for its Python environment."""
+        """Ignores the Python environment once finalized, as no machine code could hold it."""
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
 
 

@@ -18,7 +18,7 @@ _DERIVED = ("row_bits", "col_bits", "row_reach", "col_reach", "pairs")
 
 
 def fixed_effort(cells: int, rules: Rules) -> int:
-    """What a position costs beside its same-kind pairs, in the units of `effort`."""
+    """Estimates what a position costs beside its same-kind pairs, in the units of `effort`."""
     floods = 0 if rules.max_turns == 2 else cells * min(cells // 4, 4 * (rules.max_turns + 1) ** 2)
     return cells + floods
 
@@ -49,7 +49,7 @@ def _make_grid(shape: tuple[int, ...], rules: Rules) -> Array:
 
 
 def make_storage(count: int, shape: tuple[int, ...], rules: Rules, max_pairs: int) -> Storage:
-    """For boards that have at most `max_pairs` pairs of tiles of one kind."""
+    """Allocates room for boards that have at most `max_pairs` pairs of tiles of one kind."""
     rows, cols = shape
     size, derived = rows * cols, 1 if rules.moves_tiles else count
     spare_rows = math.ceil((cols + CELL_LANES) / size)
@@ -69,13 +69,13 @@ def make_storage(count: int, shape: tuple[int, ...], rules: Rules, max_pairs: in
 
 
 def for_another_thread(storage: Storage) -> Storage:
-    """The same boards, with its own copy of what the boards share."""
+    """Gives the same boards, with a copy of their shared memory for another thread."""
     shared = ("scratch", *(_DERIVED if storage.grid["moves_tiles"][0] else ()))
     return storage._replace(**{name: np.zeros_like(getattr(storage, name)) for name in shared})
 
 
 def workspace(shape: tuple[int, ...], rules: Rules) -> Storage:
-    """Room for any one board, which the calling thread may overwrite."""
+    """Gives room for any one board, which the calling thread may overwrite."""
     return _workspace(shape, rules, threading.get_ident())
 
 
@@ -85,7 +85,7 @@ def _workspace(shape: tuple[int, ...], rules: Rules, _thread: int) -> Storage:
 
 
 def renumbered(board: Array) -> Array:
-    """The board with kinds 1, 2, 3, ... in order of first appearance."""
+    """Renames a board's kinds 1, 2, 3, ... in order of first appearance."""
     tiles = board > EMPTY
     _, first, kind = np.unique(board[tiles], return_index=True, return_inverse=True)
     result = board.astype(np.int16)
@@ -94,5 +94,5 @@ def renumbered(board: Array) -> Array:
 
 
 def moves_of(pairs: Array, cols: int) -> list[Move]:
-    """Packed pairs as pairs of cells."""
+    """Turns packed pairs into pairs of cells."""
     return [(divmod(pair >> 16, cols), divmod(pair & 0xFFFF, cols)) for pair in pairs.tolist()]

@@ -33,7 +33,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def address_of(context: Any, builder: Any, vector: Any, source: Any, first: Any, at: Any) -> Any:
-    """For code generators: where a vector starts. `source` is the type of the pointer `first`."""
+    """Generates the address of a vector. `source` is the type of the pointer `first`."""
     if isinstance(source, types.Array):  # as it is when bounds are checked
         array = context.make_array(source)(context, builder, first)
         for index in (at, builder.add(at, at.type(vector.llvm.count - 1))):
@@ -61,7 +61,7 @@ def _loader(lanes: int) -> Callable[[Pointer, int], Vector]:
 
 
 def _comparison(compare: Callable[[Any, Any, Any], Any]) -> Callable[[Vector, Any], int]:
-    """The second operand is a vector, or an integer for every lane."""
+    """Makes an intrinsic that compares a vector with another, or with one integer."""
 
     def typer(_typing: Any, left: Any, right: Any) -> Any:
         is_vector, lanes = isinstance(right, VectorType), left.llvm.count

@@ -194,7 +194,7 @@ def walk_by_pairings(
     size, tiles = board.grid.size, memory.tiles_at(all_plans[0], 0, 0)
     while not walk.is_over and search.effort_left > 0:
         pair, verdict = walk.question, WON
-        search.effort_left -= size
+        search.effort_left -= 0 if search.has_begun else size
         if search.has_begun or pair == NONE or not _is_in_a_plan(plans, pair, size):
             if not search.has_begun:
                 copy(start_of(walk.cells), board.cells, size)

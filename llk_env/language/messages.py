@@ -13,12 +13,12 @@ Message = dict[str, Any]
 
 
 def answer(move: Move) -> str:
-    """A move in the form that the instructions ask for."""
+    """Writes a move in the form that the instructions ask for."""
     return f"<answer>{move[0]}, {move[1]}</answer>"
 
 
 def exchange(prompt: str, reply: str, has_image: bool) -> list[Message]:
-    """The user's message, and the assistant's."""
+    """Makes the user's message, and the assistant's."""
     contents: list[Any] = [prompt, reply]
     if has_image:
         contents = [[{"type": "text", "text": text}] for text in contents]
@@ -46,7 +46,7 @@ def _images_of(target: Path) -> Path:
 
 
 def save_image(frame: Array, target: Path) -> str:
-    """Returns its path, relative to the file `target`.
+    """Saves a picture, and returns its path relative to the file `target`.
 
     It is named after its content, so that writing a file anew never spoils the old one's pictures.
     """

@@ -16,7 +16,7 @@ _NO_THOUGHT |= {"tool_calls", "tool_call_id", "function_call", "metadata"}
 def legal_reward(
     completions: Sequence[Any], *, legal: Sequence[Pairs], thinking: Any = False, **_: Any
 ) -> list[float]:
-    """1.0 for each completion that names a legal pair, and otherwise 0.0. No completion raises.
+    """Pays 1.0 for each completion that names a legal pair, and otherwise 0.0. None raises.
 
     A completion is a string or a list of messages. It must end with its answer, as for `Text`. With
     `thinking=True`, for a chat template that opens `<think>` itself, a string must also close that
@@ -28,12 +28,12 @@ def legal_reward(
 def winning_reward(
     completions: Sequence[Any], *, winning: Sequence[Pairs], thinking: Any = False, **_: Any
 ) -> list[float]:
-    """As `legal_reward`, for a pair after which the board can still be cleared."""
+    """Pays as `legal_reward` does, but for a pair after which the board can still be cleared."""
     return _rewards(completions, winning, thinking)
 
 
 def _rewards(completions: Sequence[Any], wanted: Sequence[Pairs], thinking: Any) -> list[float]:
-    """`thinking` may be a column of the dataset."""
+    """Pays each completion that names a wanted pair. `thinking` may be a dataset's column."""
     if isinstance(completions, str) or len(completions) != len(wanted):
         raise ValueError(f"completions must be a list with one for each of the {len(wanted)} rows")
     rewards = []
@@ -46,7 +46,7 @@ def _rewards(completions: Sequence[Any], wanted: Sequence[Pairs], thinking: Any)
 
 
 def _text_of(completion: Any) -> str:
-    """All that the assistant wrote. Thinking that was split off has been closed."""
+    """Joins all that the assistant wrote. Thinking that was split off has been closed."""
     if isinstance(completion, list | tuple):
         return "\n".join(map(_text_of, completion))
     if isinstance(completion, Mapping) and completion.get("role", "assistant") == "assistant":

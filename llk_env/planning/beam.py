@@ -112,7 +112,7 @@ def next_level(
 
 
 def best_first(games: Array, ratings: Array, costs: Array | int = 1) -> tuple[Array, Array]:
-    """An order: game by game, the best first. Beside it, the cost of the game's better rows."""
+    """Orders the rows game by game, the best first, and adds up the cost of the better ones."""
     order = np.lexsort((-ratings, games))
     in_order = np.broadcast_to(costs, games.shape)[order]
     before = np.cumsum(in_order) - in_order
@@ -144,7 +144,7 @@ class Sweeps:
         self._moves = 0
 
     def run(self, first_moves: Array) -> list[list[int]]:
-        """`first_moves` has a row for each board, padded with -1. Returns each furthest line."""
+        """Searches from `first_moves`, which is padded with -1, and returns each furthest line."""
         allowed = np.where((first_moves >= 0).cumsum(axis=1) <= self.left[:, None], first_moves, -1)
         starts = self.fewest_pairs.copy()
         for pairs in np.unique(starts).tolist():

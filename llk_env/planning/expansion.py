@@ -35,13 +35,13 @@ class Children(NamedTuple):
     pairs_left: Integers
 
     def rows(self, which: ArrayLike) -> "Children":
-        """Some of the children, chosen by indices or by a mask."""
+        """Selects some of the children, by indices or by a mask."""
         columns: Any = self
         return Children(*(column[which] for column in columns))
 
 
 def legal_of(storage: Storage, boards: Array, bytes_per_action: int = 0) -> tuple[Array, Array]:
-    """The legal actions of a stack, beside the row of the board that each belongs to."""
+    """Lists the legal actions of a stack, beside the row of the board that each belongs to."""
     room = storage.legal.shape[1] + min(_ACTIONS_PER_BOARD * len(boards), _MOST_LISTED_AT_ONCE)
     pieces, done, total = [], 0, 0
     while True:
@@ -60,14 +60,14 @@ def legal_of(storage: Storage, boards: Array, bytes_per_action: int = 0) -> tupl
 
 
 def legal_of_seen(seen: Board, rules: Rules) -> Array:
-    """The legal actions of observations, padded with -1. No face-down tile is in a legal pair."""
+    """Lists the legal actions of observations, padded with -1. None takes a face-down tile."""
     walled = checks.grids("observation", np.maximum(seen, WALL), (3,))
     boards = checks.byte_stack("observation", walled)
     return padded(*legal_of(workspace(boards.shape[1:], rules), boards), len(boards))
 
 
 def empty_buffer(rows: int, like: Array, distinct: bool) -> ChildBuffer:
-    """Room for children of the boards `like`."""
+    """Allocates room for children of the boards `like`."""
     return ChildBuffer(
         np.empty(rows, np.int64),
         np.empty((rows, *like.shape[1:]), like.dtype),
@@ -80,7 +80,7 @@ def empty_buffer(rows: int, like: Array, distinct: bool) -> ChildBuffer:
 def children_of(
     storage: Storage, boards: Array, parents: Array, actions: Array, distinct: bool = False
 ) -> ChildBuffer:
-    """The boards that legal actions leave."""
+    """Makes the boards that legal actions leave."""
     buffer = empty_buffer(len(actions), boards, distinct)
     done, count = 0, 0
     while done < len(actions):

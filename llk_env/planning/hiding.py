@@ -12,7 +12,7 @@ from llk_env.kernels.storage import workspace
 
 
 def hide_in_place(boards: Board, rules: Rules, kinds: int = MAX_KINDS) -> Array:
-    """Of a checked stack. Returns its face-down tiles by kind: (boards, kinds + 1)."""
+    """Hides a checked stack's covered tiles, and counts them by kind: (boards, kinds + 1)."""
     counts = np.zeros((len(boards), kinds + 1), np.int16)
     hide_boards(workspace(boards.shape[1:], rules), boards, counts)
     return counts
@@ -36,7 +36,7 @@ def _checked_counts(hidden_counts: Any, seen: Board) -> Array:
 
 
 def samples_of(seen: Board, hidden_counts: Any, count: int, rules: Rules, state: Array) -> Board:
-    """Shape (boards, count, rows, cols). `state` is a generator's."""
+    """Draws whole boards with a generator's `state`, shape (boards, count, rows, cols)."""
     counts = _checked_counts(hidden_counts, seen)
     storage = workspace(seen.shape[1:], rules)
     checks.array_bytes("the result", count * seen.size, "ask for fewer samples at a time")

@@ -83,7 +83,7 @@ class Model:
         return storage, stack
 
     def legal(self, boards: ArrayLike) -> tuple[NDArray[np.int32], Integers]:
-        """Each board's legal actions, rising and padded with -1, and how many it has."""
+        """Lists each board's legal actions, rising and padded with -1, and counts them."""
         storage, stack = self._checked(boards)
         parents, actions = legal_of(storage, stack)
         counts = np.bincount(parents, minlength=len(stack))
@@ -91,7 +91,7 @@ class Model:
         return padded(parents, actions, len(stack)), counts
 
     def step(self, boards: ArrayLike, actions: ArrayLike) -> Board:
-        """The boards after one action each. A ValueError names the first with an illegal one."""
+        """Plays one action on each board. A ValueError names the first with an illegal one."""
         storage, stack = self._checked(boards)
         chosen = checks.integers("actions", actions, (len(stack),))
         parents, legal = legal_of(storage, stack)
@@ -109,7 +109,7 @@ class Model:
     def expand(
         self, boards: ArrayLike, *, among: ArrayLike | None = None, distinct: bool = False
     ) -> Children:
-        """The children of every board.
+        """Makes the children of every board.
 
         Args:
             boards: A stack.
@@ -149,22 +149,20 @@ class Model:
         return np.concatenate([part.verdicts for part in decided])
 
     def hide(self, boards: ArrayLike) -> Board:
-        """What `hidden=True` shows of each board: covered tiles become `HIDDEN`."""
+        """Turns each board's covered tiles into `HIDDEN`, as `hidden=True` shows them."""
         seen = self._checked(boards)[1].copy()
         hide_in_place(seen, self.rules)
         return seen
 
     def hidden_counts(self, boards: ArrayLike) -> NDArray[np.int16]:
-        """For each board, an array whose entry k is the number of tiles of kind k that `hide` turns
-        face down.
-        """
+        """Counts the tiles that `hide` turns face down: entry k of a board's row is for kind k."""
         _, stack = self._checked(boards)
         return hide_in_place(stack.copy(), self.rules, int(stack.max(initial=0)))
 
     def sample(
         self, seen: ArrayLike, hidden_counts: ArrayLike, count: int, seed: Seed = 0
     ) -> Board:
-        """Whole boards that fit observations with hidden tiles: (boards, count, rows, cols).
+        """Draws whole boards that fit what is seen of them: (boards, count, rows, cols).
 
         They are uniform among the boards that fit. Where that takes too many tries, as with many
         tiles of a kind, they fit but are not uniform. A ValueError says if none was found.
@@ -174,8 +172,7 @@ class Model:
         return samples_of(stack, hidden_counts, count, self.rules, _generator(seed)._state)
 
     def expand_seen(self, seen: ArrayLike, *, among: ArrayLike | None = None) -> Children:
-        """As `expand`, but for boards with hidden tiles. A child is what a pair leaves before any
-        tile is turned up.
+        """Makes the children of boards with hidden tiles, before any tile is turned up.
 
         `legal_count` counts only the pairs of face-up tiles, so 0 need not mean a dead end.
         """
@@ -185,7 +182,7 @@ class Model:
         return children._replace(pairs_left=tiles[children.parent] // 2 - 1)
 
     def playouts(self, boards: ArrayLike, games: int, seed: Seed = 0) -> NDArray[np.int16]:
-        """The pairs left after each of `games` random games from each board, (boards, games)."""
+        """Plays random games from each board, and returns the pairs left, (boards, games)."""
         return self.play_randomly(boards, games, seed, stop_at_win=False).pairs_left
 
     def first_win(self, boards: ArrayLike, games: int, seed: Seed = 0) -> tuple[int, Integers]:
@@ -225,17 +222,17 @@ class Model:
         return _Playouts(-1, actions[:0], left)
 
     def cost(self, boards: ArrayLike) -> Integers:
-        """For each board, roughly what a node costs, in units of a few nanoseconds."""
+        """Estimates what a node costs on each board, in units of a few nanoseconds."""
         stack = checked_stack("boards", boards, HIDDEN)
         costs = [node_cost(each.size, same_kind_pairs(each), self.rules) for each in stack]
         return np.array(costs, np.int64)
 
     def keys(self, boards: ArrayLike) -> NDArray[np.uint64]:
-        """A hash of each board, for a table of seen positions. Renaming kinds keeps the key."""
+        """Hashes each board, for a table of seen positions. Renaming kinds keeps the key."""
         return keys_of(self._checked(boards)[1])
 
     def symmetries(self, shape: tuple[int, int]) -> tuple[str, ...]:
-        """The names of the mirrors under which boards of this shape play the same, for `mirror`.
+        """Names the mirrors under which boards of this shape play the same, for `mirror`.
 
         They are among "left_right", "up_down", "half_turn", "transpose", "anti_transpose",
         "turn_left" and "turn_right".
@@ -243,7 +240,7 @@ class Model:
         return tuple(symmetries(checks.shape("shape", shape), self.rules))
 
     def mirror(self, boards: ArrayLike, actions: ArrayLike, way: str) -> tuple[Board, Integers]:
-        """Boards and their actions, mirrored in one of the `symmetries`. An action of -1 stays."""
+        """Mirrors boards and their actions in one of the `symmetries`. An action of -1 stays."""
         _, stack = self._checked(boards)
         count, rows, cols = stack.shape
         allowed = symmetries((rows, cols), self.rules)

@@ -19,7 +19,7 @@ class Refusal(NamedTuple):
 
 
 def legal_moves(board: ArrayLike, rules: Rules | None = None) -> list[Move]:
-    """Every pair of cells `(a, b)` that may be removed, in the order of their actions."""
+    """Lists every pair of cells `(a, b)` that may be removed, in the order of their actions."""
     grid = checks.grids("board", board)
     return moves_of(_legal_pairs(grid, rules_or_default(rules)), grid.shape[1])
 
@@ -34,7 +34,7 @@ def _legal_pairs(board: Array, rules: Rules) -> Array:
 def apply_move(
     board: ArrayLike, a: Sequence[int], b: Sequence[int], rules: Rules | None = None
 ) -> Array:
-    """A new board, with the pair removed and the tiles fallen. ValueError for an illegal pair."""
+    """Removes a pair from a copy of the board, and lets tiles fall. ValueError if it is illegal."""
     grid = checks.grids("board", board)
     first, second = checks.cell("a", a, grid.shape), checks.cell("b", b, grid.shape)
     rules = rules_or_default(rules)
@@ -49,7 +49,7 @@ def apply_move(
 
 
 def refusal(board: Array, a: Cell, b: Cell, rules: Rules) -> Refusal | None:
-    """Why two cells of a checked board may not be removed, or None if they may."""
+    """Says why two cells of a checked board may not be removed, or None if they may."""
     if a == b:
         return Refusal("same_cell", "that is the same cell twice")
     for cell in (a, b):
@@ -68,7 +68,7 @@ def refusal(board: Array, a: Cell, b: Cell, rules: Rules) -> Refusal | None:
 
 
 def _after(board: Array, a: Cell, b: Cell, rules: Rules) -> Array:
-    """The board without two tiles, as a view of the workspace."""
+    """Removes two tiles, and returns the board as a view of the workspace."""
     storage = workspace(board.shape, rules)
     cols = board.shape[1]
     storage.cells[0] = board.ravel()

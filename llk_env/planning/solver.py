@@ -78,5 +78,5 @@ def same_kind_pairs(board: Array) -> int:
 
 
 def node_cost(cells: int, pairs: int, rules: Rules) -> int:
-    """Roughly what one node costs, in units of a few nanoseconds, on any machine."""
+    """Estimates what one node costs, in units of a few nanoseconds, on any machine."""
     return fixed_effort(cells, rules) + pairs

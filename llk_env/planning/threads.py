@@ -21,7 +21,7 @@ def checked_threads(threads: Any) -> int:
 def in_order(
     work: Callable[[Item, Callable[[], bool]], Result], items: Iterable[Item], threads: int
 ) -> Generator[Result, None, None]:
-    """Yields `work(item, should_stop)` for each item. Closing it ends the work that is under way."""
+    """Yields `work(item, should_stop)` for each item. Closing it ends the work under way."""
     if threads == 1:
         yield from (work(item, bool) for item in items)
         return

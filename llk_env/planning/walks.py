@@ -33,7 +33,7 @@ class Walked(NamedTuple):
 
 
 def nodes_for_a_move(board: Board, rules: Rules) -> int:
-    """The solver's budget for each move of a game. It is smaller where nodes cost much."""
+    """Gives the solver's budget for each move of a game, which is smaller where nodes cost much."""
     cost = node_cost(board.size, same_kind_pairs(board), rules)
     return max(min(_MOST_NODES, _WORK_FOR_A_MOVE // cost), 2 * int((board > EMPTY).sum()))
 
@@ -50,7 +50,7 @@ _memories = Shelf(_new_memory)
 
 
 def walk(start: Board, rules: Rules, salt: int, should_stop: Callable[[], bool] = bool) -> Walked:
-    """Plays a checked board by random winning moves, which `salt` chooses, and labels each position.
+    """Plays a checked board by winning moves, which `salt` chooses, and labels each position.
 
     A start that is not proved winnable gives no position. A game that costs too much ends early.
     """

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import NamedTuple
 
-from llk_cli.benchmarks import drawing, jax_scan, peers, searching, stepping, training
+from llk_cli.benchmarks import drawing, jax_scan, labelling, peers, searching, stepping, training
 from llk_cli.benchmarks.timing import Bench, Row
 from llk_env.core import extras
 
@@ -26,6 +26,7 @@ SECTIONS = {
     "calls": Section(searching.calls),
     "verdicts": Section(searching.verdicts),
     "solver": Section(searching.solver),
+    "labels": Section(labelling.labels),
     "frame": Section(drawing.frame, "render"),
     "pixels": Section(drawing.pixels, "render"),
     "training": Section(training.training, "train", one_core=True),

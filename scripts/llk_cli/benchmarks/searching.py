@@ -20,7 +20,7 @@ _UNTUNED_SEED = 10**6  # the weights that order its moves were chosen on the dea
 
 
 def expand(bench: Bench) -> Iterator[Row]:
-    """From boards on which random play has removed a third of the pairs."""
+    """Times `expand` on boards from which random play has removed a third of the pairs."""
     model = Model(Task.from_id(_HARD_ID).rules)
     generator = np.random.default_rng(bench.seed)
     boards = Setup(_HARD_ID).deal(range(bench.seed, bench.seed + 3000))
@@ -51,7 +51,7 @@ def calls(bench: Bench) -> Iterator[Row]:
 
 
 def verdicts(bench: Bench) -> Iterator[Row]:
-    """Every position of one random game from each `valid` board, as one stack."""
+    """Times `verdicts` on every position of one random game from each `valid` board."""
     for name in ("Gravity-6x6-v0", "Gravity-8x8-v0", "v0"):
         env_id = f"LianLianKan-{name}"
         model = Model(Task.from_id(env_id).rules)
@@ -74,7 +74,7 @@ def _random_games(model: Model, boards: Array, seed: int) -> Array:
 
 
 def solver(bench: Bench) -> Iterator[Row]:
-    """New uniform deals, each through `solve`."""
+    """Times `solve` on new uniform deals."""
     for name in ("8x18", "Gravity-8x18", "Inward-8x12"):
         limits: dict[str, Any] = {"time_limit": None, "node_limit": _NODES_FOR_A_DEAL}
         yield _solved(bench, f"LianLianKan-{name}-v0", bench.size(1000), limits)

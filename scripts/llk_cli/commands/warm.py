@@ -18,7 +18,7 @@ import numpy as np
 from llk_agents import evaluate
 from llk_cli import flags
 from llk_cli.output import print_result
-from llk_env import Rules, Setup, apply_move, legal_moves, solve
+from llk_env import Rules, Setup, apply_move, label_positions, legal_moves, solve
 from llk_env.planning import Model
 from llk_env.planning.expansion import legal_of_seen
 
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """A kernel serves every size and rule, so small games reach them all."""
+    """Plays small games, which reach every kernel, since each serves all sizes and rules."""
     began = time.perf_counter()
     setup = Setup(rows=4, cols=4, shuffles=1, deal="constructed")
     game: Any = setup.make().unwrapped
@@ -44,6 +44,8 @@ def run(options: argparse.Namespace) -> None:
     for each in (crowded, many_kinds):
         for rules in (Rules(), Rules(gravity="down")):
             solve(each, rules, None, node_limit=5000)
+    for gravity in ("none", "down"):
+        label_positions("LianLianKan-Gravity-4x4-v0", 1, decisive=False, gravity=gravity)
     policies = ["greedy", "rollout"]
     if has_networks := all(map(importlib.util.find_spec, ("torch", "safetensors"))):
         policies += ["distilled", "search"]
@@ -60,7 +62,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _learn(board: np.ndarray) -> None:
-    """Learning has kernels of its own, for each of the shipped recipes' widths."""
+    """Compiles the kernels of learning, for each of the shipped recipes' widths."""
     from llk_agents.networks.catalog import network_class
 
     boards = board[None]

@@ -10,7 +10,7 @@ from llk_env import GRAVITY_MODES, Rules, Setup, apply_move, legal_moves, solve
 from llk_env.kernels.depth_first import MOVES_AT_ONCE
 from llk_env.planning import LOST, UNDECIDED, WON, Model, searches
 from llk_env.planning.solver import STATUSES
-from support import CROSSED, all_rules, boards
+from support import CROSSED, all_rules, boards, winnable_stack
 
 
 def winnable(board, rules):
@@ -75,19 +75,6 @@ def test_verdicts_agree_with_exhaustive_search_even_if_the_table_overflows(
     assert seen == {True, False}
 
 
-def winnable_stack(model, stack):
-    """By making every position that any order of moves reaches."""
-    if not len(stack) or not (stack > 0).any():
-        return np.ones(len(stack), bool)
-    children = model.expand(stack)
-    rows = children.board.reshape(len(children.board), stack[0].size).view(f"V{stack[0].size}")[
-        :, 0
-    ]
-    _, first, twin = np.unique(rows, return_index=True, return_inverse=True)
-    wins = winnable_stack(model, children.board[first])[twin]
-    return np.bincount(children.parent, wins, len(stack)) > 0
-
-
 @pytest.mark.parametrize("env_id", ["LianLianKan-Inward-8x12-v0", "LianLianKan-8x18-v0"])
 def test_a_verdict_is_that_of_solve_whatever_came_before(env_id):
     setup, nodes = Setup(env_id), 700
@@ -98,7 +85,9 @@ def test_a_verdict_is_that_of_solve_whatever_came_before(env_id):
     assert (verdicts.dtype, {WON, UNDECIDED} <= set(verdicts)) == (np.int8, True)
     assert model.nodes == sum(each.nodes for each in solutions)
     assert max(each.nodes for each in solutions) == nodes
-    assert model.verdicts(stack[:0]).shape == (0,)
+    shared = Model(model.rules, threads=3)
+    assert (shared.verdicts(stack, nodes).tolist(), shared.nodes) == (list(verdicts), model.nodes)
+    assert model.verdicts(stack[:0]).shape == shared.verdicts(stack[:0]).shape == (0,)
 
 
 def test_a_long_search_is_the_same_in_any_slices_and_with_a_search_inside(monkeypatch):
@@ -171,13 +160,13 @@ def test_unknown_when_the_budget_runs_out(limits):
     assert (solution.status, solution.moves) == ("unknown", [])
 
 
-@pytest.mark.parametrize("in_a_stack", [False, True])
-def test_ctrl_c_stops_it(in_a_stack):
+@pytest.mark.parametrize("threads", [None, 1, 2])
+def test_ctrl_c_stops_it(threads):
     board, rules = hopeless_but_unprovable(), Rules(gravity="down")
     solve(board, rules, 0)
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        Model(rules).verdicts(board[None], 10**8) if in_a_stack else solve(board, rules, 60)
+        Model(rules, threads).verdicts([board] * 3, 10**8) if threads else solve(board, rules, 60)
 
 
 def test_bad_input():
