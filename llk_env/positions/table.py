@@ -166,9 +166,11 @@ def positions_of(setup: Setup, legal_count: Array, **columns: Any) -> Positions:
 
 
 def joined(setup: Setup, parts: Sequence[Positions]) -> Positions:
-    """Puts one or more `Positions` of a game one after another."""
-    columns: dict[str, list[Array]] = {name: [] for name in _COLUMNS}
-    counts = []
+    """Puts some `Positions` of a game one after another."""
+    columns: dict[str, list[Array]]
+    columns = {name: [np.empty(0, kind)] for name, (kind, _) in _COLUMNS.items()}
+    columns["boards"] = [np.empty((0, *setup.task.shape), np.int8)]
+    counts = [np.empty(0, np.int64)]
     for part in parts:
         is_move = part.legal >= 0
         counts.append(is_move.sum(axis=1))

@@ -117,10 +117,10 @@ def test_a_tiny_game_has_fewer_positions():
 @pytest.mark.parametrize(
     ("env_id", "name", "checksum"),
     [
-        (GRAVITY, "valid", "SUM0"),
-        (GRAVITY, "test", "SUM1"),
-        (INWARD, "valid", "SUM2"),
-        (INWARD, "test", "SUM3"),
+        (GRAVITY, "valid", "25db2ae346de"),
+        (GRAVITY, "test", "701d23800ed7"),
+        (INWARD, "valid", "2f0b544fb422"),
+        (INWARD, "test", "41cad537511c"),
     ],
 )
 def test_the_shipped_sets_never_change(env_id, name, checksum):

@@ -96,3 +96,9 @@ def test_the_command_writes_them(llk, positions, tmp_path):
     assert llk("label", *game, "--out", tmp_path / "a.npz")[0] == 0
     assert Positions.load(tmp_path / "a.npz") == positions
     assert "already exists" in llk("label", "--out", tmp_path / "a.npz")[2]
+
+
+def test_the_benchmark_has_both_peers(llk):
+    (row,) = json.loads(llk("bench", "--quick", "--json", "--only=labels")[1])["labels"]
+    assert row["moves"] > row["positions"] == 2000
+    assert min(row["cartpole_steps"], row["times_verdicts"], row["gain_from_two_threads"]) > 0
