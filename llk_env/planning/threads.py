@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from llk_env.core import checks
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _MOST_THREADS = 256
 _AHEAD = 64  # items for each thread, so that one slow item leaves no other thread idle
 _SECONDS_BETWEEN_LOOKS = 0.1  # an endless wait would not hear Ctrl-C on Windows

@@ -76,8 +76,10 @@ def set_of(setup: Setup, threads: int = 1) -> Positions:
     name = str(setup.set_name)
     if env_id := _shipped_id(setup):
         found = _shipped(env_id, name)
-    elif (found := _built.get((setup.sets, name))) is None:
-        found = _built[setup.sets, name] = build_set(setup, threads)
+    else:
+        if (setup.sets, name) not in _built:
+            _built[setup.sets, name] = build_set(setup, threads)
+        found = _built[setup.sets, name]
     copy = found[np.arange(len(found))]
     return dataclasses.replace(copy, env=setup.env_id, kinds=setup.task.kinds)
 

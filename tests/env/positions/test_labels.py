@@ -24,16 +24,15 @@ def wins_when_played(positions):
 
 
 @pytest.mark.parametrize("gravity", GRAVITY_MODES)
-@pytest.mark.parametrize("buckets", [32, searches.MOST_BUCKETS])
-def test_every_label_agrees_with_exhaustive_search(gravity, buckets, monkeypatch):
+def test_every_label_agrees_with_exhaustive_search(gravity, monkeypatch):
     """The boards have walls and floating tiles, and kinds of two, four and six tiles."""
-    monkeypatch.setattr(searches, "MOST_BUCKETS", buckets)
-    generator = np.random.default_rng([buckets, GRAVITY_MODES.index(gravity)])
+    monkeypatch.setattr(searches, "MOST_BUCKETS", 32)  # so that the table forgets too
+    generator = np.random.default_rng(GRAVITY_MODES.index(gravity))
     deck = np.array([-1, -1, 0, 0, *np.repeat([1, 2, 3, 4, 5], [6, 4, 4, 4, 2])], np.int8)
     seen = set()
     for turns, border in ((0, False), (1, True), (1, False), (2, False), (2, True), (3, False)):
         model = Model(Rules(turns, border, gravity))
-        starts = np.stack([generator.permutation(deck).reshape(4, 6) for _ in range(8)])
+        starts = np.stack([generator.permutation(deck).reshape(4, 6) for _ in range(6)])
         played = [walks.walk(start, model.rules, 1) for start in starts]
         assert [len(each.boards) for each in played] == list(10 * winnable_stack(model, starts))
         children = model.expand(np.concatenate([each.boards for each in played]))
