@@ -44,12 +44,19 @@ def has_search_costs(result: Result) -> bool:
 
 
 def _steps(counts: Sequence[int | None] | None) -> str | None:
-    """The runs' step counts as text: one number if they are all equal, and otherwise one for each
-    run.
-    """
+    """Writes the runs' step counts: one number if they are all equal, or else one for each."""
     if not counts or None in counts:
         return None
     return "; ".join(f"{count:,}" for count in (counts if len(set(counts)) > 1 else counts[:1]))
+
+
+def move_text(move: float | None) -> str | None:
+    """Writes a median move, which is whole or lies halfway between two."""
+    return None if move is None else f"{move:g}"
+
+
+def _rates_of_runs(result: Result) -> str | None:
+    return "; ".join(f"{rate:.3f}" for rate in result.get("clear_rate_by_run", ())) or None
 
 
 def _difference(result: Result) -> Cell | None:
@@ -83,6 +90,7 @@ COLUMNS = (
     Column("boards", lambda row: row["episodes"], _boards_differ),
     Column("clear rate", lambda row: estimate(row["clear_rate"], row["clear_rate_ci"])),
     Column("against {baseline}", _difference),
+    Column("each run", _rates_of_runs),
     Column("cleared share", lambda row: f"{row['cleared_share']:.3f}"),
     Column("seconds a game", seconds_of),
     Column("track", lambda row: row["track"], _any_searches),
@@ -92,7 +100,7 @@ COLUMNS = (
     Column("training steps", _training_steps, _any("steps_by_run")),
     Column("checkpoint at step", lambda row: _steps(row.get("checkpoint_by_run"))),
     Column("unwinnable deals", lambda row: row.get("unwinnable_deals")),
-    Column("median losing move{hindsight}", lambda row: row.get("median_blunder_move")),
+    Column("median losing move{hindsight}", lambda row: move_text(row.get("median_blunder_move"))),
     Column("mean return", lambda row: f"{row['mean_return']:.2f}", _never),
     Column("ms a move", lambda row: f"{row['ms_per_move']:.3f}", _never),
 )
@@ -140,7 +148,7 @@ def has_fewer_boards(result: Result, evaluation: Any) -> bool:
 
 
 def marks_of(result: Result, evaluation: Any) -> list[str]:
-    """The notes that apply to a result. Each begins with its mark."""
+    """Lists the notes that apply to a result. Each begins with its mark."""
     notes = []
     if result.get("trained_on", evaluation.env) != evaluation.env or result.get("other_rules"):
         notes.append(ELSEWHERE)

@@ -58,7 +58,7 @@ class Result(TypedDict):
 
 
 def common_episodes(runs: Sequence[PolicyGames]) -> list[Episode]:
-    """The games of a method's runs, run by run, on only the boards that every run has played."""
+    """Lists a method's games, run by run, on only the boards that every run has played."""
     numbers = sorted(set.intersection(*(set(run.episodes) for run in runs)))
     return [run.episodes[number] for run in runs for number in numbers]
 
@@ -78,7 +78,7 @@ def wins_of(episodes: Sequence[Episode], boards: Any = None) -> Array:
 
 
 def lead_of(episodes: Sequence[Episode], others: Sequence[Episode]) -> Estimate | None:
-    """The difference in clear rate, on the boards that both played; None if there are none."""
+    """Estimates the difference in clear rate on the boards that both played, if there are any."""
     common = set(map(_board_of, others)).intersection(map(_board_of, episodes))
     return difference(wins_of(episodes, common), wins_of(others, common)) if common else None
 
@@ -115,16 +115,16 @@ def result_of(
     if wrappers := list(dict.fromkeys(each for run in runs for each in run.about["wrappers"])):
         result["wrappers"] = wrappers
     if all("blunder_move" in each for each in episodes):
-        moves = _losing_pairs(runs, episodes, schedule)
-        result["median_blunder_move"] = statistics.median(moves) if moves else None
+        moves = losing_pairs(runs, episodes, schedule)
+        result["median_blunder_move"] = median_move(moves)
         result["unwinnable_deals"] = sum(each["blunder_move"] == 0 for each in episodes)
     return result
 
 
-def _losing_pairs(
+def losing_pairs(
     runs: Sequence[PolicyGames], episodes: list[Episode], schedule: Schedule
 ) -> list[int]:
-    """Each losing move, counted in pairs removed, so that clicks and illegal steps do not count."""
+    """Lists the stored losing moves in pairs removed, so that no click or illegal step counts."""
     by_run, game = {run.about["run"]: run for run in runs}, schedule.bare_game()
     pairs = []
     for episode in episodes:
@@ -132,6 +132,10 @@ def _losing_pairs(
         if moves and (step := episode["blunder_move"]):
             pairs.append(replay_of(schedule, game, episode["game"], moves).pairs_until(step))
     return pairs
+
+
+def median_move(moves: Sequence[int]) -> float | None:
+    return statistics.median(moves) if moves else None
 
 
 def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:

@@ -101,6 +101,34 @@ def test_charts_and_medians_count_pairs_and_not_clicks(tmp_path):
     assert words_of(evaluation, tmp_path).count(f"The median is move {median(pairs):g}.") == 2
 
 
+@pytest.mark.filterwarnings("ignore:a game ended after")
+@pytest.mark.parametrize(("blunders", "examined"), [(False, 1000), (True, 1000), (True, 2)])
+def test_mistakes_before_illegal_moves_have_one_count_and_one_median(
+    blunders, examined, monkeypatch, tmp_path
+):
+    def stumbling(board, info):
+        mask = info["action_mask"]
+        return mask.argmax() if (board > 0).sum() > 12 else mask.argmin()
+
+    monkeypatch.setattr("llk_agents.reports.losses.MOST_EXAMINED", examined)
+    options = {"boards": "valid", "episodes": 20, "max_illegal": 1}
+    truth = evaluate(stumbling, SMALL, blunders=True, **options).episodes
+    moves = [each["blunder_move"] for each in truth if each["blunder_move"]]
+    assert any(each["blunder_move"] and each["illegal_moves"] for each in truth)
+    words = words_of(evaluate(stumbling, SMALL, blunders=blunders, **options), tmp_path)
+    assert f"stumbling 20 0 {len(moves)} " in words
+    assert f"with a proved mistake: {len(moves)} of 20." in words
+    assert f"The median is move {median(moves):g}." in words
+    assert (f" {median(moves):g} How the games ended" in words) == blunders
+
+
+def test_each_run_has_its_own_rate(tmp_path):
+    evaluation = evaluate({"mine": ["first", "greedy"]}, SMALL, boards="valid", episodes=10)
+    rates = "{:.3f}; {:.3f}".format(*evaluation.results[0]["clear_rate_by_run"])
+    assert rates in str(evaluation)
+    assert rates in words_of(evaluation, tmp_path)
+
+
 @pytest.mark.parametrize(("pairs", "bars"), [(18, 18), (32, 16), (48, 16), (72, 18)])
 def test_flat_data_gives_flat_bars(pairs, bars):
     losses = Losses("m", 0, 0, mistakes=list(range(1, pairs + 1)), most_pairs=pairs)
