@@ -33,9 +33,10 @@ class PixelView(View):
         from llk_env.drawing.faces import Faces
         from llk_env.drawing.tile_table import tile_table
 
-        if pictures is None and hasattr(env.unwrapped, "faces"):
-            pictures = env.unwrapped.faces["pictures"]
-        table = tile_table(Faces(pictures), values, cell, max(rows, cols) if labels else 0)
+        own = getattr(env.unwrapped, "faces", {})
+        pictures = own.get("pictures") if pictures is None else pictures
+        faces = Faces(pictures, own.get("symbols"), lettered=False)
+        table = tile_table(faces, values, cell, max(rows, cols) if labels else 0)
         self._strips = table.reshape(-1, cell * 3)  # each row of pixels of each entry
         self._unselected = len(values)
         self._margin = np.full((rows + 1, cols + 1), 2 * self._unselected)

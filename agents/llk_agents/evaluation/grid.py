@@ -24,6 +24,7 @@ from llk_agents.evaluation.scores import wins_of
 from llk_agents.evaluation.statistics import interquartile_mean, mean_over_ids
 from llk_agents.tables import Cell, Table, arguments_text
 from llk_agents.tracks import TRACKS
+from llk_env.core.wording import counted
 from llk_env.planning.symmetry import canonical_keys
 
 _OTHER_COLUMNS = ("track", "policy", "mean")
@@ -141,7 +142,7 @@ def _columns(evaluations: Sequence[Evaluation]) -> tuple[str, list[str]]:
         own = {key: value for key, value in evaluation.arguments.items() if key not in shared}
         if len({each.schedule.seed for each in evaluations}) > 1:
             own["seed"] = evaluation.schedule.seed
-        boards = f"{count:,} boards" if len(set(counts)) > 1 else ""
+        boards = counted(count, "board") if len(set(counts)) > 1 else ""
         names.append(
             ", ".join(filter(None, [short_name(evaluation.env), arguments_text(own), boards]))
         )
@@ -156,7 +157,7 @@ def _columns(evaluations: Sequence[Evaluation]) -> tuple[str, list[str]]:
         if name in names[:place]:
             names[place] = f"{name} ({place + 1})"
     heading = "Clear rates and 95% intervals"
-    heading += f", on {counts[0]:,} boards" if len(set(counts)) == 1 else ""
+    heading += f", on {counted(counts[0], 'board')}" if len(set(counts)) == 1 else ""
     return f"{heading}, with {arguments_text(shared)}." if shared else f"{heading}.", names
 
 
@@ -177,7 +178,7 @@ def _cell(result: Result, evaluation: Evaluation) -> tuple[Cell, list[str]]:
         details.append(f"({nodes_of(result):,}; {seconds_of(result)} s)")
         notes.append(_COSTS)
     if FEWER_BOARDS in notes:
-        details.append(f"on {result['episodes']:,} boards")
+        details.append(f"on {counted(result['episodes'], 'board')}")
     return Cell(cell.text, tuple(details), marks), notes
 
 

@@ -13,9 +13,10 @@ from llk_agents.evaluation.lines import Episode
 from llk_agents.evaluation.results_table import results_table
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.scores import Result, common_episodes, result_of
-from llk_agents.tables import arguments_text, save_csv
+from llk_agents.tables import save_csv, with_arguments
 from llk_env import LianLianKanEnv, Replay, Setup
 from llk_env.core import checks
+from llk_env.core.wording import counted
 from llk_env.core.writing import plain
 from llk_env.tasks.arguments import ONLY_FOR_SHOW
 
@@ -67,8 +68,7 @@ class Evaluation:
     def title(self) -> str:
         count = max((result["episodes"] for result in self.results), default=0)
         what = "board" if self.arguments.keys() & {"boards", "levels"} else "deal"
-        title = f"{self.env}, {count:,} {what if count == 1 else f'{what}s'}"
-        return f"{title}, with {arguments_text(self.arguments)}" if self.arguments else title
+        return with_arguments(f"{self.env}, {counted(count, what)}", self.arguments)
 
     @property
     def perfect_play(self) -> tuple[float | None, float] | None:
@@ -118,7 +118,7 @@ class Evaluation:
         if (moves := runs[run].moves_of(game)) is None:
             raise ValueError(f"the games of {policy!r} were stored without their moves")
         which = f"game {game}" if run is None else f"run {run}, game {game}"
-        title = f"{policy}, {which} of {self.env}"
+        title = with_arguments(f"{policy}, {which} of {self.env}", self.arguments)
         return replay_of(self.schedule, self._bare_game, int(game), moves, title)
 
     @functools.cached_property

@@ -16,6 +16,7 @@ import numpy as np
 from llk_env import LianLianKanEnv, Setup
 from llk_env.core import checks, seeds
 from llk_env.core.types import Board
+from llk_env.core.wording import counted
 
 BLOCK = 50  # games that share a seed for the policy, and are stored together
 MAX_EPISODES = 10**7
@@ -104,7 +105,8 @@ class Schedule:
         available = len(states) if states else setup.board_count
         count = count or checks.integer("episodes", available or default, 1, MAX_EPISODES)
         if available is not None and count > available:
-            raise ValueError(f"episodes is {count}, but there are only {available} boards")
+            are = f"{'is' if available == 1 else 'are'} only {counted(available, 'board')}"
+            raise ValueError(f"episodes is {count}, but there {are}")
         seed = checks.integer("seed", seed, 0)
         first = seed * MAX_EPISODES  # so that no two seeds share a game
         if first + MAX_EPISODES > seeds.RESERVED.start:

@@ -11,6 +11,7 @@ from pathlib import Path
 from llk_agents import write_chats
 from llk_cli import flags
 from llk_cli.output import print_result
+from llk_env.core.wording import counted
 
 USAGE = "--policy NAME --out FILE [options]"
 
@@ -41,5 +42,6 @@ def run(options: argparse.Namespace) -> None:
         **flags.given(options, "episodes", "list_legal", "wins_only", "overwrite"),
         **flags.env_arguments(options),
     )
-    text = f"Wrote {summary['lines']:,} moves of {summary['episodes']:,} games: {options.out}"
+    moves, games = counted(summary["lines"], "move"), counted(summary["episodes"], "game")
+    text = f"Wrote {moves} of {games}: {options.out}"
     print_result(options, summary, text)

@@ -11,6 +11,7 @@ import argparse
 from llk_agents import collect
 from llk_cli import flags
 from llk_cli.output import print_result
+from llk_env.core.wording import counted
 
 USAGE = "--policy NAME [options]"
 
@@ -34,6 +35,7 @@ def run(options: argparse.Namespace) -> None:
         **flags.given(options, "dataset_id", "episodes", "overwrite"),
         **flags.env_arguments(options),
     )
-    wrote = f"Wrote {summary['episodes']:,} episodes, {summary['steps']:,} steps: {summary['path']}"
+    episodes, steps = counted(summary["episodes"], "episode"), counted(summary["steps"], "step")
+    wrote = f"Wrote {episodes}, {steps}: {summary['path']}"
     how = f"Load them with: minari.load_dataset({summary['dataset_id']!r})"
     print_result(options, summary, wrote, how)

@@ -12,6 +12,7 @@ from llk_cli import flags
 from llk_cli.output import print_result
 from llk_env import DEFAULT_ID, label_positions
 from llk_env.core.targets import check_writable
+from llk_env.core.wording import counted
 
 USAGE = "--out FILE [options]"
 
@@ -44,5 +45,6 @@ def run(options: argparse.Namespace) -> None:
     positions.save(options.out)
     moves = int((positions.legal >= 0).sum())
     summary = {"path": str(options.out), "positions": len(positions), "moves": moves}
-    line = f"Wrote {len(positions):,} positions, with {moves:,} moves: {options.out}"
+    wrote = f"{counted(len(positions), 'position')}, with {counted(moves, 'move')}"
+    line = f"Wrote {wrote}: {options.out}"
     print_result(options, summary, line)

@@ -11,6 +11,7 @@ from pathlib import Path
 from llk_cli import flags
 from llk_cli.output import print_result
 from llk_env import DEFAULT_ID
+from llk_env.core.wording import counted
 from llk_env.language import write_puzzles
 
 USAGE = "--out FILE [options]"
@@ -39,4 +40,4 @@ def run(options: argparse.Namespace) -> None:
         **flags.env_arguments(options),
     )
     summary = {"path": str(options.out), "puzzles": options.count}
-    print_result(options, summary, f"Wrote {options.count:,} puzzles: {options.out}")
+    print_result(options, summary, f"Wrote {counted(options.count, 'puzzle')}: {options.out}")

@@ -9,9 +9,11 @@ from llk_agents import Evaluation
 from llk_agents.evaluation.games import replay_of
 from llk_agents.evaluation.labels import runs_in
 from llk_agents.evaluation.player import Player
+from llk_agents.evaluation.results import game_arguments
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.scored_game import setup_for
 from llk_agents.policies.loading import warn_of_misfit
+from llk_agents.tables import with_arguments
 from llk_cli import flags
 from llk_env import Replay
 from llk_env.core.types import Move
@@ -59,7 +61,8 @@ def fresh_games(
         player = Player(schedule, labelled)
         warn_of_misfit(player.source, setup.env_id, setup.task)
         (line,) = player.play([0])
-        title = f"{labelled.label}, seed {each} of {setup.env_id}"
+        name = f"{labelled.label}, seed {each} of {setup.env_id}"
+        title = with_arguments(name, game_arguments(setup))
         replay = replay_of(schedule, schedule.bare_game(), 0, line, title)
         yield Showing(replay, list(_ratings(player.policy, schedule, line["actions"])))
 

@@ -172,7 +172,14 @@ def test_a_page_names_its_game_and_states_its_rules(tmp_path):
     evaluation = evaluate("first", "LianLianKan-v0", gravity="left", shuffles=1, episodes=1)
     words = words_of(evaluation, tmp_path)
     assert re.search("Results on LianLianKan-v0, with [^.]*gravity=left", words)
+    assert "gravity=left" in evaluation.replay("first", 0).title
+    assert "on 1 board," in overview([evaluation]).heading
     assert re.search("Rules: gravity left; .* 2 turns; it may use the border .*; 1 shuffle", words)
+
+
+def test_a_watched_game_is_named_with_what_differs(llk, tmp_path):
+    llk("watch", "--env", SMALL, "--gravity", "left", "--record", tmp_path / "game.html")
+    assert f"of {SMALL}, with gravity=left" in (tmp_path / "game.html").read_text("utf-8")
 
 
 def test_a_game_without_baselines_is_told_which_have_them(llk, tmp_path):

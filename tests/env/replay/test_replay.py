@@ -13,6 +13,7 @@ from llk_env.drawing.faces import Faces
 from llk_env.drawing.pictures import pictures_by_kind
 from llk_env.replay import mistakes
 from llk_env.replay.page import data_of, faces_of
+from llk_env.wrappers import Pixels
 from support import plain_move, plain_moves
 
 TRAP = [[1, 1, 2], [1, 3, 1], [0, 2, 3]]
@@ -150,8 +151,9 @@ def test_pages_and_frames_draw_the_fox_as_a_fox(tmp_path):
     options = {"boards": [[2, 2]], "symbols": ["cat", "fox"], "pictures": tmp_path}
     env = LianLianKanEnv(render_mode="rgb_array", **options)
     env.reset()
-    red, green, blue = np.moveaxis(env.render(), -1, 0)
-    assert ((red < 9) & (green < 9) & (blue > 246)).any()
+    for frame in (env.render(), Pixels(env).reset()[0]):
+        red, green, blue = np.moveaxis(frame, -1, 0)
+        assert ((red < 9) & (green < 9) & (blue > 246)).any()
 
 
 def test_a_plan_states_its_rules_and_counts_in_the_singular(llk, tmp_path):
