@@ -111,7 +111,7 @@ def result_of(
     }
     if "run" in episodes[0]:
         result["clear_rate_by_run"] = wins.mean(axis=1).tolist()
-    result |= _training_of([run.about for run in runs])
+    result |= training_of([run.about for run in runs])
     if wrappers := list(dict.fromkeys(each for run in runs for each in run.about["wrappers"])):
         result["wrappers"] = wrappers
     if all("blunder_move" in each for each in episodes):
@@ -138,7 +138,7 @@ def median_move(moves: Sequence[int]) -> float | None:
     return statistics.median(moves) if moves else None
 
 
-def _training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
+def training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
     shared = {"trained_on", "training_steps"}.intersection(*runs)
     training = {key: runs[0][key] for key in sorted(shared)}
     if any(
