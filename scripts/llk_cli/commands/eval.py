@@ -25,7 +25,7 @@ _SUITES = {"default": SUITE_IDS, "hidden": [f"LianLianKan-{name}-v0" for name in
 _WRAPPERS = [name for name in wrappers.__all__ if hasattr(getattr(wrappers, name), "view_class")]
 _POLICY_HELP = f"{flags.POLICY_HELP}; repeatable"
 _SUITE_HELP = "play nine ids, with no shuffles; or the hidden ones and their twins"
-_WRAPPER_HELP = f"{', '.join(_WRAPPERS)} or file.py:name; innermost first"
+WRAPPER_HELP = f"{', '.join(_WRAPPERS)} or file.py:name; innermost first"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--policy", action="append", metavar="[LABEL=]NAME", help=_POLICY_HELP)
     add("--episodes", type=int, metavar="N", help="by default 1,000, or each of --boards once")
     add("--suite", nargs="?", const="default", choices=_SUITES, help=_SUITE_HELP)
-    add("--wrapper", action="append", metavar="NAME", help=_WRAPPER_HELP)
+    add("--wrapper", action="append", metavar="NAME", help=WRAPPER_HELP)
     add("--blunders", action="store_true", help="find the move that lost each lost game")
     results = parser.add_argument_group("the results")
     output.add_result_files(results)
@@ -61,7 +61,7 @@ def run(options: argparse.Namespace) -> None:
     policies = flags.labelled(options.policy or ["random", "first", "greedy"])
     settings = {
         "seed": flags.seed(options),
-        "wrappers": [_wrapper(name) for name in options.wrapper or ()],
+        "wrappers": [wrapper_named(name) for name in options.wrapper or ()],
         "progress": True,
         **flags.given(options, "episodes", "blunders", "out", "resume", "overwrite"),
         **flags.given(options, "shard", "device", "workers", "ray_address"),
@@ -86,7 +86,7 @@ def run(options: argparse.Namespace) -> None:
     output.write_result_files(options, played)
 
 
-def _wrapper(name: str) -> Any:
+def wrapper_named(name: str) -> Any:
     if ":" not in name:
         return getattr(wrappers, checks.choice("--wrapper", name, _WRAPPERS))
     try:
