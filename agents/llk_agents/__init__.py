@@ -6,6 +6,8 @@ from llk_agents.evaluation.evaluate import evaluate
 from llk_agents.evaluation.folders.loading import load_results
 from llk_agents.evaluation.folders.verify import Verified, verify
 from llk_agents.evaluation.lines import Episode
+from llk_agents.evaluation.move_scores import MoveResult, MoveScores
+from llk_agents.evaluation.moves import evaluate_moves
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.scores import Result
 from llk_agents.evaluation.suite import Suite, evaluate_suite
@@ -27,6 +29,8 @@ __all__ = [
     "DatasetSummary",
     "Episode",
     "Evaluation",
+    "MoveResult",
+    "MoveScores",
     "Policy",
     "PolicyError",
     "Recipe",
@@ -37,6 +41,7 @@ __all__ = [
     "Verified",
     "collect",
     "evaluate",
+    "evaluate_moves",
     "evaluate_suite",
     "load_recipe",
     "load_results",

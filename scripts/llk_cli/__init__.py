@@ -18,7 +18,7 @@ from llk_env.core import checks, extras
 __all__ = ["main"]
 
 _COMMANDS = {
-    "evaluate policies": ("eval", "report", "verify"),
+    "evaluate policies": ("eval", "moves", "report", "verify"),
     "train": ("train", "curves"),
     "look at games": ("watch", "play", "solve", "levels"),
     "make data to learn from": ("label", "collect", "chats", "puzzles"),

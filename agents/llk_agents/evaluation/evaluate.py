@@ -18,12 +18,11 @@ from llk_agents.evaluation.folders.writing import ResultsFolder
 from llk_agents.evaluation.games import PolicyGames, with_blunders
 from llk_agents.evaluation.labels import Labelled, Policies, runs_in
 from llk_agents.evaluation.lines import Line
-from llk_agents.evaluation.player import Player
+from llk_agents.evaluation.player import Player, introduced
 from llk_agents.evaluation.results import Evaluation
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.scored_game import setup_for
 from llk_agents.evaluation.wrapping import wrapper_names
-from llk_agents.policies.loading import warn_of_misfit
 from llk_agents.pool import map_unordered, worker_count
 from llk_env.core import checks
 from llk_env.core.progress import progress_bar
@@ -112,8 +111,7 @@ def evaluate(
                 source = here.player(index).source
             else:  # the user's code may need what only the nodes of a cluster have
                 source = run.source if ray_address else run.source.loaded()
-            warn_of_misfit(source, setup.env_id, setup.task)
-            about = run._replace(source=source).identity(setup, names)
+            about = introduced(run, source, setup, names)
             played.append(PolicyGames(about, schedule.first_seed, blunders))
         play = job.play if is_here else _in_a_worker(job)
         folder = None if out is None else ResultsFolder(Path(out))

@@ -12,8 +12,10 @@ from llk_agents.evaluation.schedule import BLOCK, Schedule, scrambled, seeded
 from llk_agents.evaluation.stand_in import StandIn
 from llk_agents.evaluation.turns import ManyGames, OneGame
 from llk_agents.evaluation.wrapping import wrapper_layers
-from llk_agents.policies.loading import build_policy
+from llk_agents.policies.loading import build_policy, warn_of_misfit
+from llk_agents.policies.sources import Source
 from llk_agents.tracks import SEARCH, TRACKS
+from llk_env import Setup
 from llk_env.core.types import Array
 from llk_env.wrappers.base import Wrapper, is_ours, wrapped
 
@@ -30,8 +32,17 @@ class _Log(NamedTuple):
     won: Array
 
 
+def introduced(run: Labelled, source: Source, setup: Setup, wrappers: list[str]) -> dict[str, Any]:
+    """Describes a policy whose `source` has been loaded, and warns if it learned another game."""
+    warn_of_misfit(source, setup.env_id, setup.task)
+    return run._replace(source=source).identity(setup, wrappers)
+
+
 class Player:
-    """A policy with its environments. A block's games do not depend on what it played before."""
+    """A policy with its environments. A block's games do not depend on what it played before.
+
+    With `one_move`, each game stops at the first pair that the policy names, legal or not.
+    """
 
     def __init__(
         self,
@@ -39,7 +50,9 @@ class Player:
         labelled: Labelled,
         wrappers: Sequence[Wrapper] = (),
         device: str = "cpu",
+        one_move: bool = False,
     ) -> None:
+        self._one_move = one_move
         self._schedule, self._labelled, self._device = schedule, labelled, device
         self._setup, self._wrappers = schedule.played, wrappers
         if labelled.source.is_ours:
@@ -114,6 +127,10 @@ class Player:
         seen = games.reset(starts, names)
         if self._has_foreign_wrappers:
             self._single.recorder.check_has_begun(starts[0])
+            if self._one_move and self._single.recorder.actions:
+                raise ValueError(
+                    "a wrapper plays as it resets, so no policy would see the position"
+                )
         pairs = np.ravel(seen[1]["pairs_left"])
         running = np.arange(games.size) < len(starts)
         nodes = np.zeros(games.size)
@@ -130,6 +147,8 @@ class Player:
             calls.append(seconds)
             seen = observation, info
             running = running & ~np.logical_or(terminated, truncated)
+            if self._one_move:
+                running &= np.logical_not(info["illegal"]) & (info["pairs_left"] == pairs)
 
         steps = _Log(*(np.reshape(each, (len(log), -1)) for each in zip(*log, strict=True)))
         outcomes = _outcomes(steps, pairs, self._seconds(np.array(calls), steps.running))

@@ -10,11 +10,12 @@ from typing import Any
 
 from llk_agents.evaluation.games import PolicyGames, replay_of
 from llk_agents.evaluation.lines import Episode
+from llk_agents.evaluation.mistakes import mistakes_in
 from llk_agents.evaluation.results_table import results_table
 from llk_agents.evaluation.schedule import Schedule
 from llk_agents.evaluation.scores import Result, common_episodes, result_of
 from llk_agents.tables import save_csv, with_arguments
-from llk_env import LianLianKanEnv, Replay, Setup
+from llk_env import LianLianKanEnv, Positions, Replay, Setup
 from llk_env.core import checks
 from llk_env.core.wording import counted
 from llk_env.core.writing import plain
@@ -120,6 +121,19 @@ class Evaluation:
         which = f"game {game}" if run is None else f"run {run}, game {game}"
         title = with_arguments(f"{policy}, {which} of {self.env}", self.arguments)
         return replay_of(self.schedule, self._bare_game, int(game), moves, title)
+
+    def mistakes(self, policy: str) -> Positions:
+        """Gives the position in which each of a policy's games was lost, with every move labelled.
+
+        `played` is the move that lost, and `game` the number for `replay`. It covers all the runs.
+        A lost game is left out if its deal could not be won, or no move is proved to have lost it.
+        """
+        replays = (
+            (each["game"], self.replay(policy, each["game"], each.get("run")))
+            for each in self.episodes_of(policy)
+            if not each["cleared"]
+        )
+        return mistakes_in(self.schedule.setup, replays)
 
     @functools.cached_property
     def _bare_game(self) -> LianLianKanEnv:

@@ -1,4 +1,4 @@
-"""95% intervals for clear rates, their differences on the same boards, and means over ids.
+"""95% intervals for clear rates and accuracies, for their differences, and for means over ids.
 
 With several runs there are two sources of luck, the seeds and the boards. Each gets a margin of its
 own, by Student's t, and margins add as squares (Banerjee's interval). That errs on the wide side.
@@ -17,7 +17,7 @@ _RESAMPLES = 2000
 Estimate = tuple[float, tuple[float, float]]  # a value, and its interval
 
 
-def wilson(wins: float, games: int) -> tuple[float, float]:
+def wilson(wins: float, games: float) -> tuple[float, float]:
     centre = wins + _Z**2 / 2
     spread = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4)
     low, high = ((centre + sign * spread) / (games + _Z**2) for sign in (-1, 1))
@@ -100,6 +100,46 @@ def difference(ours: Array, theirs: Array) -> Estimate:
     of_boards = max(float(margin(gains)), _Z / (len(gains) + 2))
     of_seeds = [margin(each.mean(axis=1)) for each in (ours, theirs)]
     return _around(gains.mean(), [*of_seeds, of_boards], -1)
+
+
+def _margin_of_games(values: Array, game: Array) -> tuple[float, float]:
+    """Gives the margin of a mean over positions, and how many games of equal size they are worth.
+
+    Positions of one game are alike, so it leaves out one whole game at a time (the jackknife). The
+    margin also allows for a rare sort of game that the sample has missed, so it is never 0.
+    """
+    _, index, sizes = np.unique(game, return_inverse=True, return_counts=True)
+    games = len(values) ** 2 / float(np.square(sizes, dtype=float).sum())
+    if len(sizes) == 1:
+        return math.inf, games
+    without = (values.sum() - np.bincount(index, values)) / (len(values) - sizes)
+    error = math.sqrt((len(sizes) - 1) * without.var())
+    return math.hypot(student_t(max(round(games) - 1, 1)) * error, _Z / (games + 2)), games
+
+
+def accuracy(is_right: Array, game: Array) -> Estimate:
+    """Gives the share of right moves, with an interval that treats a game as one sample.
+
+    `is_right` has a row for each run, and a column for each position. The interval is Wilson's,
+    for as many independent positions as would give the games' margin (Korn and Graubard's method).
+    """
+    is_right = _distinct(is_right)
+    share = float(is_right.mean())
+    of_games, games = _margin_of_games(is_right.mean(axis=0), game)
+    if len(is_right) > 1:
+        return _around(share, [margin(is_right.mean(axis=1)), max(of_games, wilson(0, games)[1])])
+    worth = _Z**2 * share * (1 - share) / of_games**2 if 0 < share < 1 else games
+    worth = min(worth, len(game))
+    return share, wilson(share * worth, worth) if worth else (0.0, 1.0)
+
+
+def difference_in_accuracy(ours: Array, theirs: Array, game: Array) -> Estimate:
+    """Gives the difference of two accuracies on the same positions, with its interval."""
+    ours, theirs = _distinct(ours), _distinct(theirs)
+    gains = ours.mean(axis=0) - theirs.mean(axis=0)
+    of_games, _ = _margin_of_games(gains, game)
+    of_seeds = [margin(each.mean(axis=1)) for each in (ours, theirs)]
+    return _around(gains.mean(), [*of_seeds, of_games], -1)
 
 
 def _by_seed(wins: Sequence[Array]) -> list[Array]:
