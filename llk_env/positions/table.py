@@ -18,6 +18,7 @@ from llk_env.core.reading import MissingFileError, naming_damage
 from llk_env.core.rules import Rules
 from llk_env.core.targets import check_is_not_stored, check_writable
 from llk_env.core.types import MAX_KINDS, Array, Board, Integers
+from llk_env.core.wording import counted
 from llk_env.core.writing import whole_file
 from llk_env.envs.setup import Setup
 from llk_env.planning import LOST, UNDECIDED, WON, Model
@@ -82,7 +83,8 @@ class Positions:
         )
 
     def __repr__(self) -> str:
-        return f"<Positions: {len(self):,} from {len(np.unique(self.game)):,} games of {self.env}>"
+        games = counted(len(np.unique(self.game)), "game")
+        return f"<Positions: {len(self):,} from {games} of {self.env}>"
 
     @property
     def decisive(self) -> NDArray[np.bool_]:

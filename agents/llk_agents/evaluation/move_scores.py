@@ -13,6 +13,7 @@ from llk_agents.evaluation.statistics import accuracy, difference_in_accuracy
 from llk_agents.tables import Table, with_arguments
 from llk_env import Positions, Setup
 from llk_env.core.types import Array
+from llk_env.core.wording import counted
 from llk_env.planning import UNDECIDED, WON
 
 STARTS = ("boards", "deal", "levels")  # the arguments that positions take the place of
@@ -97,11 +98,8 @@ class MoveScores:
         return cls(setup.env_id, results, arguments, set_name, positions, actions)
 
     def _table(self) -> Table:
-        count, games = len(self.positions), len(np.unique(self.positions.game))
-        what = " ".join(
-            filter(None, (f"{count:,}", self.set_name, "position" + "s" * (count != 1)))
-        )
-        title = f"{self.env}, {what} from {games:,} game{'s' * (games != 1)}"
+        what = counted(len(self.positions), f"{self.set_name or ''} position".lstrip())
+        title = f"{self.env}, {what} from {counted(len(np.unique(self.positions.game)), 'game')}"
         notes = [f"{with_arguments(title, self.arguments)}, 95% intervals."]
         shown = [
             column
