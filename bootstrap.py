@@ -34,16 +34,14 @@ PUBLIC_MODULES = (
     "llk_env.inspect_tasks llk_agents llk_agents.sb3 llk_agents.rllib"
 )
 GYMNASIUM_TESTS = "tests/env/boards tests/env/envs tests/env/tasks tests/env/wrappers"
+PYTEST = "pytest -q -n 2 --dist worksteal"
 TASKS = {
     "compare": (".venv", ["llk eval --policy random --policy first --policy greedy"]),
-    "test": (".venv-dev", ["pytest -q -n 2"]),
-    "base": (".venv-base", ["pytest -q -n 2"]),
+    "test": (".venv-dev", [PYTEST]),
+    "base": (".venv-base", [PYTEST]),
     "lint": (".venv-dev", LINTERS),
     "docs": (".venv-ecosystem", [f"pdoc --docformat google -o site {PUBLIC_MODULES}"]),
-    "ecosystem": (
-        ".venv-ecosystem",
-        [f"pytest -q -n 2 {GYMNASIUM_TESTS}", "pytest -q -n 2 --dist worksteal -m ecosystem"],
-    ),
+    "ecosystem": (".venv-ecosystem", [f"{PYTEST} {GYMNASIUM_TESTS}", f"{PYTEST} -m ecosystem"]),
 }
 
 
@@ -56,7 +54,8 @@ def prepared_python(name: str) -> Path:
     if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
         print(f"Setting up {name} ...", file=sys.stderr)
         venv.create(folder, clear=True, with_pip=True)
-        install = ["install", "-q", "-c", str(CONSTRAINTS), "-e", *INSTALLS[name].split()]
+        install = ["install", "-q", "--no-compile", "-c", str(CONSTRAINTS), "-e"]
+        install += INSTALLS[name].split()
         subprocess.run([python, "-m", "pip", *install], cwd=ROOT, check=True, stdout=sys.stderr)
         stamp.write_text(wanted)
     return python
@@ -70,6 +69,9 @@ def main(arguments: list[str]) -> int:
         print(__doc__, file=sys.stderr)
         return 2
     name, commands = TASKS[arguments[0]]
+    # Compiling every installed module would double an install's time. So Python must be free to
+    # keep the bytecode of those that it really imports.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     try:
         python = prepared_python(name)
         for command in commands:

@@ -37,8 +37,8 @@ class LevelReplay(BaseCallback):
         totals, met = np.bincount(levels, surprises, len(self.scores)), steps > 0
         self.scores[met], self.last_played[met] = totals[met] / steps[met], self.num_timesteps
 
-        # Levels with equal scores share a rank, or the first of the unplayed would get most draws.
-        ranks = len(self.scores) - np.sort(self.scores).searchsorted(self.scores)
+        # Equal scores share a rank, so all the levels not yet played have the first.
+        ranks = 1 + np.sort(-self.scores).searchsorted(-self.scores)
         by_rank = ranks ** (-1 / self.temperature)
         by_age = self.num_timesteps - self.last_played + 1
         weights = (1 - self.staleness) * by_rank / by_rank.sum()

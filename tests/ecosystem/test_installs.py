@@ -73,7 +73,8 @@ def test_a_base_install(source, wheel, repository, tmp_path):
         command = [tmp_path / "env" / "bin" / program, *arguments]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
-    installed = run("pip", "install", wheel if source == "wheel" else f"git+{repository.as_uri()}")
+    package = wheel if source == "wheel" else f"git+{repository.as_uri()}"
+    installed = run("pip", "install", "--no-compile", package)
     assert installed.returncode == 0, installed.stderr
     assert not {"torch", "pygame-ce", "pygame"} & set(run("pip", "list").stdout.split())
     result = run("llk", "eval", "--policy", "greedy", "--boards", "test", "--json")
@@ -95,7 +96,19 @@ def test_the_lowest_declared_versions_play_the_recorded_episodes(wheel, tmp_path
     venv.create(tmp_path / "env", with_pip=True)
     python = tmp_path / "env" / "bin" / "python"
     subprocess.run(
-        [python, "-m", "pip", "install", "-q", wheel, *floors, "pytest", "hypothesis"], check=True
+        [
+            python,
+            "-m",
+            "pip",
+            "install",
+            "-q",
+            "--no-compile",
+            wheel,
+            *floors,
+            "pytest",
+            "hypothesis",
+        ],
+        check=True,
     )
     tests = shutil.copytree(ROOT / "tests", tmp_path / "tests")
     chosen = [

@@ -31,12 +31,12 @@ class Filled:
 
     def __init__(self, boards: Tensor) -> None:
         self.shape, self.size = boards.shape, boards.shape[1] * boards.shape[2]
-        self._boards = boards.flatten(1).long()
+        self._kinds = boards.flatten(1).long()
         # Each cell's number among the cells of all the boards.
-        self.place = self._boards.flatten().nonzero()[:, 0]
+        self.place = self._kinds.flatten().nonzero()[:, 0]
         self.board, self.cell = self.place // self.size, self.place % self.size
-        self.kind = self._boards.flatten()[self.place]
-        self.row_of = ((self._boards != EMPTY).long().flatten().cumsum(0) - 1).clamp(
+        self.kind = self._kinds.flatten()[self.place]
+        self.row_of = ((self._kinds != EMPTY).long().flatten().cumsum(0) - 1).clamp(
             min=0
         )  # by place
         self._group = self.board * _KINDS + self.kind.clamp(min=EMPTY)
@@ -73,11 +73,9 @@ class Filled:
 
     def mean_of_ways(self, table: Tensor) -> Tensor:
         """For each tile, the mean of the table's rows for the offsets to its partners."""
-        kinds = self._boards[:, :, None]
+        kinds = self._kinds[:, :, None]
         numbers = torch.arange(self.size, device=kinds.device)
-        are_partners = (
-            (kinds == self._boards[:, None]) & (kinds > 0) & (numbers[:, None] != numbers)
-        )
+        are_partners = (kinds == self._kinds[:, None]) & (kinds > 0) & (numbers[:, None] != numbers)
         board, own, other = are_partners.nonzero().T
         one, cols = self.row_of[board * self.size + own], self.shape[2]
         down = (other // cols - own // cols).clamp(-REACH, REACH) + REACH

@@ -131,8 +131,11 @@ def test_shards_at_once_and_a_kill(tmp_path):
         time.sleep(0.02)
     workers = psutil.Process(doomed.pid).children()
     doomed.kill()
-    _, alive = psutil.wait_procs(workers, 20)
-    assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+    for _ in range(200):  # where nobody reaps orphans, a worker that has ended stays a zombie
+        alive = psutil.wait_procs(workers, 0.1)[1]
+        if have_ended := all(each.status() == psutil.STATUS_ZOMBIE for each in alive):
+            break
+    assert have_ended
     shards = [subprocess.Popen([*command, "--shard", f"{index}/3"]) for index in range(3)]
     assert [each.wait() for each in shards] == [0, 0, 0]
     assert verify(tmp_path) == 6000
