@@ -14,6 +14,7 @@ from llk_env.core.progress import progress_bar
 from llk_env.core.seeds import PACKS, named_seed
 from llk_env.core.targets import check_is_no_input, check_is_not_stored, check_writable
 from llk_env.core.types import EMPTY, Array, Board
+from llk_env.core.wording import counted
 from llk_env.core.writing import plain, write_whole
 from llk_env.envs.setup import Setup
 from llk_env.planning import Generator, Model
@@ -54,8 +55,8 @@ def write_pack(
     found = search.first(max(2 * count, _FEWEST_CANDIDATES), "finding levels")
     if len(found) < count:
         raise ValueError(
-            f"{search.deals:,} deals gave only {len(found)} different boards that can be won and "
-            f"are in no set, and the pack needs {count}"
+            f"{search.deals:,} deals gave only {counted(len(found), 'different board')} that can "
+            f"be won, outside the game's sets, and the pack needs {count:,}"
         )
 
     model, generator = Model(rules), Generator(seed)

@@ -163,7 +163,9 @@ def test_the_levels_of_our_ids_never_change(env_id, expected):
     assert checksum(Setup(env_id, levels=2000).boards)[:12] == expected
 
 
-def test_a_game_whose_sets_hold_every_board_has_no_levels():
+def test_the_search_for_levels_ends_even_if_the_sets_hold_every_deal(monkeypatch):
+    assert Setup(rows=1, cols=2, levels=2).boards.tolist() == [[[1, 1]]] * 2
+    monkeypatch.setattr("llk_env.boards.levels.are_in_a_set", lambda _, deals: deals.any((1, 2)))
     with pytest.raises(ValueError, match="has no levels"):
         gym.make(V0, rows=1, cols=2, levels=1)
 

@@ -29,14 +29,6 @@ KEY = jax.random.key(0)
 REWARDS = {"pair_reward": 2, "clear_bonus": 10, "stuck_reward": -5, "illegal_reward": -3}
 
 
-@pytest.fixture(autouse=True, scope="module")
-def _compile_quickly():
-    """These games are short, so nearly all of a test's time would go to optimising its program."""
-    jax.config.update("jax_disable_most_optimizations", True)
-    yield
-    jax.config.update("jax_disable_most_optimizations", False)
-
-
 def compare_games(env_id, count=24, **arguments):
     env, generator = make(env_id, **arguments), np.random.default_rng(0)
     envs = gym.make_vec(env_id, count, autoreset_mode="disabled", **arguments)
