@@ -65,7 +65,7 @@ def test_levels_rise_where_random_play_hardly_ever_wins(tmp_path):
     [
         ({"count": 0}, "count"),
         ({"levels": 3}, "levels"),
-        ({"rows": 2, "cols": 2}, "only 1 different boards"),
+        ({"rows": 2, "cols": 2}, "only 1 different board "),
         ({"overwrite": False}, "already exists"),
     ],
 )
