@@ -23,10 +23,9 @@ from llk_env.envs.board_space import BoardSpace
 from llk_env.envs.choosing import boards_for, cumulative_chances
 from llk_env.envs.setup import Setup
 from llk_env.envs.upgrades import PICKLE_VERSION, upgraded
-from llk_env.envs.used_boards import UsedBoards
+from llk_env.envs.used_boards import UsedBoards, keys_without_padding
 from llk_env.kernels.episode import NOTHING, RUNNING
 from llk_env.kernels.storage import moves_of
-from llk_env.planning.symmetry import canonical_keys
 from llk_env.tasks.arguments import OPTIONS, RENDER_MODES
 from llk_env.tasks.ids import BOARD_SETS
 from llk_env.tasks.task import Task
@@ -141,7 +140,7 @@ class BaseEnv:
         if boards is not None:
             stack = boards_for(self._setup, boards)
             sets = (boards,) if isinstance(boards, str) and boards in BOARD_SETS else ()
-            used = UsedBoards(canonical_keys(stack), sets=sets, were_chosen=True)
+            used = UsedBoards(keys_without_padding(stack), sets=sets, were_chosen=True)
             self._engine.replace_starts(stack, None)
             self._chosen, self._used = stack, self.training_record()[1] | used
         elif self._chosen is not None:

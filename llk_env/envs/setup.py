@@ -19,7 +19,7 @@ from llk_env.tasks.arguments import OPTIONS, with_defaults
 from llk_env.tasks.decks import decks_of
 from llk_env.tasks.ids import PRESETS, bare_id
 from llk_env.tasks.naming import read_arguments
-from llk_env.tasks.task import Task, task_of
+from llk_env.tasks.task import Task, as_arguments, task_of
 
 _OF_THE_GAME = OPTIONS.keys() - {"preset", "max_episode_steps"}  # the batch checks its own limit
 
@@ -137,6 +137,13 @@ class Setup:
         own = with_defaults({"preset": self.preset})
         given = self.arguments.items()
         return {key: one for key, one in given if isinstance(one, np.ndarray) or one != own[key]}
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every argument that decides its games, in one form however they were named."""
+        given = with_defaults({"preset": self.preset, **self.arguments})
+        names = ("layout", "deal", "boards", "levels", "max_episode_steps", "hidden")
+        return as_arguments(self.task) | {name: given[name] for name in names}
 
     @property
     def board_count(self) -> int | None:

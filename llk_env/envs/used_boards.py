@@ -1,22 +1,37 @@
 """The boards and levels that an environment has started from, so that they never score a policy."""
 
 import base64
+import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from llk_env.boards.built import EmptySetError
 from llk_env.boards.crowding import is_crowded
 from llk_env.boards.frozen import FrozenSets
-from llk_env.boards.sets import is_for_reporting, keys_in
-from llk_env.core.types import Array, Board
+from llk_env.boards.sets import is_for_reporting
+from llk_env.core.types import EMPTY, MAX_SIDE, Array, Board
 from llk_env.core.writing import plain
 from llk_env.envs.setup import Setup
 from llk_env.planning.symmetry import canonical_keys
 from llk_env.tasks.arguments import ONLY_FOR_SHOW
 
+_ANY_BOX = (MAX_SIDE + 1,) * 4
 _BUILT_FOR_A_CHECK = 20  # boards of a set; to build all of one may take minutes
+
+
+def keys_without_padding(boards: Board) -> Array:
+    """Hashes the smallest box around each board's tiles, as `canonical_keys` does a board."""
+    rows, cols = boards.max(axis=2) > EMPTY, boards.max(axis=1) > EMPTY
+    ends = [lines.shape[1] - lines[:, ::-1].argmax(axis=1) for lines in (rows, cols)]
+    corners = rows.argmax(axis=1), cols.argmax(axis=1), *ends
+    boxes, keys = np.ravel_multi_index(corners, _ANY_BOX), np.empty(len(boards), np.uint64)
+    for box in np.unique(boxes):
+        top, left, bottom, right = np.unravel_index(box, _ANY_BOX)
+        keys[boxes == box] = canonical_keys(boards[boxes == box, top:bottom, left:right].copy())
+    return keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +39,7 @@ class UsedBoards:
     """Lists of boards, in a form that a run's record can hold. `|` joins two of these."""
 
     keys: Array = field(default_factory=lambda: np.empty(0, np.uint64))
-    """The canonical keys of boards, in rising order."""
+    """The `keys_without_padding` of boards, in rising order."""
     levels: tuple[dict[str, Any], ...] = ()
     """The keywords of each `Setup` with levels. Those are dealt again, as they may be millions."""
     sets: tuple[str, ...] = ()
@@ -43,7 +58,7 @@ class UsedBoards:
         if "boards" not in setup.arguments:
             return cls()
         sets = (setup.set_name,) if setup.set_name else ()
-        return cls(np.unique(canonical_keys(setup.boards)), sets=sets, were_given=not sets)
+        return cls(np.unique(keys_without_padding(setup.boards)), sets=sets, were_given=not sets)
 
     def __or__(self, other: "UsedBoards") -> "UsedBoards":
         return UsedBoards(
@@ -55,27 +70,39 @@ class UsedBoards:
         )
 
     def hold_any(self, boards: Board) -> bool:
-        """Whether any of these boards is among them, even mirrored or renamed."""
-        levels = (canonical_keys(Setup(**game).boards) for game in self.levels)
-        return bool(np.isin(canonical_keys(boards), np.concatenate([self.keys, *levels])).any())
+        """Whether any of these boards is among them, even mirrored, renamed or padded."""
+        levels = (keys_without_padding(Setup(**game).boards) for game in self.levels)
+        return bool(
+            np.isin(keys_without_padding(boards), np.concatenate([self.keys, *levels])).any()
+        )
 
     def check_none_is_for_reporting(self, game: Setup) -> None:
         """Refuses a set for reporting, whether it was named, or its boards were passed.
 
-        In a crowded game, any list of deals has some of a set's boards, so only names count.
+        Of a set that must be built it looks only at the first boards. An evaluation, which has
+        the whole set at hand, checks the rest.
         """
         for name in filter(is_for_reporting, self.sets):
             raise ValueError(f"boards={name!r} is for reporting results; never train on it")
-        if not len(self.keys) or not isinstance(game.arguments.get("boards", ""), str):
-            return
-        sets = game.sets
-        count = None if isinstance(sets, FrozenSets) else _BUILT_FOR_A_CHECK
-        for name in () if is_crowded(sets.decks) else filter(is_for_reporting, sets.names):
-            if np.isin(keys_in(sets, [name], count), self.keys).any():
-                raise ValueError(
-                    f"some of these boards are in the set {name!r} of {game.env_id}, which is for "
-                    "reporting results; never train on it"
-                )
+        if len(self.keys) and isinstance(game.arguments.get("boards", ""), str):
+            count = None if isinstance(game.sets, FrozenSets) else _BUILT_FOR_A_CHECK
+            for name in filter(is_for_reporting, game.sets.names):
+                if self.hold_any_of_set(game, name, count):
+                    raise ValueError(
+                        f"some of these boards are in the set {name!r} of {game.env_id}, which is "
+                        "for reporting results; never train or choose a model on it"
+                    )
+
+    def hold_any_of_set(self, game: Setup, name: str, count: int | None = None) -> bool:
+        """Whether boards were taken from a set, which in a crowded game nothing can show."""
+        if len(self.keys) and not is_crowded(game.sets.decks):
+            with contextlib.suppress(EmptySetError):
+                return UsedBoards(self.keys).hold_any(game.sets.boards(name, count))
+        return False
+
+    def inherited(self) -> "UsedBoards":
+        """The same boards, as a later run has them from the weights that it starts with."""
+        return UsedBoards(self.keys, self.levels, self.sets)
 
     def as_json(self) -> dict[str, Any]:
         packed = base64.b64encode(self.keys.astype("<u8").tobytes()).decode()

@@ -1,12 +1,13 @@
 """Reads the arguments `boards` and `layout`, each of which is a name, arrays or a file."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from llk_env.board_files.formats import BoardFile, read_boards, read_layouts
+from llk_env.board_files.formats import BoardFile, BoardFileNotice, read_boards, read_layouts
 from llk_env.board_files.labels import Reading
 from llk_env.core import checks
 from llk_env.core.types import Array
@@ -60,6 +61,11 @@ def arguments_in(read: BoardFile, path: object) -> dict[str, Any]:
     """Picks the game's arguments out of a file's keys, and checks them."""
     if type(version := read.keys.get("version")) is int and version > PACK_VERSION:
         checks.version(path, version, PACK_VERSION)
+    for key in read.keys.keys() - OPTIONS.keys():
+        hint = checks.suggestion(key.lower(), OPTIONS.keys() - {*_NOT_FOR_A_FILE, "boards"})
+        if hint or key in ("env", "id"):
+            notice = f"{path}: the key {key!r} is no argument of the game, and has no effect{hint}"
+            warnings.warn(notice, BoardFileNotice, stacklevel=2)
     named = {name: value for name, value in read.keys.items() if name in OPTIONS}
     for name, value in named.items():
         # No file may make us read another.

@@ -15,13 +15,13 @@ from llk_env.core import checks
 from llk_env.core.types import EMPTY
 from llk_env.core.writing import plain
 from llk_env.tasks.arguments import ONLY_FOR_SHOW, checked_arguments, rules_of, with_defaults
-from llk_env.tasks.grids import with_files_read
+from llk_env.tasks.grids import Boards, with_files_read
 from llk_env.tasks.ids import PRESETS, arguments_of_id, bare_id
 from llk_env.tasks.padding import padded_stack
 
 NO_SETS = (
-    "this game has boards of its own, which do not say how to deal more, so it has no sets. "
-    "Give it layout= in place of boards=, or name other boards"
+    "this game has boards of its own, which do not say how to deal more, so it has no sets such as "
+    "valid. Pass other boards as boards=, or register the game with layout= in their place"
 )
 _DEALING = ("deal", "layout", "levels")
 Arguments = dict[str, Any]
@@ -38,7 +38,15 @@ def read_arguments(env_id: str, arguments: Mapping[str, Any]) -> Arguments:
         is_set = isinstance(asked["boards"], str)
         if is_set and not isinstance(own.get("boards", ""), str) and "layout" not in asked:
             raise ValueError(NO_SETS)
-        own = {name: own[name] for name in own if name not in _replaced_by(asked["boards"])}
+        replaced = [*_replaced_by(asked["boards"])]
+        if (
+            not is_set
+            and np.greater(
+                _size_of(asked["boards"]), [own.get("rows", 0), own.get("cols", 0)]
+            ).any()
+        ):
+            replaced += ["rows", "cols"]  # the size follows larger boards, as it does on our ids
+        own = {name: own[name] for name in own if name not in replaced}
     given = own | asked
     for name in _replaced_by(given["boards"]) if "boards" in given else ():
         if name in given and (name != "deal" or given[name] != "shuffled"):
@@ -63,12 +71,17 @@ def _layers(env_id: str, arguments: Mapping[str, Any]) -> tuple[Arguments, Argum
     return checked_arguments(with_files_read(kept)), checked_arguments(with_files_read(asked))
 
 
+def _size_of(boards: Boards) -> tuple[int, ...]:
+    """The rows and columns that hold every board."""
+    sizes = {board.shape for board in boards} if isinstance(boards, list) else {boards.shape[1:]}
+    return tuple(map(max, zip(*sizes, strict=True)))
+
+
 def _with_boards_stacked(given: Arguments) -> Arguments:
     """Pads the boards to the size that `rows` and `cols` give, or else to the largest of them."""
     if isinstance(boards := given.get("boards", ""), str):
         return given
-    sizes = {board.shape for board in boards} if isinstance(boards, list) else {boards.shape[1:]}
-    rows, cols = map(max, zip(*sizes, strict=True))
+    rows, cols = _size_of(boards)
     shape = given.get("rows", rows), given.get("cols", cols)
     return given | {"boards": padded_stack(boards, shape, rules_of(with_defaults(given)))}
 

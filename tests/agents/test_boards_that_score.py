@@ -98,6 +98,26 @@ def test_no_evaluation_plays_a_training_board_unless_it_names_it(
         assert schedule.setup.task.rules.gravity == "down"
 
 
+@needs_torch
+def test_a_run_inherits_the_training_boards_of_its_first_weights(trained, tmp_path):
+    parent, _ = trained(False, ("variant", 4))
+    train(Recipe(V0, GAME, start_from=str(parent), steps=1, envs=2, evaluations=1), tmp_path)
+    with pytest.raises(ValueError, match="say which boards"):
+        evaluate(tmp_path, "Mine-v0")
+    twins = evaluate([tmp_path, trained(False, ("ours", 0))[0]], episodes=1)
+    assert "†" not in str(twins)
+
+
+@needs_torch
+@pytest.mark.usefixtures("brief_validation")
+def test_a_built_set_does_not_score_a_run_that_took_any_of_its_boards(tmp_path):
+    game = GAME | {"gravity": "left"}
+    boards = Setup(**game).sets.boards("test", 40)[25:]
+    train(Recipe(V0, game | {"boards": boards}, steps=1, envs=2, evaluations=1), tmp_path)
+    with pytest.raises(ValueError, match="cannot score it"):
+        evaluate(tmp_path, boards="test", episodes=1)
+
+
 def test_registered_boards_are_played_and_levels_only_when_named():
     llk_env.register("Mine-v0", boards=OWN)
     assert np.array_equal(evaluate("first", "Mine-v0").schedule.played.boards, OWN)

@@ -51,7 +51,7 @@ def assert_onnxruntime_plays_alike(model, env_id, path, episodes, **arguments):
     boards, info = gym.make_vec(env_id, 2, masks="compact", **arguments).reset(seed=0)
     example = torch.tensor(boards), torch.tensor(info["legal_actions"])
     network = model.policy.network.eval()
-    torch.onnx.export(network, example, path, dynamic_shapes=[{0: "n"}, {0: "n"}])
+    torch.onnx.export(network, example, path, dynamic_shapes=[{0: "n"}, {0: "n", 1: "width"}])
     session = onnxruntime.InferenceSession(path)
 
     def logits_of(boards, legal):

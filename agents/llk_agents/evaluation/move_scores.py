@@ -111,7 +111,7 @@ class MoveScores:
         rows = []
         for result in self.results:
             row = dict(zip(headings, (column.cell(result) for column in shown), strict=True))
-            if result.get("trained_on", self.env) != self.env or result.get("other_rules"):
+            if result.get("other_rules"):
                 row["accuracy"] = row["accuracy"]._replace(marks=ELSEWHERE[0])
                 notes.append(ELSEWHERE)
             if result["undecided_moves"]:

@@ -150,7 +150,7 @@ def has_fewer_boards(result: Result, evaluation: Any) -> bool:
 def marks_of(result: Result, evaluation: Any) -> list[str]:
     """Lists the notes that apply to a result. Each begins with its mark."""
     notes = []
-    if result.get("trained_on", evaluation.env) != evaluation.env or result.get("other_rules"):
+    if result.get("other_rules"):
         notes.append(ELSEWHERE)
     if has_fewer_boards(result, evaluation):
         notes.append(FEWER_BOARDS)

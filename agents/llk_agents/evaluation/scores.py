@@ -141,9 +141,7 @@ def median_move(moves: Sequence[int]) -> float | None:
 def training_of(runs: list[dict[str, Any]]) -> dict[str, Any]:
     shared = {"trained_on", "training_steps"}.intersection(*runs)
     training = {key: runs[0][key] for key in sorted(shared)}
-    if any(
-        run.get("other_rules") or run.get("trained_on") != runs[0].get("trained_on") for run in runs
-    ):
+    if any(run.get("other_rules") for run in runs):
         training["other_rules"] = True
     if all("checkpoint_steps" in run for run in runs):
         training["steps_by_run"] = [run.get("steps_of_run", run["training_steps"]) for run in runs]

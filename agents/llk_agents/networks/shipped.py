@@ -36,7 +36,10 @@ def weights_path(name: str, task: Task) -> Path:
     if name not in SHIPPED_TRACKS:
         path = Path(name) / "policy.json" if Path(name).is_dir() else Path(name)
         if not path.is_file():
-            raise ValueError(f"{name} is not a run's folder: there is no {path}")
+            raise ValueError(
+                f"{name} is not a run's folder: it has no policy.json, no best.zip, and no "
+                "folders named seed-0, seed-1 and so on"
+            )
         return path
     distances = {}
     rules = task.rules

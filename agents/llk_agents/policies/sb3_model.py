@@ -46,8 +46,8 @@ def model_policy(model: Any, env: Any, name: str, seed: int, budget: int | None 
         return OnSamples(policy, seed) if task.hidden and not policy.network.hidden else policy
     if misfit := _misfit(model.policy, env) or difference:
         raise ValueError(
-            f"{name} cannot play this game: {misfit}. Give the id that it was trained on, with "
-            "--env (in Python, env_id), and the same arguments and wrappers"
+            f"{name} cannot play this game: {misfit}. Give the wrappers that it was trained with "
+            "(--wrapper; in Python, wrappers), and its id (--env; env_id) with the same arguments"
         )
     scaler = None if scores_pairs else scaler_of(model, name)
     if not budget:

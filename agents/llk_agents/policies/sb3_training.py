@@ -66,6 +66,15 @@ def only_for_playing(model: Any) -> Any:
     return light
 
 
+def observations_scaled(model: Any) -> float:
+    """How many observations a model's `VecNormalize` has taken its scale from; 0 without one."""
+    scaler = model.get_vec_normalize_env()
+    if scaler is None or not scaler.norm_obs:
+        return 0
+    moments = scaler.obs_rms.values() if isinstance(scaler.obs_rms, dict) else [scaler.obs_rms]
+    return float(max(each.count for each in moments))
+
+
 def scaler_of(model: Any, name: str) -> Any:
     """The `VecNormalize` that scales a model's observations, or None if it saw them as they are."""
     scaler = model.get_vec_normalize_env()
@@ -82,9 +91,7 @@ def scaler_of(model: Any, name: str) -> Any:
 
 def _has_lost_its_scale(model: Any, scaler: Any) -> bool:
     if scaler is not None:
-        counts = scaler.obs_rms.values() if isinstance(scaler.obs_rms, dict) else [scaler.obs_rms]
-        is_new = max(each.count for each in counts) < scaler.num_envs + 1
-        return bool(is_new and model.num_timesteps)
+        return bool(observations_scaled(model) < scaler.num_envs + 1 and model.num_timesteps)
     # SB3 keeps this under VecNormalize; its off-policy algorithms keep it without one too.
     if getattr(model, "_last_original_obs", None) is None:
         return False

@@ -177,7 +177,7 @@ class Source:
         elif path := self.weights(setup.task):
             about |= _about_weights(path, setup.env_id, self.sort == "run")
         learned = self.learned(setup.env_id, setup.task)
-        return about | ({"other_rules": True} if learned and not learned.fits(setup.task) else {})
+        return about | ({"other_rules": not learned.fits(setup.task)} if learned else {})
 
 
 def _is_run(text: str) -> bool:

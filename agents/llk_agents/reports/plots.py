@@ -183,9 +183,13 @@ def _draw_method(axes: Any, runs: list[Curve], style: dict[str, str]) -> Any:
     if len(runs) >= _FEWEST_RUNS_FOR_A_BAND:
         band = np.clip([mean - half, mean + half], 0, 1)
         axes.fill_between(steps, *band, color=style["color"], alpha=0.2, lw=0)
-    elif len(runs) > 1:
-        for run in runs:
-            axes.plot(run.steps, run.rates, color=style["color"], alpha=0.6, lw=0.7)
+    # Without a band each run has a line, and with one, each that goes on beyond it.
+    for run in runs if len(runs) > 1 else ():
+        is_shown = len(runs) < _FEWEST_RUNS_FOR_A_BAND or not len(steps)
+        if is_shown or run.steps[-1] > steps[-1]:
+            own = np.array(run.steps if is_shown else np.clip(run.steps, steps[-1], None))
+            rates = np.interp(own, run.steps, run.rates)
+            axes.plot(own, rates, color=style["color"], alpha=0.6, lw=0.7)
     return line
 
 

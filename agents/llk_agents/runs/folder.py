@@ -36,6 +36,7 @@ class Progress:
     history: list[dict[str, float]] = field(default_factory=list)  # a row for each evaluation
     # The training steps of the networks that it started from or was taught by, if known.
     inherited_steps: int | None = None
+    inherited_boards: dict[str, Any] | None = None  # those networks' `UsedBoards`, as JSON
     best_rate: float | None = None  # the clear rate of the best weights
 
     @classmethod

@@ -22,6 +22,8 @@ from llk_env.core.writing import plain
 from llk_env.envs.used_boards import UsedBoards
 from llk_env.tasks.ids import bare_id
 
+_OF_THE_GAME = ("env", "env_arguments")  # the keys of a recipe
+
 
 @dataclass(frozen=True)
 class Run:
@@ -32,8 +34,8 @@ class Run:
     """The keywords of its `Setup`, as `spelt_out` writes them."""
     settings: dict[str, Any] | None = None
     """What was trained: the algorithm, the network, and all else that changes the learning."""
-    used: UsedBoards | None = None
-    """The boards that it trained on, if they are not simply those of its game."""
+    used: UsedBoards = field(default_factory=UsedBoards)
+    """The boards that it trained on, beyond those of a `game` that it trains in."""
     is_finished: bool | None = None
     steps: int | None = None
     checkpoint_steps: int | None = None
@@ -43,20 +45,24 @@ class Run:
     validation: dict[str, Any] | None = None
     """What the curve was measured on, if that is not simply its game's `valid`."""
     baselines: dict[str, float] = field(default_factory=dict)
-    way_on: str = "Train it again"
+    trains_in_game: bool = False
+    """Whether `game` is where it trained. A callback's is where it was validated."""
+    way_on: str = "It holds no model; train it, or remove its folder"
     """How to finish it, as a sentence for an error."""
 
     @functools.cached_property
     def trained_on(self) -> UsedBoards:
-        return self.used or (UsedBoards.of(Setup(**self.game)) if self.game else UsedBoards())
+        """All the boards and levels that are known to have shaped its weights."""
+        has_own = self.game and self.trains_in_game
+        return self.used | UsedBoards.of(Setup(**self.game or {})) if has_own else self.used
 
     @property
     def method(self) -> dict[str, Any] | None:
         """Its settings with its game, in a form that is equal however that game was named."""
         if self.settings is None or self.game is None:
             return None
-        setup = Setup(**self.game)
-        return self.settings | {"env": setup.env_id, "env_arguments": plain(setup.changes)}
+        game = {f"the game's {key}": each for key, each in plain(Setup(**self.game).values).items()}
+        return {key: self.settings[key] for key in self.settings if key not in _OF_THE_GAME} | game
 
 
 def read_run(path: Path) -> Run | None:
@@ -83,14 +89,14 @@ def read_seeds(folder: Path) -> dict[int, Run]:
             runs[seed] = dataclasses.replace(run or Run(str(path)), **changes)
         elif run:
             runs[seed] = dataclasses.replace(run, name=str(path))
-        elif path.is_dir() and not any(path.glob("[!.]*")):  # it was killed before its first write
+        elif path.is_dir():  # it was killed before its first write
             runs[seed] = Run(str(path), is_finished=False)
     return runs
 
 
 def of_settings(name: str, settings: Mapping[str, Any]) -> Run:
     """The record of a run of `llk train`, as far as its `run.json` tells it."""
-    return Run(name, _game_in(settings), what_it_trains(settings["recipe"]))
+    return Run(name, _game_in(settings), what_it_trains(settings["recipe"]), trains_in_game=True)
 
 
 def _of_folder(folder: Path) -> Run:
@@ -101,6 +107,7 @@ def _of_folder(folder: Path) -> Run:
     before = run_folder.steps_before(progress, settings["recipe"]) or 0
     return dataclasses.replace(
         of_settings(str(folder), settings),
+        used=UsedBoards.from_json(progress.inherited_boards or UsedBoards().as_json()),
         is_finished=run_folder.is_finished(folder),
         steps=steps,
         checkpoint_steps=checkpoint,
@@ -134,7 +141,7 @@ def of_stamp(name: str, stamp: Mapping[str, Any]) -> Run | None:
     """What a model knows of a run that it was in. It may have trained on, so that is not much."""
     if "game" not in stamp:
         return None
-    return Run(name, _game_in(stamp), used=UsedBoards.from_json(stamp["trained_on"]))
+    return Run(name, _game_in(stamp), stamp["method"], UsedBoards.from_json(stamp["trained_on"]))
 
 
 def _game_in(stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -150,8 +157,9 @@ def first_difference(one: Run, other: Run, *free: str) -> str | None:
         return None
     for name in ours | theirs:
         if name not in free and ours.get(name) != theirs.get(name):
-            own, others = checks.shown(ours.get(name)), checks.shown(theirs.get(name))
-            return f"{name}={own}, where {other.name} has {others}"
+            own = f"{name}={checks.shown(ours[name])}" if name in ours else f"no {name}"
+            others = checks.shown(theirs[name]) if name in theirs else "none"
+            return f"{own}, where {other.name} has {others}"
     return None
 
 

@@ -13,25 +13,28 @@ PLAN = "unfinished.json"  # the seeds and their recipe, for as long as some are 
 
 def seed_of(folder: Path) -> int | None:
     """The number in a name like `seed-0`, or None for any other name."""
-    found = re.fullmatch(r"seed-(0|[1-9]\d*)", folder.name)
+    found = re.fullmatch(r"seed-([0-9]+)", folder.name)
     return int(found[1]) if found else None
 
 
 def numbered_folders(folder: Path) -> dict[int, Path]:
     """All that lies in a folder under a name like `seed-0`, by that number."""
-    named = ((seed_of(path), path) for path in folder.glob("seed-*"))
-    return dict(sorted((seed, path) for seed, path in named if seed is not None))
+    numbered: dict[int, Path] = {}
+    for path in folder.glob("seed-*"):
+        if (seed := seed_of(path)) is not None and numbered.setdefault(seed, path) != path:
+            raise ValueError(f"{path} and {numbered[seed].name} are the same seed; rename one")
+    return dict(sorted(numbered.items()))
 
 
 def seed_folders(folder: Path) -> dict[int, Path]:
     """The folder of each seed that `llk train` has begun or planned in a folder of seeds."""
     if (folder / run_folder.POLICY).exists():
         return {}
-    seeds = set(_planned(folder))
+    seeds = {seed: folder / f"seed-{seed}" for seed in _planned(folder)}
     for seed, path in numbered_folders(folder).items():
         if run_folder.is_run(path) or (path / run_folder.POLICY).exists():
-            seeds.add(seed)
-    return {seed: folder / f"seed-{seed}" for seed in sorted(seeds)}
+            seeds[seed] = path
+    return dict(sorted(seeds.items()))
 
 
 def _planned(folder: Path) -> list[int]:

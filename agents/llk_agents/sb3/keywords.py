@@ -16,7 +16,7 @@ from llk_env import Rules
 from llk_env.core import checks
 from llk_env.wrappers.base import hides_tiles
 
-OWN_KEYWORDS = ("network", "width")
+OWN_KEYWORDS: dict[str, Any] = {"network": "pairs", "width": 32}  # with their defaults
 # SB3 passes these values for a policy that was given none, so they count as not given.
 SB3_DEFAULTS: dict[str, Any] = {
     "features_extractor_class": FlattenExtractor,
@@ -60,9 +60,10 @@ def _our_network(space: spaces.Space[Any], rules: Rules, given: dict[str, Any]) 
                 "since it has no features_extractor_class. Give it one, or shape our own network "
                 "with width and network",
             )
+    given = OWN_KEYWORDS | given
     names = [name for name in pair_scorers() if NETWORKS[name].plays_other_games]
-    name = checks.choice("network", given.get("network", "pairs"), names)
-    width = checks.integer("width", given.get("width", 32), 1, 1024)
+    name = checks.choice("network", given["network"], names)
+    width = checks.integer("width", given["width"], 1, 1024)
     return network_class(stored_name(name, hides_tiles(space)))(rules, width)
 
 

@@ -1,4 +1,4 @@
-"""Writes the folder of a `ValidCallback`: its two zips, and its curve."""
+"""Writes the folder of a `ValidCallback`: its two zips, its curve, and any scale."""
 
 import csv
 import io
@@ -26,6 +26,8 @@ def write_run(folder: Path, record: Record, model: Any, is_best: bool) -> None:
     members = members_of(saved) | ({SCALER: pickle.dumps(scaler)} if scaler else {})
     _write_zip(folder / BEST, members if is_best else members_of(folder / BEST), record)
     _write_zip(folder / LAST, members, record | {"checkpoint_steps": record["steps"]})
+    if scaler:
+        write_whole(folder / SCALER, members[SCALER])
     seed = (seed_of(folder) or 0) if model.seed is None else model.seed
     write_if_free(folder / CURVE, lambda: _write_curve(folder / CURVE, record, seed))
 

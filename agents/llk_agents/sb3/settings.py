@@ -8,10 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from llk_agents.sb3.base_policy import OnLegalPairs
+from llk_agents.sb3.keywords import OWN_KEYWORDS, has_extractor
 from llk_env import Setup
-from llk_env.tasks.arguments import ONLY_FOR_SHOW
 
 _CHANGE_NO_LEARNING = {"env", "seed", "verbose", "device", "tensorboard_log", "stats_window_size"}
+_SCHEDULES = ("learning_rate", "clip_range", "clip_range_vf")
+_OF_A_SCALER = ("norm_obs", "norm_reward", "clip_obs", "clip_reward")
 _DEEPEST = 4
 
 
@@ -25,10 +28,16 @@ def settings_of(model: Any, games: Sequence[Setup]) -> dict[str, Any]:
     ]
     settings = {"algorithm": type(model), "policy": model.policy_class, "n_envs": model.n_envs}
     settings |= {name: getattr(model, name) for name in names}
-    settings |= {f"policy_kwargs[{key!r}]": each for key, each in model.policy_kwargs.items()}
+    for name in settings.keys() & _SCHEDULES:
+        if callable(schedule := settings[name]):
+            settings[name] = {"first": float(schedule(1.0)), "schedule": schedule}
+    is_ours = isinstance(model.policy, OnLegalPairs) and not has_extractor(model.policy_kwargs)
+    keywords = (OWN_KEYWORDS if is_ours else {}) | model.policy_kwargs
+    settings |= {f"policy_kwargs[{key!r}]": each for key, each in keywords.items()}
+    if scaler := model.get_vec_normalize_env():
+        settings["VecNormalize"] = {name: getattr(scaler, name) for name in _OF_A_SCALER}
     for game in games[:1]:
-        arguments = {key: each for key, each in game.changes.items() if key not in ONLY_FOR_SHOW}
-        settings |= {f"the environment's {key}": each for key, each in arguments.items()}
+        settings |= {f"the environment's {key}": each for key, each in game.values.items()}
     return {name: _described(value) for name, value in settings.items()}
 
 

@@ -33,6 +33,7 @@ from llk_env.core.progress import progress_bar
 from llk_env.core.reading import naming_damage
 from llk_env.core.types import Array
 from llk_env.core.writing import write_if_free
+from llk_env.envs.used_boards import UsedBoards
 
 _CHECKPOINT_SECONDS = 20
 _BASELINES = ("random", "first", "greedy")
@@ -44,7 +45,7 @@ def run(recipe: Recipe, folder: Path, show: bool) -> Progress:
     if goes_on:
         tensors, progress = _checkpoint(folder)
     else:
-        tensors, progress = _first_weights(recipe), Progress(inherited_steps=_inherited(recipe))
+        tensors, progress = _first_weights(recipe), _first_progress(recipe)
     if goes_on and recipe.progress(progress.steps, progress.seconds) >= 1:
         return progress
     boards = validation_boards(recipe.setup)
@@ -77,13 +78,17 @@ def _checkpoint(folder: Path) -> tuple[dict[str, Tensor], Progress]:
         return tensors, Progress.of(description)
 
 
-def _inherited(recipe: Recipe) -> int | None:
-    """The training steps of the networks that a run learns from, if they are all known."""
+def _first_progress(recipe: Recipe) -> Progress:
+    """Begins with the training steps and boards of the networks that a run learns from."""
     sources = {
         recipe.weights_named(name).resolve() for name in (recipe.start_from, recipe.teacher) if name
     }
     counts = [run_folder.training_steps(path)[0] for path in sources]
-    return None if None in counts else sum(filter(None, counts))
+    boards = UsedBoards()
+    for run in filter(None, map(read_run, sources)):
+        boards |= run.trained_on.inherited()
+    steps = None if None in counts else sum(filter(None, counts))
+    return Progress(inherited_steps=steps, inherited_boards=boards.as_json())
 
 
 def _first_weights(recipe: Recipe) -> dict[str, Tensor]:

@@ -25,6 +25,8 @@ def upgraded_description(description: Stored) -> Stored:
         description["arguments"].pop(name, None)
     for policy in description["policies"] + description["replacements"]:
         _upgrade_entry(policy, description["wrappers"])
+        if policy.get("trained_on", description["env"]) != description["env"]:
+            policy["other_rules"] = True  # the ids are all that those releases compared
     if "starts" not in description and (starts := _starts_of(description)):
         description["starts"] = starts
     return {key: description[key] for key in description if key != "wrappers"} | {

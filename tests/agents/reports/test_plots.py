@@ -45,6 +45,13 @@ def test_seeds_that_are_too_few_for_a_band_get_a_line_each(tmp_path, seeds, thin
 
 @pytest.mark.ecosystem
 @pytest.mark.filterwarnings("error:Glyph")
+def test_seeds_that_stopped_at_different_steps_are_drawn_to_their_ends(tmp_path):
+    rows = [f"Own-v0,{seed},{10 * step},0.5" for seed in range(3) for step in range(seed + 2)]
+    (tmp_path / "mine.csv").write_text("\n".join(["env,seed,steps,clear_rate", *rows]))
+    (axes,) = plot_curves([tmp_path / "mine.csv"], tmp_path / "curves.png").axes
+    assert sorted(max(line.get_xdata()) for line in axes.lines) == [10, 20, 30]
+
+
 def test_chinese_labels_get_a_font_that_has_them(tmp_path):
     if not fonts.font_for("贪心"):
         pytest.skip("needs a Chinese font")

@@ -30,9 +30,9 @@ from llk_agents.sb3 import LianLianKanVecEnv, PairDQN, PairPolicy, ValidCallback
 from llk_agents.zip_files import members_of, zipped
 from llk_env import Setup, load_boards
 from llk_env.wrappers import Planes
-from support import games_of
+from support import contents_of, games_of
 
-SMALL, G6 = "LianLianKan-Gravity-4x4-v0", "LianLianKan-Gravity-6x6-v0"
+SMALL, G6, G8 = (f"LianLianKan-Gravity-{size}x{size}-v0" for size in (4, 6, 8))
 MINE = {"features_extractor_class": Cells}
 
 
@@ -172,7 +172,7 @@ def test_a_model_plays_the_same_games_by_every_door(tmp_path, llk):
 
     def moves(evaluation):
         ((run,),) = evaluation.games.values()
-        assert evaluation.results[0]["training_steps"] == 64
+        assert (evaluation.results[0]["training_steps"], "†" in str(evaluation)) == (64, False)
         return [run.moves_of(game) for game in range(3)]
 
     expected = moves(evaluate(model, G6, boards="valid", episodes=3))
@@ -211,11 +211,12 @@ def test_a_seed_that_was_interrupted_is_named_until_it_has_gone_on(tmp_path):
     del gym.registry["Twin-v0"]
     evaluation = evaluate({"mine": tmp_path}, boards="test", episodes=2)
     assert (evaluation.env, evaluation.results[0]["steps_by_run"]) == ("Twin-v0", [64, 96])
-    (tmp_path / "seed-2").mkdir()
+    (tmp_path / "seed-2" / "logs").mkdir(parents=True)
     with pytest.raises(ValueError, match="seed-2 is unfinished"):
         evaluate(tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore:.* plays another game")
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -223,6 +224,9 @@ def test_a_seed_that_was_interrupted_is_named_until_it_has_gone_on(tmp_path):
         ({"options": {"clip_range": 0.1}}, "clip_range"),
         ({"algorithm": MaskablePPO}, "MaskablePPO"),
         ({"envs": LianLianKanVecEnv(SMALL, 4, clear_bonus=3)}, "clear_bonus=3"),
+        ({"envs": LianLianKanVecEnv(G6, 4)}, "rows=6"),
+        ({"envs": VecNormalize(LianLianKanVecEnv(SMALL, 4), norm_obs=False)}, "VecNormalize"),
+        ({"options": {"learning_rate": lambda left: 0.5 * left}}, "learning_rate.*0.5"),
     ],
 )
 def test_seeds_that_were_trained_otherwise_are_not_averaged(change, words, tmp_path):
@@ -230,6 +234,71 @@ def test_seeds_that_were_trained_otherwise_are_not_averaged(change, words, tmp_p
     small_model(seed=1, **change).learn(0, valid(tmp_path / "seed-1"))
     with pytest.raises(ValueError, match=f"more than one method.*{words}"):
         evaluate(tmp_path)
+
+
+def test_only_what_changes_the_learning_keeps_seeds_apart(tmp_path):
+    small_model().learn(0, valid(tmp_path / "seed-0"))
+    model = small_model(seed=1, network="pairs").learn(0, valid(tmp_path / "seed-01"))
+    slip = PPO.load(tmp_path / "seed-01" / "last.zip", LianLianKanVecEnv(SMALL, 2))
+    slip.learn(0, valid(tmp_path / "seed-01"))
+    assert len(evaluate(tmp_path, episodes=1).results[0]["clear_rate_by_run"]) == 2
+    model.env.set_boards(Setup(SMALL, rows=2).deal([0]))
+    model.learn(32, valid(tmp_path / "seed-01"))
+    with pytest.raises(ValueError, match="boards chosen while training=True"):
+        evaluate(tmp_path)
+
+
+def test_runs_that_were_forked_from_one_model_stay_apart(tmp_path):
+    small_model().learn(0, valid(tmp_path / "base"))
+
+    def go_on(source, target):
+        model = PPO.load(tmp_path / source / "last.zip", LianLianKanVecEnv(SMALL, 4))
+        model.learn(0, valid(tmp_path / target))
+
+    go_on("base", "one"), go_on("base", "other"), go_on("one", "one")
+    for source in ("base", "other"):
+        with pytest.raises(ValueError, match="holds another run"):
+            go_on(source, "one")
+
+
+def test_a_run_goes_on_only_with_its_scale(tmp_path):
+    envs = LianLianKanVecEnv(SMALL, 4)
+    small_model(MaskablePPO, VecNormalize(envs), policy="MlpPolicy").learn(32, valid(tmp_path))
+    before = contents_of(tmp_path)
+    for env in (envs, VecNormalize(envs)):
+        with pytest.raises(ValueError, match=r"VecNormalize\.load"):
+            MaskablePPO.load(tmp_path / "last.zip", env).learn(32, valid(tmp_path))
+    assert contents_of(tmp_path) == before
+    scaled = VecNormalize.load(tmp_path / "vecnormalize.pkl", envs)
+    MaskablePPO.load(tmp_path / "last.zip", scaled).learn(32, valid(tmp_path))
+    assert read_run(tmp_path).steps == 64
+
+
+def test_weights_that_were_copied_in_have_unknown_steps(tmp_path):
+    trained, new = (small_model(MaskablePPO, policy="MlpPolicy") for _ in range(2))
+    new.policy.load_state_dict(trained.learn(32).policy.state_dict())
+    assert counted_steps(new.learn(32, valid(tmp_path))) is None
+
+
+def test_no_model_is_chosen_on_boards_for_reporting(tmp_path):
+    with pytest.raises(ValueError, match="'test'"):
+        small_model(envs=LianLianKanVecEnv(G6, 4)).learn(
+            0, valid(tmp_path, G6, boards=load_boards(G6)[:2])
+        )
+
+
+@pytest.mark.filterwarnings("ignore:.* plays another game")
+def test_boards_that_were_padded_for_training_do_not_score_it(tmp_path):
+    model = small_model(envs=LianLianKanVecEnv(G8, 4))
+    model.env.set_boards(boards := load_boards(G6)[500:503])
+    model.learn(0, valid(tmp_path, G8))
+    llk_env.register("Twin-v0", boards=boards, gravity="down")
+    for env_id, arguments, words in (
+        ("Twin-v0", {}, "say which"),
+        (G6, {"boards": "test"}, "cannot score"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            evaluate(tmp_path, env_id, episodes=1, **arguments)
 
 
 def test_a_run_counts_the_steps_without_its_callback_and_those_that_it_abandoned(tmp_path):

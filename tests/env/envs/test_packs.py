@@ -77,7 +77,7 @@ def test_a_pack_that_cannot_be_written_leaves_the_old_file(arguments, words, tmp
 
 
 def test_a_files_game_beats_the_ids_and_the_calls_beats_the_files(pack):
-    llk_env.register("Mine-v0", gravity="left", shuffles=2)
+    llk_env.register("Mine-v0", rows=4, cols=6, gravity="left", shuffles=2)
     for make in (Setup, lambda *id_, **more: gym.make(*id_, **more).unwrapped):
         task = make("Mine-v0", boards=pack).task
         assert (task.shape, task.rules.gravity, task.shuffles) == ((6, 6), "down", 2)
@@ -116,6 +116,13 @@ def test_a_files_game_takes_effect_wherever_it_is_used(tmp_path, llk, monkeypatc
 def test_a_key_that_cannot_take_effect_is_refused(keys, words, tmp_path):
     (tmp_path / "board.json").write_text(json.dumps(keys | {"boards": [[[1, 1]]]}))
     with pytest.raises(ValueError, match=words):
+        Setup(boards=tmp_path / "board.json")
+
+
+@pytest.mark.parametrize("key", ["Gravity", "gravty", "env"])
+def test_a_key_that_only_looks_like_an_argument_gets_a_notice(key, tmp_path):
+    (tmp_path / "board.json").write_text(json.dumps({key: "left", "board": [[1, 1]]}))
+    with pytest.warns(llk_env.BoardFileNotice, match=f"{key}.* has no effect"):
         Setup(boards=tmp_path / "board.json")
 
 
