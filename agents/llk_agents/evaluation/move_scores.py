@@ -7,7 +7,14 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 import numpy as np
 
 from llk_agents.evaluation.results import game_arguments
-from llk_agents.evaluation.results_table import COLUMNS, ELSEWHERE, Column, estimate
+from llk_agents.evaluation.results_table import (
+    COLUMNS,
+    ELSEWHERE,
+    Column,
+    Result,
+    estimate,
+    rows_of,
+)
 from llk_agents.evaluation.scores import training_of
 from llk_agents.evaluation.statistics import accuracy, difference_in_accuracy
 from llk_agents.tables import Table, with_arguments
@@ -100,30 +107,20 @@ class MoveScores:
     def _table(self) -> Table:
         what = counted(len(self.positions), f"{self.set_name or ''} position".lstrip())
         title = f"{self.env}, {what} from {counted(len(np.unique(self.positions.game)), 'game')}"
-        notes = [f"{with_arguments(title, self.arguments)}, 95% intervals."]
-        shown = [
-            column
-            for column in _COLUMNS
-            if column.is_telling(self.results)
-            and any(column.cell(result) is not None for result in self.results)
-        ]
-        headings = [column.heading.format(baseline=self.results[0]["policy"]) for column in shown]
-        rows = []
-        for result in self.results:
-            row = dict(zip(headings, (column.cell(result) for column in shown), strict=True))
-            if result.get("other_rules"):
-                row["accuracy"] = row["accuracy"]._replace(marks=ELSEWHERE[0])
-                notes.append(ELSEWHERE)
-            if result["undecided_moves"]:
-                notes.append(_UNDECIDED)
-            rows.append(row)
-        return Table(" ".join(dict.fromkeys(notes)), rows)
+        rows, notes = rows_of(self.results, _COLUMNS, "accuracy", _marks_of)
+        notes += [_UNDECIDED for result in self.results if result["undecided_moves"]]
+        heading = f"{with_arguments(title, self.arguments)}, 95% intervals."
+        return Table(" ".join([heading, *dict.fromkeys(notes)]), rows)
 
     def __repr__(self) -> str:
         return self._table().as_text()
 
     def _repr_html_(self) -> str:
         return self._table().as_html()
+
+
+def _marks_of(result: Result) -> list[str]:
+    return [ELSEWHERE] if result.get("other_rules") else []
 
 
 def _are_among(positions: Positions, actions: Array, among: Array) -> Array:

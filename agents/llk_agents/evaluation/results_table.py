@@ -1,5 +1,6 @@
 """An evaluation as a table, with a row for each policy. Each column is a line of `COLUMNS`."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -106,19 +107,33 @@ COLUMNS = (
 )
 
 
-def results_table(evaluation: Any, all_columns: bool = False) -> Table:
-    results = evaluation.results
-    words = {"baseline": results[0]["policy"] if results else ""}
-    words["hindsight"] = ", in hindsight" if evaluation.schedule.setup.task.hidden else ""
-    shown = [column for column in COLUMNS if all_columns or column.is_telling(results)]
+def rows_of(
+    results: Results,
+    columns: Sequence[Column],
+    figure: str,
+    marks: Callable[[Result], list[str]],
+    all_columns: bool = False,
+    **words: str,
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """Makes a row for each result, and the notes for the marks in the column `figure`."""
+    words["baseline"] = results[0]["policy"] if results else ""
+    shown = [column for column in columns if all_columns or column.is_telling(results)]
     shown = [column for column in shown if any(column.cell(each) is not None for each in results)]
     rows, notes = [], []
     for result in results:
         row = {column.heading.format(**words): column.cell(result) for column in shown}
-        marks = marks_of(result, evaluation)
-        row["clear rate"] = row["clear rate"]._replace(marks=" ".join(note[0] for note in marks))
+        row[figure] = row[figure]._replace(marks=" ".join(note[0] for note in marks(result)))
         rows.append(row)
-        notes += marks
+        notes += marks(result)
+    return rows, notes
+
+
+def results_table(evaluation: Any, all_columns: bool = False) -> Table:
+    hindsight = ", in hindsight" if evaluation.schedule.setup.task.hidden else ""
+    marks = functools.partial(marks_of, evaluation=evaluation)
+    rows, notes = rows_of(
+        evaluation.results, COLUMNS, "clear rate", marks, all_columns, hindsight=hindsight
+    )
     notes += _notes_of_what_is_partial(evaluation)
     if evaluation.may_have_been_met:
         notes.append(TINY.format("This game"))
