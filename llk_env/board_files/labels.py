@@ -23,9 +23,11 @@ _NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,2
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufe0e\ufe0f\ufeff")) | {0x2212: "-"}
 _BLANKS = ("", ".", "-")
 _MARK_CATEGORIES = {"Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Sm", "Sk", "Sc"}
-_SHAPES = re.compile("[\u2500-\u25ff✕-✘⬛⬜❌➖⚪⚫〇🔲🔳🀫]+")  # boxes, blocks, discs and crosses
-_NAMES_OF_NOTHING = {"--", "_", "?", "nan", "none", "null", "n/a", "#n/a", "na", "true", "false"}
-_NAMES_OF_NOTHING |= {"empty", "blank", "hole", "空", "空白", "空格", "无", "無", "なし", "빈칸"}
+_SHAPES = re.compile("[\u2500-\u25ff✕-✘⬛⬜❌➖⚪⚫〇口🔲🔳🀫]+")  # boxes, blocks, discs and crosses
+_MARKS = {"sign", "shape"}
+_NAMES_OF_NO_TILE = {"--", "_", "?", "nan", "none", "null", "n/a", "#n/a", "na", "true", "false"}
+_NAMES_OF_NO_TILE |= {"empty", "blank", "hole", "空", "空白", "空格", "无", "無", "なし", "빈칸"}
+_NAMES_OF_NO_TILE |= {"nil", "🚫", "wall", "墙", "牆", "壁", "벽", "🧱"}
 _IF_A_TITLE = ". If that line is a title, remove it, or put a size line such as 8x12 under it"
 
 
@@ -81,7 +83,11 @@ def form_of(label: Label | int) -> str:
 
 def cells_of(row: str) -> list[str]:
     """Splits a row that a program holds as one string."""
-    return row.split() if " " in row.strip() else list(iter_graphemes(row))
+    if " " not in row.strip():
+        return list(iter_graphemes(row))
+    if "  " in row.strip() and not re.search(r"\d|\S\S", row):
+        raise ValueError(f"the spaces in {checks.shown(row)} may be empty cells; write . for those")
+    return row.split()
 
 
 def tiles_in(fields: Iterable[str]) -> Counter[Label]:
@@ -159,25 +165,43 @@ def _key_of(field: str, place: str, reading: Reading) -> int | str:
     return "0" if reading.zero == "kind" and is_zero(field) else int(value)
 
 
+def _sorts_of(keys: Iterable[int | str]) -> dict[int | str, str]:
+    """Gives each label its form, where forms that users mix freely count as one."""
+    sorts = {key: form_of(key) for key in keys if key != "0"}
+    # An ideograph or a syllable, which has no upper case, is a word like any other.
+    sorts |= {key: "word" for key, form in sorts.items() if form.startswith(("phrase", "Lo"))}
+    letters = {key for key, form in sorts.items() if form.endswith("LATIN")}
+    if letters <= set("xoXO"):  # Without other letters, these are a cross and a ring.
+        sorts |= dict.fromkeys(letters, "sign")
+    # Among many shapes or signs, a symbol such as a star is one more of those.
+    [(usual, count)] = Counter(sorts.values()).most_common(1) or [("", 0)]
+    if usual in _MARKS and 3 * count >= 2 * len(sorts):
+        sorts |= {key: usual for key, form in sorts.items() if form == "So"}
+    return sorts
+
+
 def _check_marks(places: _Places, reading: Reading, is_full: bool) -> None:
     """Asks about any label that may stand for a cell without a tile."""
-    forms = {key: form_of(key).replace("phrase", "word") for key in places if key != "0"}
-    sorts = Counter(forms.values())
-    lone = [form for form, kinds in sorts.items() if kinds == 1 and form != "number"]
-    has_a_pattern = len(forms) > 3 or "number" in sorts
+    sort_of = _sorts_of(places)
+    sorts = Counter(sort_of.values())
+    lone = [sort for sort, kinds in sorts.items() if kinds == 1 and sort != "number"]
+    has_a_pattern = len(sort_of) > 3 or "number" in sorts
     counts = sorted(map(len, places.values()))
-    for key, form in forms.items():
-        if isinstance(key, int) or reading.answer(key):
-            continue
-        is_mark = form in ("sign", "shape") and bool(sorts.keys() - {"sign", "shape"})
-        is_written_apart = lone == [form] and has_a_pattern and len(places[key]) > 1
+
+    def is_doubtful(key: str) -> bool:
+        is_mark = sort_of[key] in _MARKS and bool(sorts.keys() - _MARKS)
+        is_written_apart = lone == [sort_of[key]] and has_a_pattern and len(places[key]) > 1
         abounds = is_full and len(counts) > 2 and len(places[key]) > 2 * counts[-2] + 2
-        if is_mark or is_written_apart or abounds or key.casefold() in _NAMES_OF_NOTHING:
-            raise ValueError(
-                f"{places[key][0]}: {key!r} may be an empty cell, a wall or a kind. Say which "
-                f"with --mark '{key}=empty', =wall or =kind (in Python, read_board's marks=), or "
-                "write . or #"
-            )
+        return is_mark or is_written_apart or abounds or key.casefold() in _NAMES_OF_NO_TILE
+
+    words = (key for key in sort_of if isinstance(key, str) and not reading.answer(key))
+    if doubtful := list(filter(is_doubtful, words)):
+        key, *others = doubtful
+        raise ValueError(
+            f"{places[key][0]}: {key!r} may be an empty cell, a wall or a kind. Say which with "
+            f"--mark '{key}=empty', =wall or =kind (in Python, read_board's marks=), or write . "
+            "or #" + f". Do the same for {', '.join(map(repr, others[:8]))}" * bool(others)
+        )
 
 
 def is_zero(field: str) -> bool:

@@ -6,6 +6,9 @@ from wcwidth import iter_graphemes
 
 from llk_env.board_files.labels import Label, cleaned, form_of, tiles_in, unpaired
 
+# Chinese has no spaces, so its usual titles, "level N" and the game's name, look like short rows.
+_CHINESE_TITLE = re.compile("第.{1,6}[关關]|连连看|連連看")
+
 
 def is_title(line: str, cells: list[str], below: list[list[str]], is_set_apart: bool) -> bool:
     """Whether a line cannot be a row of the board, not even a row with a mistake in it.
@@ -13,6 +16,8 @@ def is_title(line: str, cells: list[str], below: list[list[str]], is_set_apart: 
     `cells` are the line's fields, and `below` has those of each later line. `is_set_apart` says
     that a blank line follows it, and that none stands between the rows.
     """
+    if _CHINESE_TITLE.search(line):
+        return True
     rows = below[len(below) // 2 :]  # Further titles may lie above these.
     forms = {form_of(label) for row in rows for label in tiles_in(row)}
     width = max(map(_width, rows))

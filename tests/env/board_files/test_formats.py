@@ -50,10 +50,7 @@ def read(tmp_path):
     ],
 )
 def test_every_way_of_typing_a_board(read, separator, labels, above):
-    if not separator and labels is CHINESE and above == "连连看\n":
-        with pytest.raises(ValueError, match="If that line is a title"):  # It may be a short row.
-            read(above + typed(separator, labels))
-    elif separator or labels is not WORDS:
+    if separator or labels is not WORDS:
         assert read(above + typed(separator, labels)).tolist() == BOARD.tolist()
 
 

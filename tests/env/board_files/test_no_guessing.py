@@ -62,6 +62,7 @@ def test_headings_on_any_side_and_inside_padding_are_no_tiles(read, lines):
         (["中 中 发", "1万 2万 2万 1万", "3条 4条 4条 3条"], "ragged rows: line 1"),
         (["cat cat", "ant bee bee ant", "dog elk elk dog"], "ragged rows: line 1"),
         (["b = ['AB', 'BA',", "'BA', 'AB']"], "may be a row or a cell"),
+        (["b = ['A  B',", "'B  A']"], "spaces in 'A  B' may be empty cells"),
         (["b = ['AABB', 'CC']"], "ragged rows"),
         (["b = [[1, 1], [2, 2]]", "print(b)"], "line 1: the array must hold one board"),
         (["b = [[[1, 1]], [[2, 2]]]"], "must hold one board"),
@@ -138,6 +139,9 @@ def test_walls_and_blanks_in_an_array(read):
         ("苹果 香蕉 葡萄", "口"),
         ("▲ ● ■", "·"),
         ("A B C", "x"),
+        ("东 南 西", "墙"),
+        ("cat dog fox", "wall"),
+        ("🍎 🍌 🍇", "🧱"),
     ],
 )
 def test_a_mark_is_doubtful_among_tiles_of_any_sort(read, tiles, hole):
@@ -145,6 +149,27 @@ def test_a_mark_is_doubtful_among_tiles_of_any_sort(read, tiles, hole):
     with pytest.raises(ValueError, match=re.escape(f"--mark '{hole}=empty'")):
         read(lines)
     assert np.argwhere(np.equal(read(lines, marks={hole: "empty"}), 0)).tolist() == [[0, 3], [1, 0]]
+
+
+@pytest.mark.parametrize("title", ["第一关", "第 1 关", "连连看"])
+@pytest.mark.parametrize("gap", ["", " "])
+def test_a_chinese_title_above_chinese_tiles(read, title, gap):
+    rows = [gap.join("东南西北"), gap.join("北西南东")]
+    assert read([title, *rows]) == read(rows)
+
+
+def test_two_marks_do_not_hide_each_other(read):
+    with pytest.raises(ValueError, match=r"--mark 'X=empty'.*the same for 'o'"):
+        read(["1 2 X 1", "2 o 3 3", "4 X o 4"])
+
+
+@pytest.mark.parametrize(
+    "tiles",
+    ["苹果 香蕉 梨 西瓜", "猫 狗 熊猫 兔", "あ い う 猫", "● ▲ ■ ★", "@ $ % ♥", "A B X O", "x o"],
+)
+def test_tiles_that_are_written_a_little_apart_are_no_marks(read, tiles):
+    board = np.array(read([tiles, " ".join(reversed(tiles.split()))]))
+    assert sorted(board[0]) == list(range(1, len(tiles.split()) + 1))
 
 
 def test_a_label_that_fills_a_board_without_holes_is_doubtful(read):
