@@ -93,6 +93,6 @@ def _endings_table(evaluation: Evaluation, policies: list[Losses]) -> Table:
     notes = []
     if evaluation.schedule.setup.task.hidden:
         notes.append("Tiles were hidden, so a mistake is judged in hindsight.")
-    if any(result["illegal_moves"] for result in evaluation.results):
+    if _ENDINGS["illegal"] in shown:
         notes.append("A game counts as ended by illegal moves only if it was not already lost.")
     return Table(" ".join(notes), [{key: row[key] for key in shown} for row in rows])

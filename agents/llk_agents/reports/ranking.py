@@ -27,7 +27,11 @@ def overview(evaluations: Sequence[Evaluation]) -> Table:
     grid = grid_table(evaluations)
     columns = dict(zip(column_names(evaluations), map(_ranked_rates, evaluations), strict=True))
     columns["mean"] = {row["policy"]: row["mean"] for row in over_ids(evaluations)}
-    leaders = {name: _leaders(rates) for name, rates in columns.items() if len(rates) > 1}
+    leaders = {
+        name: _leaders(rates)
+        for name, rates in columns.items()
+        if len(rates) > 1 and any(rates.values())
+    }
     rows = [dict(row) for row in grid.rows]
     for row in rows:
         for name in (name for name in leaders if row["policy"] in leaders[name]):

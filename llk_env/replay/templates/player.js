@@ -180,7 +180,7 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       for (const [name, value] of Object.entries(sizes)) this.style.setProperty(`--${name}`, value);
       const size = Math.min(120, Math.max(64, 6.5 * width)), out = -(RING + 0.45) * CELL;
       for (let row = 0; row < rows; row++) draw(grid, "text", { x: out, y: row * CELL, "font-size": size, "data-row": row }).textContent = row;
-      for (let col = 0; col < cols; col++) draw(grid, "text", { x: col * CELL, y: out, "font-size": size, "data-col": col }).textContent = col;
+      for (let col = 0; col < cols; col++) draw(grid, "text", { x: col * CELL, y: out, "font-size": size, "data-col": col, lengthAdjust: "spacingAndGlyphs" }).textContent = col;
       for (let cell = 0; cell < rows * cols; cell++) {
         const [x, y] = this.centre([Math.floor(cell / cols), cell % cols]);
         draw(grid, "rect", { x: x - 76, y: y - 76, width: 152, height: 152, rx: 16 });
@@ -238,6 +238,9 @@ customElements.get("llk-replay") || customElements.define("llk-replay", (() => {
       for (const number of this.part("grid").querySelectorAll("text")) {
         const isNamed = ends.some(([row, col]) => number.dataset.row == row || number.dataset.col == col);
         number.classList.toggle("llk-named", isNamed);
+        // Two large digits are squeezed, or the numbers of neighbouring columns would run together.
+        if (isNamed && number.dataset.col > 9) number.setAttribute("textLength", 0.8 * CELL);
+        else number.removeAttribute("textLength");
       }
     }
 
