@@ -36,7 +36,7 @@ class BuiltSets:
     def __init__(self, decks: Board, rules: Rules) -> None:
         self.decks = decks
         # The sets of a tiny game leave half of its boards for the levels.
-        self._size = int(min(board_counts(decks).sum() / (2 * len(NAMES)), SIZE))
+        self._size = int(np.clip(board_counts(decks).sum() / (2 * len(NAMES)), 1, SIZE))
         self._rules = rules
         self._searches = {name: self._search_for(name) for name in NAMES}
         self._verdicts: list[str] = []

@@ -34,6 +34,8 @@ def forget():
 def module(tmp_path, monkeypatch):
     (tmp_path / "mygame.py").write_text(MODULE)
     monkeypatch.syspath_prepend(tmp_path)
+    # Cached bytecode would hide an edit that is made within a second.
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     yield tmp_path / "mygame.py"
     forget()
 

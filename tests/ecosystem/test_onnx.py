@@ -6,7 +6,6 @@ import sys
 
 import gymnasium as gym
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 from stable_baselines3 import PPO
@@ -48,6 +47,8 @@ else:
 
 
 def assert_onnxruntime_plays_alike(model, env_id, path, episodes, **arguments):
+    import onnxruntime
+
     boards, info = gym.make_vec(env_id, 2, masks="compact", **arguments).reset(seed=0)
     example = torch.tensor(boards), torch.tensor(info["legal_actions"])
     network = model.policy.network.eval()
