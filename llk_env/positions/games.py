@@ -14,6 +14,7 @@ import numpy as np
 from llk_env.boards.sets import are_in_a_set
 from llk_env.core.seeds import WALKS
 from llk_env.core.types import EMPTY, Array, Board
+from llk_env.core.wording import counted
 from llk_env.envs.setup import Setup
 from llk_env.planning.symmetry import canonical_keys, keys_of, lots_of
 from llk_env.planning.threads import in_order
@@ -75,9 +76,9 @@ def new_positions(
             spent += sum(walked.work for _, walked in played)
             if spent > _FIRST_ALLOWANCE + _ALLOWANCE_FOR_A_POSITION * len(seen):
                 raise ValueError(
-                    f"this game is too hard to label: {games:,} games gave only {len(seen):,} "
-                    f"{'decisive ' * sieve.decisive}positions in which the solver decided every "
-                    "move. Use a smaller board"
+                    f"this game is too hard to label: {counted(games, 'game')} gave "
+                    f"{counted(len(seen), 'decisive ' * sieve.decisive + 'position')} in which the "
+                    "solver decided every move. Use a smaller board"
                 )
             if idle == _PATIENCE:
                 return
@@ -94,8 +95,8 @@ def first_positions(
             missing -= len(found)
             if missing <= 0:
                 return
-    kind = "decisive positions" if sieve.decisive else "positions"
-    raise ValueError(f"these boards gave only {count - missing:,} different {kind}, not {count:,}")
+    given = counted(count - missing, "different " + "decisive " * sieve.decisive + "position")
+    raise ValueError(f"these boards gave {given}, not {count:,}")
 
 
 def _starts(setup: Setup, seed: int) -> Iterator[_Start]:

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from llk_env.boards.sets import is_for_reporting
 from llk_env.core import checks
 from llk_env.core.progress import progress_bar
 from llk_env.envs.setup import Setup
+from llk_env.envs.used_boards import UsedBoards
 from llk_env.planning.threads import checked_threads
 from llk_env.positions.games import Sieve, check_has_verdicts, first_positions
 from llk_env.positions.sets import free_for_training
 from llk_env.positions.table import Positions, joined
+from llk_env.tasks.naming import as_an_id, spelt_out
 
 _BYTES_FOR_A_MOVE, _OTHER_BYTES = 5, 100  # of each position; most of the latter remember its key
 _USUAL_MOVES = 20
@@ -41,11 +42,8 @@ def label_positions(
     count, seed = checks.integer("count", count, 1), checks.integer("seed", seed, 0)
     decisive, threads = checks.boolean("decisive", decisive), checked_threads(threads)
     check_has_verdicts(setup)
-    if is_for_reporting(setup.set_name):
-        raise ValueError(
-            f"boards={setup.set_name!r} is for reporting, so nothing may be trained on it; "
-            "load_positions gives the positions to report on"
-        )
+    game = Setup(**as_an_id(spelt_out(env_id, arguments)))
+    UsedBoards.of(setup).check_none_is_for_reporting(game)
     _check_fits(setup, count, _USUAL_MOVES)
     if setup.board_count:
         seed <<= 40  # each pass over the boards takes the next seed, so leave room for those
@@ -55,7 +53,7 @@ def label_positions(
             _check_fits(setup, count, part.legal.shape[1])
             parts.append(part)
             bar.update(len(part))
-    return joined(setup, parts)
+    return joined(parts)
 
 
 def _check_fits(setup: Setup, count: int, moves: int) -> None:

@@ -101,7 +101,7 @@ def build_set(setup: Setup, threads: int) -> Positions:
                 break
     if not count:
         raise ValueError(f"this game has no {name!r} positions: too few of its moves lose")
-    found = joined(setup, parts)
+    found = joined(parts)
     by_game = np.argsort(found.game, kind="stable")
     turn = np.arange(count) - np.searchsorted(found.game[by_game], found.game[by_game])
     return found[by_game[np.argsort(turn, kind="stable")][:SIZE]]

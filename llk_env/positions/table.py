@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import os
 import zipfile
 import zlib
@@ -32,6 +33,7 @@ _COLUMNS = {  # each with its type, and its number of axes
     "game": (np.int64, 1),
     "move": (np.int32, 1),
 }
+_PADDING = {"legal": -1, "verdicts": LOST}
 _ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError
 _BOARDS_AT_ONCE = 2**16
 
@@ -70,11 +72,12 @@ class Positions:
     def __getitem__(self, rows: slice | Array | Sequence[int]) -> "Positions":
         if not isinstance(rows, slice) and (isinstance(rows, tuple) or np.ndim(rows) != 1):
             raise TypeError(
-                "Positions take a slice, a mask or an array of rows; for one row, write [[row]]"
+                "Positions take a slice, a mask or an array of rows. For single rows, index their "
+                "arrays, as in positions.boards[0]"
             )
         columns = {name: getattr(self, name)[rows] for name in _COLUMNS}
         width = max(int((columns["legal"] >= 0).any(axis=0).sum()), 1)
-        columns |= {name: columns[name][:, :width] for name in ("legal", "verdicts")}
+        columns |= {name: columns[name][:, :width] for name in _PADDING}
         return dataclasses.replace(self, **columns)
 
     def __eq__(self, other: object) -> bool:
@@ -90,6 +93,21 @@ class Positions:
     def decisive(self) -> NDArray[np.bool_]:
         """For each position, whether some legal move loses."""
         return ((self.verdicts == LOST) & (self.legal >= 0)).any(axis=1)
+
+    @staticmethod
+    def concatenate(parts: "Sequence[Positions]") -> "Positions":
+        """Joins the labellings of one game that different seeds gave.
+
+        Each part's games are numbered after those of the part before. Repeated positions stay.
+        """
+        games = {(each.boards.shape[1:], each.rules, each.kinds) for each in parts}
+        if len(games) != 1:
+            raise ValueError("parts must hold Positions, all of one size, kinds and rules")
+        numbered, first = [], 0
+        for part in parts:
+            numbered.append(dataclasses.replace(part, game=first + part.game))
+            first += int(part.game.max(initial=-1)) + 1
+        return joined(numbered)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a plain `.npz` file, whole or not at all."""
@@ -147,6 +165,9 @@ def _check(positions: Positions) -> None:
         or not (positions.verdicts == WON).any(1).all()
     ):
         raise ValueError("each position must have a winning move, and only legal moves a verdict")
+    if not (positions.legal == positions.played[:, None]).any(axis=1).all():
+        raise ValueError("played must be one of each position's legal actions")
+    checks.within("move", positions.move, 0, math.prod(positions.boards.shape[1:]) // 2)
     checks.byte_stack("boards", positions.boards, positions.kinds)
     for first in range(0, len(positions), _BOARDS_AT_ONCE):
         some = positions[first : first + _BOARDS_AT_ONCE]
@@ -157,7 +178,7 @@ def _check(positions: Positions) -> None:
 def positions_of(setup: Setup, legal_count: Array, **columns: Any) -> Positions:
     """Makes a game's `Positions`. `legal` and `verdicts` are flat: one position after another."""
     is_move = np.arange(legal_count.max(initial=1)) < legal_count[:, None]
-    for name, padding in (("legal", -1), ("verdicts", LOST)):
+    for name, padding in _PADDING.items():
         table = np.full(is_move.shape, padding, _COLUMNS[name][0])
         table[is_move] = columns[name]
         columns[name] = table
@@ -167,17 +188,24 @@ def positions_of(setup: Setup, legal_count: Array, **columns: Any) -> Positions:
     return Positions(**typed, env=setup.env_id, rules=setup.task.rules, kinds=setup.task.kinds)
 
 
-def joined(setup: Setup, parts: Sequence[Positions]) -> Positions:
-    """Puts some `Positions` of a game one after another."""
-    columns: dict[str, list[Array]]
-    columns = {name: [np.empty(0, kind)] for name, (kind, _) in _COLUMNS.items()}
-    columns["boards"] = [np.empty((0, *setup.task.shape), np.int8)]
-    counts = [np.empty(0, np.int64)]
-    for part in parts:
-        is_move = part.legal >= 0
-        counts.append(is_move.sum(axis=1))
-        for name, pieces in columns.items():
-            column = getattr(part, name)
-            pieces.append(column[is_move] if column.ndim == 2 else column)
-    whole = {name: np.concatenate(pieces) for name, pieces in columns.items()}
-    return positions_of(setup, np.concatenate(counts), **whole)
+def no_positions(setup: Setup) -> Positions:
+    """Makes a game's `Positions` with no row."""
+    none = np.empty(0, np.int64)
+    columns = dict.fromkeys(_COLUMNS, none) | {"boards": np.empty((0, *setup.task.shape))}
+    return positions_of(setup, none, **columns)
+
+
+def joined(parts: Sequence[Positions]) -> Positions:
+    """Puts one or more `Positions` of a game one after another."""
+    width = max(part.legal.shape[1] for part in parts)
+
+    def column(part: Positions, name: str) -> Array:
+        if name not in _PADDING:
+            return getattr(part, name)
+        more = (0, 0), (0, width - part.legal.shape[1])
+        return np.pad(getattr(part, name), more, constant_values=_PADDING[name])
+
+    columns: dict[str, Any] = {
+        name: np.concatenate([column(part, name) for part in parts]) for name in _COLUMNS
+    }
+    return dataclasses.replace(parts[0], **columns)

@@ -10,14 +10,14 @@ from llk_env.core.types import Move
 from llk_env.planning import LOST, WON, Model
 from llk_env.planning.walks import nodes_for_a_move
 from llk_env.positions.games import check_has_verdicts
-from llk_env.positions.table import joined, positions_of
+from llk_env.positions.table import joined, no_positions, positions_of
 
 
 def mistakes_in(setup: Setup, games: Iterable[tuple[int, Replay]]) -> Positions:
     """Labels the position before the losing move of each numbered game, where that is proved."""
     check_has_verdicts(setup)
     mistakes = [_mistake(setup, game, replay) for game, replay in games if replay.proof.losing_move]
-    return joined(setup, mistakes)
+    return joined([no_positions(setup), *mistakes])
 
 
 def _mistake(setup: Setup, game: int, replay: Replay) -> Positions:

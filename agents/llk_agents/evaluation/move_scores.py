@@ -10,6 +10,7 @@ from llk_agents.evaluation.results import game_arguments
 from llk_agents.evaluation.results_table import (
     COLUMNS,
     ELSEWHERE,
+    TINY,
     Column,
     Result,
     estimate,
@@ -86,6 +87,8 @@ class MoveScores:
     positions: Positions
     actions: dict[str, Array] = field(compare=False)
     """By label, the action in each position, with a row for each run."""
+    may_have_been_met: bool
+    """Whether the game has so few boards that training on new deals meets these positions."""
 
     @classmethod
     def of(
@@ -102,13 +105,15 @@ class MoveScores:
             results.append(_result_of(runs, positions, actions[label], is_right, baseline))
             baseline = is_right if baseline is None else baseline
         arguments = {key: each for key, each in game_arguments(setup).items() if key not in STARTS}
-        return cls(setup.env_id, results, arguments, set_name, positions, actions)
+        return cls(setup.env_id, results, arguments, set_name, positions, actions, setup.is_tiny)
 
     def _table(self) -> Table:
         what = counted(len(self.positions), f"{self.set_name or ''} position".lstrip())
         title = f"{self.env}, {what} from {counted(len(np.unique(self.positions.game)), 'game')}"
         rows, notes = rows_of(self.results, _COLUMNS, "accuracy", _marks_of)
         notes += [_UNDECIDED for result in self.results if result["undecided_moves"]]
+        if self.may_have_been_met:
+            notes.append(TINY.format("This game"))
         heading = f"{with_arguments(title, self.arguments)}, 95% intervals."
         return Table(" ".join([heading, *dict.fromkeys(notes)]), rows)
 

@@ -4,18 +4,20 @@ import contextlib
 import dataclasses
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from llk_agents.evaluation.labels import Labelled, Policies, runs_in
 from llk_agents.evaluation.lines import Line
 from llk_agents.evaluation.move_scores import STARTS, MoveScores, PolicyMoves
 from llk_agents.evaluation.player import Player, introduced
-from llk_agents.evaluation.schedule import Schedule
+from llk_agents.evaluation.schedule import Schedule, policy_seed, seeded
 from llk_agents.evaluation.scored_game import game_of, setup_for
 from llk_agents.evaluation.wrapping import wrapper_names
 from llk_env import DEFAULT_ID, ILLEGAL_ACTION, NO_OP_ACTION, Positions, Setup, Task
 from llk_env.core import checks
 from llk_env.core.progress import progress_bar
+from llk_env.planning.threads import checked_threads
 from llk_env.positions.games import check_has_verdicts
 from llk_env.positions.sets import POSITION_SETS, set_of
 from llk_env.tasks.ids import PRESETS
@@ -29,6 +31,7 @@ def evaluate_moves(
     positions: str | os.PathLike[str] | Positions = "test",
     seed: int = 0,
     wrappers: Sequence[Wrapper] = (),
+    threads: int = 1,
     progress: bool = False,
     device: str = "cpu",
     **arguments: Any,
@@ -43,17 +46,21 @@ def evaluate_moves(
         positions: "valid" or "test"; or `Positions`, or their file.
         seed: Chooses the policies' seeds.
         wrappers: As for `evaluate`.
+        threads: How many build a set that does not ship.
         progress: Show a bar, if standard error is a terminal.
         device: As for `evaluate`.
         **arguments: For the environment.
     """
     if given := [name for name in STARTS if arguments.get(name) is not None]:
         raise TypeError(f"{given[0]} cannot be given here, as the positions are the boards")
-    runs = runs_in(policies)
+    runs, threads = runs_in(policies), checked_threads(threads)
     name = positions if isinstance(positions, str) and positions in POSITION_SETS else None
     if name:
         setup = setup_for(runs, env_id, arguments | {"boards": name})
-        found = set_of(setup)
+        runs = [_loaded(run, seed) for run in runs]  # first, as a set may take minutes to build
+        found = set_of(setup, threads)
+    elif threads > 1:
+        raise ValueError("threads only builds a set of positions, so it cannot go with your own")
     else:
         found = _read(positions)
         setup = _game_for(found, runs, env_id, arguments)
@@ -75,8 +82,15 @@ def evaluate_moves(
     return MoveScores.of(setup, found, name, played)
 
 
+def _loaded(run: Labelled, seed: int) -> Labelled:
+    with seeded(policy_seed(seed, 0)):
+        return run._replace(source=run.source.loaded())
+
+
 def _read(positions: Any) -> Positions:
-    if isinstance(positions, str | os.PathLike) and os.path.exists(positions):
+    if isinstance(positions, str | os.PathLike) and (
+        os.path.exists(positions) or Path(positions).suffix
+    ):
         positions = Positions.load(positions)
     if not isinstance(positions, Positions):
         fault = ValueError if isinstance(positions, str | os.PathLike) else TypeError

@@ -28,6 +28,15 @@ def scrambled(*parts: object, size: int = 6) -> int:
     return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=size).digest())
 
 
+def policy_seed(seed: int, block: int) -> int:
+    """The policy's seed for a block.
+
+    It is scrambled, because with hidden tiles the evaluation's own seed would let a policy work out
+    the deals.
+    """
+    return scrambled("policy", seed, block, size=4) >> 1
+
+
 @contextlib.contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seeds the global generators, and afterwards puts them back as they were."""
@@ -167,12 +176,7 @@ class Schedule:
         return range(block * BLOCK, min((block + 1) * BLOCK, self.episodes))
 
     def policy_seed(self, block: int) -> int:
-        """The policy's seed for a block.
-
-        It is scrambled, because with hidden tiles the evaluation's own seed would let a policy work
-        out the deals.
-        """
-        return scrambled("policy", self.seed, block, size=4) >> 1
+        return policy_seed(self.seed, block)
 
     def bare_game(self) -> LianLianKanEnv:
         """An environment in which to play stored moves again. It shows whole boards."""

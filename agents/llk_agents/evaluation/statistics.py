@@ -128,9 +128,9 @@ def accuracy(is_right: Array, game: Array) -> Estimate:
     of_games, games = _margin_of_games(is_right.mean(axis=0), game)
     if len(is_right) > 1:
         return _around(share, [margin(is_right.mean(axis=1)), max(of_games, wilson(0, games)[1])])
-    worth = _Z**2 * share * (1 - share) / of_games**2 if 0 < share < 1 else games
-    worth = min(worth, len(game))
-    return share, wilson(share * worth, worth) if worth else (0.0, 1.0)
+    # However alike a game's positions are, together they are worth at least one.
+    worth = min(max(_Z**2 * share * (1 - share) / of_games**2, games), len(game))
+    return share, wilson(share * worth, worth)
 
 
 def difference_in_accuracy(ours: Array, theirs: Array, game: Array) -> Estimate:

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--positions", default="test", metavar="NAME", help="valid, test or a file (test)")
     add("--wrapper", action="append", metavar="NAME", help=WRAPPER_HELP)
+    add("--threads", type=int, metavar="N", help="how many build a set that does not ship (1)")
     add("--device", metavar="NAME", help="for networks: cpu (the default), cuda, ...")
     flags.add_json(parser)
     names = flags.all_but(*flags.REWARDS, *flags.ILLEGAL, *STARTS, "hidden")
@@ -37,7 +38,7 @@ def run(options: argparse.Namespace) -> None:
         seed=flags.seed(options),
         wrappers=[wrapper_named(name) for name in options.wrapper or ()],
         progress=True,
-        **flags.given(options, "device"),
+        **flags.given(options, "threads", "device"),
         **flags.env_arguments(options),
     )
     about = {"env": scores.env, "arguments": scores.arguments, "seed": flags.seed(options)}

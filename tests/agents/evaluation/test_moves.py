@@ -161,7 +161,26 @@ def test_copies_of_a_position_add_no_certainty():
     is_right, game = np.arange(400)[None] % 4 > 0, np.arange(400)
     alone, copied = accuracy(is_right, game), accuracy(is_right.repeat(9, axis=1), game.repeat(9))
     assert alone[1] == pytest.approx((0.705, 0.790), abs=0.002) == copied[1]
-    assert accuracy(is_right, 0 * game) == (0.75, (0, 1))
+    assert accuracy(is_right, 0 * game)[1] == pytest.approx((0.118, 0.985), abs=0.002)
+
+
+def test_one_wrong_move_hardly_widens_the_interval():
+    game = np.arange(3000) // 5
+    lows = [accuracy(np.arange(3000)[None] >= wrong, game)[1][0] for wrong in (0, 1)]
+    assert lows == pytest.approx([0.994, 0.993], abs=0.001)
+
+
+def test_a_tiny_game_says_that_training_may_have_met_its_positions(positions):
+    tiny = label_positions("LianLianKan-Gravity-4x4-v0", 5)
+    assert "may have met these" in repr(evaluate_moves("first", positions=tiny))
+    assert "may have met these" not in repr(evaluate_moves("first", positions=positions))
+
+
+def test_a_policy_that_does_not_load_is_refused_before_a_set_is_built(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text("")
+    monkeypatch.delattr("llk_env.positions.sets.build_set")
+    with pytest.raises(ValueError, match="nope"):
+        evaluate_moves(f"{tmp_path / 'mine.py'}:nope", "LianLianKan-v0")
 
 
 @needs_torch

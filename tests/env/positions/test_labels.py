@@ -154,7 +154,8 @@ def test_games_on_a_shipped_sets_own_boards_give_none_of_its_positions():
         (GRAVITY, {"count": 0}, "count"),
         (GRAVITY, {"threads": 0}, "threads"),
         (GRAVITY, {"boards": "test"}, "for reporting"),
-        (SMALL, {"rows": 1, "cols": 4}, "only 0 different decisive"),
+        (GRAVITY, {"boards": load_boards(GRAVITY, "test")[5:9]}, "for reporting"),
+        (SMALL, {"rows": 1, "cols": 4}, "gave 0 different decisive"),
     ],
 )
 def test_what_cannot_be_labelled_is_refused(env_id, arguments, message):

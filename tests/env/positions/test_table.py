@@ -26,6 +26,17 @@ def test_indexing_gives_positions(positions):
         positions[0]
 
 
+def test_the_games_of_joined_parts_stay_apart(positions):
+    narrow = positions[(positions.legal >= 0).sum(axis=1) == 1]
+    both = Positions.concatenate([narrow, positions[:0], positions])
+    assert both[: len(narrow)] == narrow
+    assert np.array_equal(both.legal, Model(both.rules).legal(both.boards)[0])
+    assert np.array_equal(both.verdicts[len(narrow) :], positions.verdicts)
+    assert len(set(both.game)) == len(set(narrow.game)) + len(set(positions.game))
+    with pytest.raises(ValueError, match="all of one size, kinds and rules"):
+        Positions.concatenate([positions, label_positions("LianLianKan-Inward-4x6-v0", 1)])
+
+
 @pytest.mark.parametrize("count", [0, 60])
 def test_its_file_is_plain_and_reads_back(positions, count, tmp_path):
     positions[:count].save(tmp_path / "a")
@@ -48,6 +59,8 @@ def test_its_file_is_plain_and_reads_back(positions, count, tmp_path):
         ("game", lambda game: game.astype(object), "damaged"),
         ("boards", lambda boards: boards + 100, "damaged"),
         ("verdicts", lambda verdicts: verdicts * 2, "damaged: verdicts"),
+        ("played", lambda played: played + 99_999, "damaged: played"),
+        ("move", lambda move: move - 5, "damaged: move"),
         ("verdicts", np.ones_like, "damaged: each position"),
     ],
 )
