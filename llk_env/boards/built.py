@@ -35,8 +35,9 @@ class BuiltSets:
 
     def __init__(self, decks: Board, rules: Rules) -> None:
         self.decks = decks
-        # The sets of a tiny game leave half of its boards for the levels.
-        self._size = int(np.clip(board_counts(decks).sum() / (2 * len(NAMES)), 1, SIZE))
+        # The sets of a tiny game leave half of its boards for the levels, and always at least one.
+        count = board_counts(decks).sum()
+        self._size = int(np.clip(count / (2 * len(NAMES)), count >= len(NAMES) + 1, SIZE))
         self._rules = rules
         self._searches = {name: self._search_for(name) for name in NAMES}
         self._verdicts: list[str] = []
@@ -49,6 +50,8 @@ class BuiltSets:
                 f"boards={name!r} belongs to our ids, with their own size, kinds and rules. "
                 f"This game has {', '.join(NAMES)}"
             )
+        if not self._size:
+            raise EmptySetError(f"this game has too few different boards for a {name!r} set")
         search = self._searches[name]
         with self._lock:
             found = search.first(min(count or SIZE, self._size), f"building {name}")

@@ -64,7 +64,7 @@ def test_the_report_counts_the_losses_and_shows_the_first_twenty(llk, tmp_path):
         True,
     )
     assert f"lost {lost} of 100" in text
-    assert f"the first 20 of its {lost} lost games" in text
+    assert f"19 more of its {lost} lost games" in text
 
 
 def words_of(evaluations, tmp_path):

@@ -84,5 +84,5 @@ def test_only_shape_layouts_kinds_and_rules_decide_the_sets():
 def test_a_tiny_game_has_fewer_boards_and_only_an_empty_set_is_an_error(monkeypatch):
     monkeypatch.setattr(deal_search, "_MOST_FRUITLESS_DEALS", 500)
     assert 0 < len(load_boards(V0, "unfiltered", rows=2, cols=4, kinds=4)) < 30
-    with pytest.raises(ValueError, match="'valid' set is empty"):
+    with pytest.raises(ValueError, match="too few different boards for a 'valid' set"):
         load_boards(V0, "valid", layout=[[1, 1, 1, -1, 1]], border=False)

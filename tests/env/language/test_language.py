@@ -74,7 +74,7 @@ def test_levels_and_fresh_puzzles_skip_the_frozen_boards():
     [
         ("LianLianKan-Hidden-8x8-v0", {}, "hidden"),
         ("LianLianKan-Onet-v0", {}, "shuffle"),
-        ("LianLianKan-v0", {"boards": np.array([[1, 1]])}, "only 1 different"),
+        ("LianLianKan-v0", {"boards": np.array([[1, 1]])}, "gave 1 different position,"),
     ],
 )
 def test_what_cannot_be_labelled_is_refused(env_id, arguments, message):
