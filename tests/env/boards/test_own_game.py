@@ -86,3 +86,5 @@ def test_a_tiny_game_has_fewer_boards_and_only_an_empty_set_is_an_error(monkeypa
     assert 0 < len(load_boards(V0, "unfiltered", rows=2, cols=4, kinds=4)) < 30
     with pytest.raises(ValueError, match="too few different boards for a 'valid' set"):
         load_boards(V0, "valid", layout=[[1, 1, 1, -1, 1]], border=False)
+    with pytest.raises(ValueError, match="'valid' set is empty"):
+        load_boards(V0, "valid", layout=[[1] * 7 + [-1, 1]], border=False)
