@@ -1,7 +1,7 @@
 """Checks, before any work, that a result can be written and that writing it destroys nothing."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,15 @@ from llk_env.core.writing import is_stream, probe_folder
 
 _DESCRIPTIONS = ("results.json", "run.json", "best.zip")
 _STORED = ("*.json", "*.jsonl", "*.gz", "*.safetensors", "*.zip", "progress.csv", "curve.csv")
+
+
+def check_target(target: Path, overwrite: bool, arguments: Mapping[str, Any]) -> None:
+    """Checks the one file that a job will write. `arguments` are the environment's."""
+    check_writable(target)
+    check_is_no_input(target, arguments.values(), arguments.get("pictures"))
+    check_is_not_stored(target)
+    if target.is_file() and not overwrite:
+        raise ValueError(f"{target} already exists; choose another name, or --overwrite")
 
 
 def check_writable(path: Path) -> None:

@@ -12,7 +12,7 @@ from llk_env.boards.sets import are_in_a_set
 from llk_env.core import checks
 from llk_env.core.progress import progress_bar
 from llk_env.core.seeds import PACKS, named_seed
-from llk_env.core.targets import check_is_no_input, check_is_not_stored, check_writable
+from llk_env.core.targets import check_target
 from llk_env.core.types import EMPTY, Array, Board
 from llk_env.core.wording import counted
 from llk_env.core.writing import plain, write_whole
@@ -48,7 +48,7 @@ def write_pack(
     for name in _unused(arguments):
         raise TypeError(f"a pack has uniform deals of its own, and cannot keep {name}")
     setup, target = Setup(env_id, **arguments), Path(path)
-    _check_target(target, overwrite, arguments)
+    check_target(target, overwrite, arguments)
     sets, rules = setup.sets, setup.task.rules
     first_seed = named_seed(PACKS, str(seed).encode())
     search = DealSearch(sets.decks, rules, first_seed, lambda deals: ~are_in_a_set(sets, deals))
@@ -74,14 +74,6 @@ def write_pack(
 def _unused(arguments: dict[str, Any]) -> list[str]:
     names = ("boards", "levels", "deal", "max_episode_steps", *ONLY_FOR_SHOW)
     return [name for name in names if arguments.get(name) is not None]
-
-
-def _check_target(target: Path, overwrite: bool, arguments: dict[str, Any]) -> None:
-    check_writable(target)
-    check_is_no_input(target, arguments.values())
-    check_is_not_stored(target)
-    if target.is_file() and not overwrite:
-        raise ValueError(f"{target} already exists; choose another name, or --overwrite")
 
 
 def _graded(boards: Board, games: int, model: Model, generator: Generator) -> tuple[Board, Array]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from llk_env.core.targets import check_is_no_input, check_is_not_stored, check_writable
+from llk_env.core import targets
 from llk_env.core.types import Array, Move
 from llk_env.core.writing import whole_file
 
@@ -31,14 +31,10 @@ def check_target(
     target: Path, overwrite: bool, arguments: Mapping[str, Any], has_images: bool
 ) -> None:
     """Checks a file of chats or puzzles before any work. `arguments` are the environment's."""
-    check_writable(target)
-    check_is_no_input(target, arguments.values(), arguments.get("pictures"))
-    check_is_not_stored(target)
+    targets.check_target(target, overwrite, arguments)
     images = _images_of(target)
     if has_images and images.exists() and not images.is_dir():
         raise ValueError(f"{images} is a file, but the pictures need a folder of that name")
-    if target.is_file() and not overwrite:
-        raise ValueError(f"{target} already exists; choose another name, or --overwrite")
 
 
 def _images_of(target: Path) -> Path:

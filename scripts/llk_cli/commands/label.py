@@ -11,7 +11,7 @@ from pathlib import Path
 from llk_cli import flags
 from llk_cli.output import print_result
 from llk_env import DEFAULT_ID, label_positions
-from llk_env.core.targets import check_writable
+from llk_env.core.targets import check_target
 from llk_env.core.wording import counted
 
 USAGE = "--out FILE [options]"
@@ -31,16 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    check_writable(options.out)
-    if options.out.is_file() and not options.overwrite:
-        raise ValueError(f"{options.out} already exists; choose another name, or --overwrite")
+    arguments = flags.env_arguments(options)
+    check_target(options.out, options.overwrite, arguments)
     positions = label_positions(
         flags.env_id(options) or DEFAULT_ID,
         options.count,
         flags.seed(options),
         decisive=options.decisive,
         threads=options.threads,
-        **flags.env_arguments(options),
+        **arguments,
     )
     positions.save(options.out)
     moves = int((positions.legal >= 0).sum())
