@@ -10,13 +10,14 @@ from llk_env.core.rules import Rules
 from llk_env.core.types import EMPTY, Array, Board
 from llk_env.engine.deals import dealt_from_seeds
 from llk_env.planning import WON, Model
+from llk_env.planning.solver import node_budget
 from llk_env.planning.symmetry import canonical_keys
 from llk_env.tasks.task import Task
 
 SECONDS_BEFORE_A_BAR = 1
 _DEALS_AT_ONCE = 192
-_MOST_NODES, _WORK_FOR_A_BOARD = 200_000, 80_000_000  # work is in the units of `Model.cost`
 # A search ends after so many deals, or so much work, in all or with no new board.
+# Work is in the units of `Model.cost`.
 _MOST_DEALS, _MOST_WORK = 600_000, 20_000_000_000
 _MOST_FRUITLESS_DEALS, _MOST_FRUITLESS_WORK = 30_000, 1_500_000_000
 
@@ -36,9 +37,7 @@ class DealSearch:
         self._may_keep, self._must_win = may_keep, must_win
         self._task = Task((decks.shape[1], decks.shape[2]), int(decks.max()), rules)
         self._cost = int(Model(rules).cost(decks).max())
-        enough_to_win = 2 * int((decks > EMPTY).sum(axis=(1, 2)).max())
-        # The solver's budget for one board.
-        self.nodes = max(min(_MOST_NODES, _WORK_FOR_A_BOARD // self._cost), enough_to_win)
+        self.nodes = node_budget(self._cost, int((decks > EMPTY).sum(axis=(1, 2)).max()))
         self.found: dict[int, Board] = {}  # by canonical key, in order
         self.deals = self._work = self._deals_at_last_find = self._work_at_last_find = 0
 

@@ -17,6 +17,7 @@ from llk_env.kernels.storage import fixed_effort, moves_of, renumbered
 from llk_env.kernels.verdicts import LOST, UNDECIDED, WON
 from llk_env.planning.searches import decide
 
+_MOST_NODES_FOR_A_BOARD, _WORK_FOR_A_BOARD = 200_000, 80_000_000  # work is as in `node_cost`
 Status = Literal["solved", "unsolvable", "unknown"]
 STATUSES: dict[int, Status] = {WON: "solved", LOST: "unsolvable", UNDECIDED: "unknown"}
 
@@ -75,6 +76,11 @@ def solve(
 def same_kind_pairs(board: Array) -> int:
     tiles = np.bincount(board[board > EMPTY])
     return int((tiles * (tiles - 1) // 2).sum())
+
+
+def node_budget(cost: int, tiles: int) -> int:
+    """Gives the nodes for one of many boards: fewer where each costs much, but enough to win."""
+    return max(min(_MOST_NODES_FOR_A_BOARD, _WORK_FOR_A_BOARD // cost), 2 * tiles)
 
 
 def node_cost(cells: int, pairs: int, rules: Rules) -> int:

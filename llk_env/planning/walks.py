@@ -12,10 +12,9 @@ from llk_env.kernels.children import SLICE_EFFORT
 from llk_env.kernels.plans import NONE, PLANS
 from llk_env.kernels.walk import WALK, Trail
 from llk_env.planning.searches import Shelf, searches
-from llk_env.planning.solver import node_cost, same_kind_pairs
+from llk_env.planning.solver import node_budget, node_cost, same_kind_pairs
 
-_MOST_NODES = 200_000
-_WORK_FOR_A_MOVE, _WORK_FOR_A_GAME = 80_000_000, 2_000_000_000  # in the units of `node_cost`
+_WORK_FOR_A_GAME = 2_000_000_000  # in the units of `node_cost`
 _MOST_MOVES = 2**20  # in all the positions of a game
 
 
@@ -28,14 +27,13 @@ class Walked(NamedTuple):
     legal_count: Array
     actions: Array  # those of all positions, one position after another
     verdicts: Array
-    nodes: int
     work: int
 
 
 def nodes_for_a_move(board: Board, rules: Rules) -> int:
     """Gives the solver's budget for each move of a game, which is smaller where nodes cost much."""
     cost = node_cost(board.size, same_kind_pairs(board), rules)
-    return max(min(_MOST_NODES, _WORK_FOR_A_MOVE // cost), 2 * int((board > EMPTY).sum()))
+    return node_budget(cost, int((board > EMPTY).sum()))
 
 
 def _new_memory(shape: tuple[int, ...], _rules: Rules) -> tuple[Array, Trail, Array]:
@@ -68,5 +66,4 @@ def walk(start: Board, rules: Rules, salt: int, should_stop: Callable[[], bool] 
         by_position = trail.boards, trail.moves_made, trail.played, trail.legal_count
         columns = [column[: state["positions"]].copy() for column in by_position]
         columns += [column[: state["first"]].copy() for column in (trail.actions, trail.verdicts)]
-        nodes = int(progress["earlier_nodes"] + progress["nodes"])
-        return Walked._make([*columns, nodes, work])
+        return Walked._make([*columns, work])

@@ -164,7 +164,7 @@ def test_what_cannot_be_labelled_is_refused(env_id, arguments, message):
 
 
 def test_a_game_that_is_too_hard_ends_with_an_error(monkeypatch):
-    monkeypatch.setattr(walks, "_WORK_FOR_A_MOVE", 1)
+    monkeypatch.setattr("llk_env.planning.solver._WORK_FOR_A_BOARD", 1)
     monkeypatch.setattr(games, "_FIRST_ALLOWANCE", 1)
     with pytest.raises(ValueError, match="too hard to label"):
         label_positions(INWARD, 5, rows=16, cols=16)
