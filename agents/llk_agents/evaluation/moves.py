@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -76,9 +76,9 @@ def evaluate_moves(
         bar = stack.enter_context(progress_bar(len(runs) * len(found), "", progress, unit="move"))
         for player, moves in zip(players, played, strict=True):
             bar.set_description(checks.printable(moves.about["name"]), refresh=False)
-            for lines in _played(player, schedule):
-                moves.actions.extend(map(_move_in, lines))
-                bar.update(len(lines))
+            for line in player.lines():
+                moves.actions.append(_move_in(line))
+                bar.update()
     return MoveScores.of(setup, found, name, played)
 
 
@@ -129,11 +129,6 @@ def _game_for(
 def _facts_of(task: Task) -> dict[str, Any]:
     rows, cols = task.shape
     return {"rows": rows, "cols": cols, "kinds": task.kinds, **dataclasses.asdict(task.rules)}
-
-
-def _played(player: Player, schedule: Schedule) -> Iterator[list[Line]]:
-    for first in schedule.blocks[:: player.blocks_at_once]:
-        yield player.play(schedule.blocks[first : first + player.blocks_at_once])
 
 
 def _move_in(line: Line) -> int:

@@ -109,8 +109,9 @@ class Player:
 
     def lines(self) -> Iterator[Line]:
         """Plays the whole schedule, and yields its games in order."""
-        for block in self._schedule.blocks:
-            yield from self.play([block])
+        blocks, at_once = self._schedule.blocks, self.blocks_at_once
+        for first in range(0, len(blocks), at_once):
+            yield from self.play(blocks[first : first + at_once])
 
     def _games_for(self, count: int) -> OneGame | ManyGames:
         is_alone = self._has_foreign_wrappers or getattr(self.policy, "plays_in_turn", False)
