@@ -81,7 +81,13 @@ def are_in_a_set(sets: Sets, deals: Board) -> Array:
     """
     if not is_crowded(sets.decks):
         return np.zeros(len(deals), bool)
-    return np.isin(canonical_keys(deals), keys_in(sets, sets.names))
+    return np.isin(canonical_keys(deals), _all_keys(sets))
+
+
+@functools.lru_cache(maxsize=16)
+def _all_keys(sets: Sets) -> Array:
+    """Kept, because walks and packs ask about a few deals at a time."""
+    return keys_in(sets, sets.names)
 
 
 def keys_in(sets: Sets, names: Iterable[str], count: int | None = None) -> Array:
