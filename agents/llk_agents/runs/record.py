@@ -22,6 +22,7 @@ from llk_env.core.writing import plain
 from llk_env.envs.used_boards import UsedBoards
 from llk_env.tasks.ids import bare_id
 
+_RESUME = "Finish it with: llk train --out {} --resume"
 _OF_THE_GAME = ("env", "env_arguments")  # the keys of a recipe
 
 
@@ -84,7 +85,7 @@ def read_seeds(folder: Path) -> dict[int, Run]:
     for seed, path in sorted((numbered_folders(folder) | trained).items()):
         run = read_run(path) if path.is_dir() else None
         if seed in trained:
-            way_on = f"Finish it with: llk train --out {folder} --resume"
+            way_on = _RESUME.format(folder)
             changes: dict[str, Any] = {"is_finished": seed not in unfinished, "way_on": way_on}
             runs[seed] = dataclasses.replace(run or Run(str(path)), **changes)
         elif run:
@@ -113,7 +114,7 @@ def _of_folder(folder: Path) -> Run:
         checkpoint_steps=checkpoint,
         curve=[(before + row["steps"], row["valid_clear_rate"]) for row in progress.history],
         baselines=progress.baselines,
-        way_on=f"Finish it with: llk train --out {folder} --resume",
+        way_on=_RESUME.format(folder),
     )
 
 
